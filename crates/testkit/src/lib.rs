@@ -1,0 +1,26 @@
+//! Throwaway databases and servers, and an HTTP client, for Paraf's tests and benchmarks.
+//!
+//! Everything here blocks, and panics with the cause when it cannot do its job. Nothing is ever skipped.
+
+mod client;
+mod database;
+mod postgres;
+mod programs;
+mod server;
+
+use std::path::{Path, PathBuf};
+
+pub use client::{Client, ConnectionError, Reply};
+pub use database::{Backend, Database};
+pub use postgres::{Postgres, sql};
+pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server};
+
+/// The folder that holds the workspace's `Cargo.toml`.
+pub fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is two levels below the root")
+}
+
+/// The folder of outside test suites, `../shared` beside the workspace, if it is there.
+pub fn shared_folder() -> Option<PathBuf> {
+    Some(workspace_root().parent()?.join("shared")).filter(|folder| folder.is_dir())
+}

@@ -1,0 +1,4 @@
+//! The test kit's own promises.
+
+mod databases;
+mod servers;
