@@ -1,1 +1,26 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+
+mod bench;
+mod load;
+mod peer;
+mod programs;
+mod report;
+
+use clap::Parser;
+
+/// Development tasks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Measure Camunda 7 and Paraf, one at a time, and print a Markdown table
+    Bench(bench::Options),
+    /// Start Camunda 7 on a throwaway PostgreSQL, print its address and wait
+    Peer,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
+        Task::Peer => peer::serve(),
+    }
+}
