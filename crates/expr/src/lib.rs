@@ -1,8 +1,22 @@
 //! Values and the expressions that compute them.
+//!
+//! One JUEL parser serves two dialects: [`Expression`] follows Camunda 7, and [`Rule`] is strict and exact.
+//! Nothing here reads a clock or does I/O.
 
+mod decimal;
+mod error;
+mod java;
+mod json;
+mod process;
+mod rule;
+mod syntax;
 mod time;
 mod value;
 
+pub use decimal::{exact_decimal, exact_product, exact_sum};
+pub use error::{EvalError, SyntaxError};
+pub use process::{Expression, Host, Scope};
+pub use rule::{Candidate, Datum, Function, Rule, RuleBook, RuleScope, Yield};
 pub use time::Time;
 pub use value::{File, Object, Value};
 

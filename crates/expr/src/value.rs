@@ -28,6 +28,89 @@ pub enum Value {
     Map(Arc<[(Name, Value)]>),
 }
 
+impl Value {
+    /// The type's name in Camunda's REST API.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "Null",
+            Self::Boolean(_) => "Boolean",
+            Self::Short(_) => "Short",
+            Self::Integer(_) => "Integer",
+            Self::Long(_) => "Long",
+            Self::Double(_) => "Double",
+            Self::String(_) => "String",
+            Self::Date(_) => "Date",
+            Self::Bytes(_) => "Bytes",
+            Self::Json(_) => "Json",
+            Self::Xml(_) => "Xml",
+            Self::File(_) => "File",
+            Self::Object(_) | Self::List(_) | Self::Map(_) => "Object",
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The value of a Short, an Integer or a Long.
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Self::Short(number) => Some(number.into()),
+            Self::Integer(number) => Some(number.into()),
+            Self::Long(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Roughly how many bytes the value holds.
+    pub fn size(&self) -> usize {
+        let held = match self {
+            Self::String(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Json(text) | Self::Xml(text) => text.len(),
+            Self::Object(object) => object.type_name.len() + object.serialized.len(),
+            Self::File(file) => file.name.len() + file.content.len(),
+            Self::List(items) => items.iter().map(Self::size).sum(),
+            Self::Map(entries) => entries.iter().map(|(key, value)| key.len() + value.size()).sum(),
+            _ => 0,
+        };
+        size_of::<Self>() + held
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<Name> for Value {
+    fn from(text: Name) -> Self {
+        Self::String(text)
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Boolean(flag)
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Long(number)
+    }
+}
+
 /// A serialised Java object. Paraf hands it back unchanged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Object {

@@ -1,0 +1,57 @@
+//! Values to and from JSON that carries no type names.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value as Json;
+
+use crate::{Object, Value};
+
+impl Value {
+    /// Picks types as Jackson does: a whole number is an Integer if it fits, else a Long; any other is a Double.
+    pub fn from_json(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(flag) => Self::Boolean(*flag),
+            Json::Number(number) => match number.as_i64() {
+                Some(whole) => whole.try_into().map_or(Self::Long(whole), Self::Integer),
+                // `as_f64` refuses a number that overflows, which Jackson reads as infinity.
+                None => Self::Double(number.as_str().parse().unwrap_or(f64::NAN)),
+            },
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
+            Json::Object(members) => {
+                Self::Map(members.iter().map(|(key, value)| (key.into(), Self::from_json(value))).collect())
+            }
+        }
+    }
+
+    /// Dates take Camunda's format, bytes become Base64, a file gives its name, and NaN and the infinities null.
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::Null => Json::Null,
+            Self::Boolean(flag) => (*flag).into(),
+            Self::Short(_) | Self::Integer(_) | Self::Long(_) => self.as_i64().into(),
+            Self::Double(number) => (*number).into(),
+            Self::String(text) => text.as_str().into(),
+            Self::Date(time) => time.timestamp().strftime("%Y-%m-%dT%H:%M:%S%.3f+0000").to_string().into(),
+            Self::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
+            Self::Json(text) => serde_json::from_str(text).unwrap_or_else(|_| (**text).into()),
+            Self::Xml(text) => (**text).into(),
+            Self::Object(object) => object.json().unwrap_or_else(|| object.serialized.as_str().into()),
+            Self::File(file) => file.name.as_str().into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str(), value.to_json())).collect(),
+        }
+    }
+}
+
+impl Object {
+    /// The object's content as lists, maps and plain values, if it was serialised as JSON.
+    pub fn content(&self) -> Option<Value> {
+        self.json().as_ref().map(Value::from_json)
+    }
+
+    fn json(&self) -> Option<Json> {
+        if self.format == "application/json" { serde_json::from_str(&self.serialized).ok() } else { None }
+    }
+}

@@ -1,0 +1,42 @@
+//! The bound on how much one evaluation may build.
+
+use std::fmt::{self, Display, Write};
+
+use crate::EvalError;
+use crate::error::Evaluated;
+
+const MAX_BYTES: usize = 16 * 1024 * 1024;
+
+/// Counts the bytes of every result along the way, so that it bounds time as well as memory.
+#[derive(Default)]
+pub(super) struct Budget {
+    spent: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, bytes: usize) -> Evaluated<()> {
+        self.spent = self.spent.saturating_add(bytes);
+        if self.spent > MAX_BYTES { Err(exhausted()) } else { Ok(()) }
+    }
+
+    /// Appends to `text`, and stops as soon as the budget runs out.
+    pub fn append(&mut self, text: &mut String, value: impl Display) -> Evaluated<()> {
+        write!(Metered { budget: self, text }, "{value}").map_err(|_| exhausted())
+    }
+}
+
+fn exhausted() -> EvalError {
+    EvalError(format!("the expression builds more than {} MiB of text", MAX_BYTES >> 20))
+}
+
+struct Metered<'a> {
+    budget: &'a mut Budget,
+    text: &'a mut String,
+}
+
+impl Write for Metered<'_> {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.budget.spend(piece.len()).map_err(|_| fmt::Error)?;
+        self.text.write_str(piece)
+    }
+}
