@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::EvalError;
 use crate::error::Evaluated;
+use crate::{EvalError, Value};
 
 const MAX_BYTES: usize = 16 * 1024 * 1024;
 
@@ -17,6 +17,12 @@ impl Budget {
     pub fn spend(&mut self, bytes: usize) -> Evaluated<()> {
         self.spent = self.spent.saturating_add(bytes);
         if self.spent > MAX_BYTES { Err(exhausted()) } else { Ok(()) }
+    }
+
+    pub fn text(&mut self, pieces: impl IntoIterator<Item = impl Display>) -> Evaluated<Value> {
+        let mut text = String::new();
+        pieces.into_iter().try_for_each(|piece| self.append(&mut text, piece))?;
+        Ok(text.into())
     }
 
     /// Appends to `text`, and stops as soon as the budget runs out.

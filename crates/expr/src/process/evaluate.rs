@@ -1,22 +1,34 @@
 //! Walks the tree of a process expression.
 
-use smol_str::format_smolstr;
-
 use super::budget::Budget;
-use super::coerce::{self, describe, opened};
-use super::{Host, Part, Scope, operators};
+use super::{Host, Part, Scope, coerce, operators};
 use crate::error::{Evaluated, fail, quoted};
 use crate::syntax::{Binary, Kind, Node};
-use crate::{Name, Value};
+use crate::{Name, Time, Value};
 
 pub(super) struct Evaluator<'a> {
-    scope: &'a mut dyn Scope,
-    budget: Budget,
+    pub scope: &'a mut dyn Scope,
+    pub budget: Budget,
 }
 
-enum Operand {
-    Value(Value),
+/// What a part of an expression gives, which need not be something that a variable can hold.
+pub(super) enum Operand {
+    Value(Value, Origin),
+    /// Joda's, which has other methods than a Date.
+    DateTime(Time),
     Host(Host),
+    /// `execution.processInstance`.
+    Instance,
+}
+
+/// Where a value came from, which decides what becomes of a change to it.
+#[derive(Clone)]
+pub(super) enum Origin {
+    Fresh,
+    /// With the object that it was read through, if any.
+    Variable(Option<Host>, Name),
+    /// Inside a variable.
+    Part,
 }
 
 impl<'a> Evaluator<'a> {
@@ -32,41 +44,51 @@ impl<'a> Evaluator<'a> {
         for part in parts {
             match part {
                 Part::Text(piece) => text.push_str(piece),
-                Part::Code(node) => {
-                    let value = self.value(node)?;
-                    self.budget.append(&mut text, value)?;
-                }
+                Part::Code(node) => match self.operand(node)? {
+                    Operand::DateTime(time) => self.budget.append(&mut text, time)?,
+                    other => self.budget.append(&mut text, other.into_value()?)?,
+                },
             }
         }
         Ok(text.into())
     }
 
     fn value(&mut self, node: &Node) -> Evaluated<Value> {
-        match self.operand(node)? {
-            Operand::Value(value) => Ok(value),
-            Operand::Host(_) => fail!("execution and task are not values; read one of their properties"),
-        }
+        self.operand(node)?.into_value()
     }
 
     fn operand(&mut self, node: &Node) -> Evaluated<Operand> {
-        let value = match &node.kind {
-            Kind::Literal(value) => Ok(value.clone()),
-            Kind::Identifier(name) => return self.identifier(name),
-            Kind::Member(nodes) => self.member(&nodes[0], &nodes[1]),
-            Kind::Method(base, name, arguments) => self.method(base, name, arguments),
-            Kind::Function(name, arguments) if name == "now" && arguments.is_empty() => {
-                Ok(Value::Date(self.scope.now()))
+        match &node.kind {
+            Kind::Literal(value) => Ok(value.clone().into()),
+            Kind::Identifier(name) => self.identifier(name),
+            Kind::Member(nodes) => {
+                let (base, key) = (self.operand(&nodes[0])?, self.value(&nodes[1])?);
+                self.property(base, &key)
             }
-            Kind::Function(name, _) => fail!("unknown function {}", quoted(name)),
-            Kind::Unary(operator, operand) => operators::unary(*operator, self.value(operand)?),
-            Kind::Binary(operator, nodes) => self.binary(*operator, &nodes[0], &nodes[1]),
+            Kind::Method(base, name, arguments) => {
+                let (base, arguments) = (self.operand(base)?, self.each(arguments, Self::value)?);
+                self.method(&base, name, &arguments)
+            }
+            Kind::Function(name, arguments) => {
+                let arguments = self.each(arguments, Self::operand)?;
+                self.function(name, arguments)
+            }
+            Kind::Unary(operator, operand) => operators::unary(*operator, self.value(operand)?).map(Operand::from),
+            Kind::Binary(operator, nodes) => self.binary(*operator, &nodes[0], &nodes[1]).map(Operand::from),
             Kind::Choice(nodes) => {
                 let branch = if self.test(&nodes[0])? { &nodes[1] } else { &nodes[2] };
-                return self.operand(branch);
+                self.operand(branch)
             }
             Kind::Decimal(_) | Kind::List(_) | Kind::Lambda(..) => unreachable!("parsed in rules only"),
-        };
-        value.map(Operand::Value)
+        }
+    }
+
+    fn each<T>(&mut self, nodes: &[Node], evaluate: fn(&mut Self, &Node) -> Evaluated<T>) -> Evaluated<Vec<T>> {
+        let mut results = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            results.push(evaluate(self, node)?);
+        }
+        Ok(results)
     }
 
     fn test(&mut self, node: &Node) -> Evaluated<bool> {
@@ -74,15 +96,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn binary(&mut self, operator: Binary, left: &Node, right: &Node) -> Evaluated<Value> {
+        let left = self.value(left)?;
         Ok(Value::Boolean(match operator {
-            Binary::Or => self.test(left)? || self.test(right)?,
-            Binary::And => self.test(left)? && self.test(right)?,
-            Binary::Equal => operators::equal(&self.value(left)?, &self.value(right)?)?,
-            Binary::NotEqual => !operators::equal(&self.value(left)?, &self.value(right)?)?,
-            Binary::Order(order) => operators::order(order, &self.value(left)?, &self.value(right)?)?,
-            Binary::Arithmetic(operator) => {
-                return operators::arithmetic(operator, &self.value(left)?, &self.value(right)?);
-            }
+            Binary::Or => coerce::boolean(&left)? || self.test(right)?,
+            Binary::And => coerce::boolean(&left)? && self.test(right)?,
+            Binary::Equal => operators::equal(&left, &self.value(right)?)?,
+            Binary::NotEqual => !operators::equal(&left, &self.value(right)?)?,
+            Binary::Order(order) => operators::order(order, &left, &self.value(right)?)?,
+            Binary::Arithmetic(operator) => return operators::arithmetic(operator, &left, &self.value(right)?),
         }))
     }
 
@@ -91,39 +112,34 @@ impl<'a> Evaluator<'a> {
             "execution" if self.scope.has_object(Host::Execution) => Ok(Operand::Host(Host::Execution)),
             "task" if self.scope.has_object(Host::Task) => Ok(Operand::Host(Host::Task)),
             _ => match self.scope.variable(name)? {
-                Some(value) => Ok(Operand::Value(value)),
+                Some(value) => Ok(Operand::Value(value, Origin::Variable(None, name.clone()))),
                 None => fail!("cannot resolve identifier {}: there is no such variable", quoted(name)),
             },
         }
     }
+}
 
-    fn member(&mut self, base: &Node, key: &Node) -> Evaluated<Value> {
-        let (base, key) = (self.operand(base)?, self.value(key)?);
-        match base {
-            Operand::Host(host) => {
-                let key = coerce::text(&key);
-                let mut letters = key.chars();
-                let first = letters.next().unwrap_or(' ').to_uppercase();
-                self.scope.call(host, &format_smolstr!("get{first}{}", letters.as_str()), &[])
+impl Operand {
+    pub fn into_value(self) -> Evaluated<Value> {
+        match self {
+            Self::Value(value, _) => Ok(value),
+            Self::DateTime(time) => Ok(Value::Date(time)),
+            Self::Host(_) | Self::Instance => {
+                fail!("an execution or a task is not a value; read one of its properties")
             }
-            Operand::Value(value) => match opened(value)? {
-                Value::Null => Ok(Value::Null),
-                Value::List(items) => Ok(items.get(coerce::integer(&key)? as usize).cloned().unwrap_or(Value::Null)),
-                Value::Map(entries) => Ok(entries
-                    .iter()
-                    .find(|entry| key.as_str() == Some(&entry.0))
-                    .map_or(Value::Null, |entry| entry.1.clone())),
-                other => fail!("{} has no property {key}", describe(&other)),
-            },
         }
     }
+}
 
-    fn method(&mut self, base: &Node, name: &str, arguments: &[Node]) -> Evaluated<Value> {
-        let base = self.operand(base)?;
-        let arguments = arguments.iter().map(|node| self.value(node)).collect::<Evaluated<Vec<_>>>()?;
-        match base {
-            Operand::Host(host) => self.scope.call(host, name, &arguments),
-            Operand::Value(value) => fail!("{} has no method {name}", describe(&value)),
-        }
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self::Value(value, Origin::Fresh)
+    }
+}
+
+impl Origin {
+    /// The origin of something that was taken from a value with this origin.
+    pub fn part(&self) -> Self {
+        if let Self::Fresh = self { Self::Fresh } else { Self::Part }
     }
 }

@@ -1,8 +1,10 @@
 //! Process expressions, evaluated as Camunda 7 does.
 
+mod access;
 mod budget;
 mod coerce;
 mod evaluate;
+mod methods;
 mod operators;
 
 use std::sync::Arc;

@@ -44,7 +44,7 @@ impl Datum {
             Json::Null => Self::Missing(path.to_smolstr()),
             Json::Bool(flag) => Self::Boolean(*flag),
             Json::Number(number) => {
-                Self::Number(exact_decimal(number.as_str()).or_else(|error| fail!("{path}: {error}"))?)
+                Self::Number(exact_decimal(number.as_str()).map_err(|error| EvalError(format!("{path}: {error}")))?)
             }
             Json::String(text) => Self::Text(text.into()),
             Json::Array(items) => {
@@ -131,13 +131,20 @@ enum Path<'a> {
     Item(&'a Path<'a>, usize),
 }
 
-impl fmt::Display for Path<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Path<'_> {
+    /// Keeps to the last few steps and cuts keys short, since every null holds a copy of its path.
+    fn write(&self, steps: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => f.write_str("document"),
-            // Keys are cut short, since every null keeps a copy of its path.
-            Self::Field(parent, key) => write!(f, "{parent}.{key:.60}"),
-            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
+            _ if steps == 0 => f.write_str(".."),
+            Self::Field(parent, key) => parent.write(steps - 1, f).and_then(|()| write!(f, ".{key:.40}")),
+            Self::Item(parent, index) => parent.write(steps - 1, f).and_then(|()| write!(f, "[{index}]")),
         }
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(5, f)
     }
 }

@@ -6,7 +6,7 @@ use super::term::{Builtin, Fold, Term};
 use super::{Datum, RuleScope};
 use crate::error::{Evaluated, fail};
 use crate::syntax::{Arithmetic, Binary, Unary};
-use crate::{Name, exact_product, exact_sum};
+use crate::{EvalError, Name, exact_product, exact_sum};
 
 /// Lambdas within lambdas multiply, so the size of a rule does not bound its work.
 const MAX_STEPS: usize = 1_000_000;
@@ -149,7 +149,7 @@ impl<'a> Evaluator<'a> {
             frame.push(item.clone());
             let step = self.present(body, frame).and_then(|result| self.tally(fold, item, result, &mut tally));
             frame.pop();
-            step.or_else(|error| fail!("{written}[{index}]: {error}"))?;
+            step.map_err(|error| EvalError(format!("{written}[{index}]: {error}")))?;
             if tally.settled {
                 break;
             }

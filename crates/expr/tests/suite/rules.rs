@@ -1,0 +1,148 @@
+//! Approval rules.
+
+use paraf_expr::{Candidate, Datum, EvalError, Function, Rule, RuleBook, RuleScope};
+
+use crate::{check, check_table, damage, nest};
+
+const TABLE: &str = include_str!("tables/rules.txt");
+
+const DOCUMENT: &str = r#"{
+    "total": 1200.50, "category": "CAPEX", "costCenter": "CC-1", "urgent": true, "note": null, "code": "7",
+    "vendor": {"name": "Acme", "country": "NL"}, "tags": ["a", "b"], "none": [], "holes": [1, null],
+    "lines": [{"amount": 0.1, "unit": "CC-1", "tax": 1}, {"amount": 0.2, "unit": "CC-2"}, {"amount": 5, "unit": "CC-1"}]
+}"#;
+
+#[test]
+fn evaluates_strictly() {
+    check_table(TABLE, |source| run(&book(), source));
+}
+
+#[test]
+fn survives_typing_mistakes() {
+    let book = book();
+    damage(TABLE, |source| run(&book, source));
+}
+
+#[test]
+fn tells_what_a_rule_depends_on() {
+    check_table(include_str!("tables/survey.txt"), |source| {
+        let rule = compile(&book(), source)?;
+        let paths = Vec::from_iter(rule.document_paths().iter().map(|path| path.join(".")));
+        Ok(format!("{:?} {paths:?} {:?}", rule.yields(), rule.calls()))
+    });
+}
+
+#[test]
+fn checks_named_rules() {
+    let rows = [
+        ("again(x): again(x)", "error: unknown function 'again'"),
+        ("isLarge: true", "error: defined twice"),
+        ("role(x): x", "error: built-in name"),
+        ("document.total: 1", "error: built-in name"),
+        ("f(a, a): a", "error: parameter twice"),
+        ("f(1): 1", "error: needs a name"),
+        ("is-large: true", "error: needs a name"),
+        ("f(a): a + b", "error: unknown name 'b'"),
+        ("a.b.c(): isLarge", "defined"),
+    ];
+    check(rows, |row| {
+        let (signature, body) = row.split_once(": ").unwrap();
+        book().define(signature, body).map(|()| "defined".into()).map_err(|error| error.message)
+    });
+}
+
+#[test]
+fn keeps_to_its_limits() {
+    let mut book = book();
+    book.define("twice(x)", "[x, x]").unwrap();
+    book.define("deep", &nest("!", "true", "", 60)).unwrap();
+    let rows = [
+        (nest("[", "", "]", 99), "[]"),
+        (nest("abs(", "1", ")", 99), "1"),
+        (nest("any([1], x -> ", "true", ")", 49), "true"),
+        (nest("[", "", "]", 100_000), "error: more than 100 levels"),
+        (nest("x -> ", "1", "", 10_000), "error: more than 100 levels"),
+        (nest("!", "deep", "", 60), "error: with the rules it uses, is more than 100 levels"),
+        (nest("twice(", "1", ")", 60), "error: more than 1000000 steps"),
+        (nest("sum(document.lines, x -> ", "1", ")", 30), "error: more than 1000000 steps"),
+    ];
+    check(rows, |source| run(&book, source));
+}
+
+#[test]
+fn refuses_rules_that_double_at_each_step() {
+    let mut book = RuleBook::default();
+    book.define("r0", "1").unwrap();
+    let error = (0..40).find_map(|n| book.define(&format!("r{}", n + 1), &format!("r{n} + r{n}")).err());
+    assert!(error.unwrap().message.contains("more than 10000 terms"));
+}
+
+#[test]
+fn names_the_field_whose_number_is_too_precise() {
+    let json = serde_json::from_str(r#"{"lines": [{"amount": 1e-40}]}"#).unwrap();
+    assert!(Datum::from_json(&json).unwrap_err().0.starts_with("document.lines[0].amount: '1e-40' cannot be held"));
+}
+
+fn book() -> RuleBook {
+    let mut book = RuleBook::default();
+    for (signature, body) in [
+        ("budget.owner(costCenter)", "owner(costCenter)"),
+        ("limits.large", "1000"),
+        ("isLarge", "document.total > limits.large"),
+        ("isFrom(party, country)", "party.country == country"),
+        ("staff(name)", "role(name)"),
+        ("orZero(x)", "x == null ? 0 : x"),
+    ] {
+        book.define(signature, body).unwrap();
+    }
+    book
+}
+
+fn compile(book: &RuleBook, source: &str) -> Result<Rule, String> {
+    book.compile(source).map_err(|error| format!("at compile time: {error}"))
+}
+
+/// A row is evaluated as a guard after `if `, as a candidate rule after `who `, and else for its value.
+fn run(book: &RuleBook, row: &str) -> Result<String, String> {
+    let scope = Request(Datum::from_json(&serde_json::from_str(DOCUMENT).unwrap()).unwrap());
+    let result = match row.split_once(' ') {
+        Some(("if", source)) => compile(book, source)?.test(&scope).map(|holds| holds.to_string()),
+        Some(("who", source)) => compile(book, source)?.candidates(&scope).map(|found| format!("{found:?}")),
+        _ => compile(book, row)?.evaluate(&scope).map(|datum| show(&datum)),
+    };
+    result.map_err(|error| error.0)
+}
+
+fn show(datum: &Datum) -> String {
+    match datum {
+        Datum::Boolean(flag) => flag.to_string(),
+        Datum::Number(number) => number.to_string(),
+        Datum::Text(text) => format!("'{text}'"),
+        Datum::List(items) => format!("[{}]", Vec::from_iter(items.iter().map(show)).join(", ")),
+        other => format!("{other:?}"),
+    }
+}
+
+struct Request(Datum);
+
+impl RuleScope for Request {
+    fn document(&self) -> &Datum {
+        &self.0
+    }
+
+    fn requester(&self) -> Datum {
+        Datum::Text("ann".into())
+    }
+
+    fn call(&self, function: Function, argument: Datum) -> Result<Datum, EvalError> {
+        let Datum::Text(name) = argument else { return Err(EvalError("the host wants text".into())) };
+        let candidate = match function {
+            Function::AmountIn => return Ok(Datum::Number(99.into())),
+            Function::User => Candidate::User(name),
+            Function::Group => Candidate::Group(name),
+            Function::Role => Candidate::Role(name),
+            Function::Owner | Function::Manager => Candidate::User(format!("{function:?} of {name}").into()),
+        };
+        Ok(Datum::Candidates(vec![candidate]))
+    }
+}
