@@ -1,0 +1,100 @@
+//! How many of a step's candidates must approve.
+
+use std::collections::HashSet;
+
+use paraf_expr::{Function, Name, Rule, exact_decimal};
+use rust_decimal::Decimal;
+use serde_json::Value;
+
+use super::reader::Field;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quorum {
+    pub threshold: Threshold,
+    pub reject: Rejection,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Threshold {
+    Count(u32),
+    /// At least this fraction of the users' weights or, where none are given, of the candidates.
+    Share {
+        fraction: Decimal,
+        weights: Vec<(Name, Decimal)>,
+    },
+    All,
+}
+
+/// When rejections reject the step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    Any,
+    WhenUnreachable,
+}
+
+/// Gives nothing for a quorum that any one decision settles.
+pub(super) fn read(field: &Field, candidates: Option<&Rule>) -> Option<Quorum> {
+    let quorum = match field.value {
+        Value::String(text) if text == "all" => Quorum { threshold: Threshold::All, reject: Rejection::Any },
+        Value::Object(_) => mapping(field)?,
+        _ => return field.expected("`all`, or a mapping such as { count: 2 }"),
+    };
+    if let (Threshold::Count(count), Some(named)) = (&quorum.threshold, candidates.and_then(named_users))
+        && named < *count as usize
+    {
+        return field.refuse(format_args!("a quorum of {count} cannot be met: the candidate rule names only {named}"));
+    }
+    if quorum == (Quorum { threshold: Threshold::Count(1), reject: Rejection::Any }) {
+        return None;
+    }
+    field.warn("this version does not count quorums: a request that reaches this step is blocked");
+    Some(quorum)
+}
+
+fn mapping(field: &Field) -> Option<Quorum> {
+    field.mapping(&["count", "share", "weights", "all", "reject"])?;
+    let rejections = [("any", Rejection::Any), ("when-unreachable", Rejection::WhenUnreachable)];
+    let reject = field.get("reject").map_or(Some(Rejection::Any), |reject| reject.choice("value", &rejections));
+    if let (Some(weights), None) = (field.get("weights"), field.get("share")) {
+        weights.error("`weights` count only toward a `share`");
+    }
+    let threshold = match (field.get("count"), field.get("share"), field.get("all")) {
+        (Some(count), None, None) => match count.value.as_u64().map(u32::try_from) {
+            Some(Ok(count @ 1..)) => Threshold::Count(count),
+            _ => return count.expected("a whole number of approvals, 1 or more"),
+        },
+        (None, Some(share), None) => {
+            let weights = field.get("weights").map_or(Some(Vec::new()), |field| weights(&field));
+            Threshold::Share { fraction: fraction(&share)?, weights: weights? }
+        }
+        (None, None, Some(all)) if all.value == true => Threshold::All,
+        (None, None, Some(all)) => return all.expected("true"),
+        _ => return field.refuse("a quorum needs exactly one of `count`, `share` and `all`"),
+    };
+    Some(Quorum { threshold, reject: reject? })
+}
+
+fn fraction(share: &Field) -> Option<Decimal> {
+    let percent = share.value.as_str().and_then(|text| exact_decimal(text.strip_suffix('%')?.trim_end()).ok());
+    let fraction = match share.value {
+        Value::Number(number) => exact_decimal(number.as_str()).ok(),
+        _ => percent.map(|percent| percent / Decimal::ONE_HUNDRED),
+    };
+    let fraction = fraction.filter(|fraction| Decimal::ZERO < *fraction && *fraction <= Decimal::ONE);
+    fraction.or_else(|| share.expected("a share above 0% and up to 100%, such as 70%"))
+}
+
+fn weights(field: &Field) -> Option<Vec<(Name, Decimal)>> {
+    let entries = field.entries()?;
+    if entries.is_empty() {
+        return field.refuse("`weights` names nobody");
+    }
+    let weights: Vec<_> = entries.iter().filter_map(|entry| Some((entry.key.into(), entry.positive()?))).collect();
+    (weights.len() == entries.len()).then_some(weights)
+}
+
+/// How many people a rule can give at most, where it only names users.
+fn named_users(rule: &Rule) -> Option<usize> {
+    let users = rule.calls().into_iter().map(|(function, user)| user.filter(|_| matches!(function, Function::User)));
+    users.collect::<Option<HashSet<_>>>().map(|users| users.len()).filter(|&count| count > 0)
+}

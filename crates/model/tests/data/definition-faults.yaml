@@ -1,0 +1,211 @@
+name: Nothing else #! `code` is missing #! `submitters` is missing #! `document` is missing #! `nodes` is missing
+---
+- a list #! expected a mapping of keys to values, found a list
+---
+# Keys and their shapes
+code: 2027 #! expected text in quotes
+submiters: role('a') #! unknown key `submiters`; did you mean `submitters`?
+submitters: #! expected a rule, found nothing
+unattended: yes #! unknown value `yes`; expected one of allow, deny
+document: { unit: cc } #! `type` is missing
+nodes: [] #! expected at least one approval step
+---
+# Steps
+code: C
+submitters: role('admin')
+document: { type: t }
+nodes:
+  - { candidateRule: user('a') } #! `key` is missing
+  - { key: A, candidates: user('a') } #! A: unknown key `candidates`; did you mean `candidateRule`? #! A: `candidateRule` is missing
+  - { key: A, candidateRule: user('a') } #! already that of an earlier step
+  - { key: APPROVED, candidateRule: user('a') } #! is reserved
+  - { key: B, type: aproval } #! B: unknown node type `aproval`; did you mean `approval`?
+  - key: FINANCE
+    candidateRule: user('a')
+    transitions:
+      - { event: APPROVE, to: APROVED } #! FINANCE: unknown target `APROVED`; did you mean `APPROVED`?
+      - { event: approve, to: A } #! unknown event `approve`; did you mean `APPROVE`?
+      - { event: REJECT, to: REJECTED }
+      - { event: REJECT, to: A } #! REJECT has two transitions
+      - { event: REQUEST_CHANGE } #! `to` is missing
+---
+# What this version cannot honour
+code: C
+submitters: role('a')
+expiresAfter: P3D #! does not run `expiresAfter`
+effectiveFrom: 2027-01-01 #! does not run `effectiveFrom`
+effectiveTo: 2028-01-01 #! does not run `effectiveTo`
+unattended: { count: 5 } #! does not run caps
+rules: { table: { dmn: limits } } #! does not run decision tables
+document: { type: t }
+nodes:
+  - { key: A, type: service, topic: t } #! A: this version does not run `service` nodes
+  - { key: B, type: parallel, branches: [] } #! B: this version does not run `parallel` nodes
+---
+# Rules
+code: C
+submitters: requester #! `submitters` gives no candidates
+document:
+  type: t
+  approvalRelevant: [total, urgent, vendor.id, lines.price]
+  schema:
+    properties:
+      total: { type: number }
+      urgent: { type: boolean }
+      note: { type: string }
+      vendor: { properties: { id: {}, country: {} } }
+      lines: { type: array }
+rules:
+  broken: 1 + #! `broken`:
+  isForeign: document.vendor.country != 'ID'
+  staff(name): role(name)
+nodes:
+  - { key: A, candidateRule: rol('a') } #! A: `candidateRule`: unknown function
+  - { key: B, candidateRule: "'finance'" } #! gives no candidates
+  - { key: C, candidateRule: "[]" } #! gives no candidates
+  - { key: D, candidateRule: staff('admin') } #! the built-in role `admin` never approves
+  - { key: E, candidateRule: user('a'), fallback: role('operator') } #! the built-in role `operator`
+  - { key: F, candidateRule: user('a'), guard: document.total + 1 } #! must be a condition
+  - { key: G, candidateRule: user('a'), guard: document.total } #! must be a condition
+  - { key: H, candidateRule: user('a'), guard: document.urgent }
+  - { key: I, candidateRule: user('a'), guard: document.totl > 1 } #! unknown field `totl`; did you mean `total`?
+  - { key: J, candidateRule: user('a'), guard: document.total.net > 1 } #! `total` has no fields
+  - { key: K, candidateRule: user('a'), guard: amountIn('EUR') > 1 } #! amountIn needs `amount` and `currency`
+  - { key: L, candidateRule: user('a'), guard: isForeign } #! depends on `vendor.country`
+  - { key: M, candidateRule: user(document.note) } #! depends on `note`
+  - { key: N, candidateRule: user(document.vendor.id) }
+  - { key: O, candidateRule: user('a'), guard: "any(document.lines, l -> l.qty > 1)" } #! depends on `lines`
+---
+# The document's fields
+code: C
+submitters: role('a')
+document:
+  type: t
+  unit: cc #! the unit depends on `cc`
+  amount: total #! `amount` and `currency` go together #! must give `total` the type number
+  approvalRelevant:
+    - total
+    - lines.prize #! did you mean `price`?
+    - lines[*].price #! field names joined by dots
+  schema:
+    properties: { cc: {}, total: { type: string }, lines: { type: array, items: { properties: { price: {} } } } }
+nodes: [{ key: A, candidateRule: user('a') }]
+---
+# A schema that would check less than it seems to
+code: C
+submitters: role('a')
+document:
+  type: t
+  approvalRelevant: [] #! lists no field
+  schema:
+    requried: [a] #! did you mean `required`?
+    x-owner: purchasing
+    properties:
+      a: { $ref: other.json } #! must point into this schema
+      b: { maximum: 1e999999999 } #! a number of up to 28 digits
+      c: { anyOf: [{ minimun: 1 }] } #! did you mean `minimum`?
+nodes: [{ key: A, candidateRule: user('a') }]
+---
+# An invalid schema
+code: C
+submitters: role('a')
+document:
+  type: t
+  schema:
+    properties:
+      a: { type: money } #! the schema is not valid
+nodes: [{ key: A, candidateRule: user('a') }]
+---
+# A schema of no document
+code: C
+submitters: role('a')
+document: { type: t, schema: { type: array } } #! must have `type: object`
+nodes: [{ key: A, candidateRule: user('a') }]
+start: APPROVED #! expected the key of a step
+---
+# Routes that strand a request
+code: C
+submitters: role('a')
+document: { type: t }
+start: B
+nodes:
+  - { key: A, candidateRule: user('a') } #! A: no route reaches this step
+  - { key: B, candidateRule: user('a') }
+  - key: C #! C: no route leads from this step
+    candidateRule: user('a')
+    transitions:
+      - { event: APPROVE, to: C } #! round in a circle
+      - { event: REJECT, to: C }
+      - { event: REQUEST_CHANGE, to: C }
+---
+# A circle of approvals that a rejection could leave
+code: C
+submitters: role('a')
+document: { type: t }
+nodes:
+  - { key: A, candidateRule: user('a') }
+  - { key: B, candidateRule: user('a'), transitions: [{ event: APPROVE, to: A }] } #! B: APPROVE leads round in a circle
+---
+# Verdicts that lead to their opposite
+code: C
+submitters: role('a')
+unattended: allow
+document: { type: t }
+nodes:
+  - key: A
+    candidateRule: user('a')
+    transitions:
+      - { event: REJECT, to: APPROVED } #! REJECT can lead to APPROVED
+      - { event: REQUEST_CHANGE, to: C } #! REQUEST_CHANGE can lead to APPROVED
+  - { key: B, candidateRule: user('a'), transitions: [{ event: APPROVE, to: REJECTED }] } #! cannot turn a request down
+  - { key: C, candidateRule: user('a'), guard: document.total > 1 }
+---
+# Accepted: an appeal, and a change request that goes back a step
+code: C
+submitters: role('a')
+document: { type: t }
+nodes:
+  - { key: A, candidateRule: user('a') }
+  - key: B
+    candidateRule: user('b')
+    transitions: [{ event: APPROVE, to: APPROVED }, { event: REJECT, to: APPEAL }, { event: REQUEST_CHANGE, to: A }]
+  - { key: APPEAL, candidateRule: user('c') }
+---
+# Approval by nobody, past a step that only a rejection reaches
+code: C
+submitters: role('a')
+document: { type: t }
+nodes:
+  - key: A #! no human decision
+    guard: document.total > 50
+    candidateRule: user('a')
+    transitions: [{ event: APPROVE, to: APPROVED }, { event: REJECT, to: B }]
+  - { key: B, candidateRule: user('b') }
+---
+# Accepted: approval by nobody, on purpose
+code: C
+submitters: role('a')
+unattended: allow
+document: { type: t }
+nodes: [{ key: A, guard: document.total > 50, candidateRule: user('a') }]
+---
+# Quorums, deadlines and execution
+code: C
+submitters: role('a')
+document: { type: t }
+nodes:
+  - { key: A, candidateRule: role('a'), quorum: {} } #! exactly one of
+  - { key: B, candidateRule: role('a'), quorum: { count: 0 } } #! 1 or more
+  - { key: C, candidateRule: role('a'), quorum: { share: 0% } } #! a share above 0%
+  - { key: D, candidateRule: role('a'), quorum: { share: 70 } } #! up to 100%
+  - { key: E, candidateRule: role('a'), quorum: { share: 50%, weights: { a: 0 } } } #! a number above 0
+  - { key: F, candidateRule: role('a'), quorum: { count: 2, weights: { a: 1 } } } #! only toward a `share`
+  - { key: G, candidateRule: "[user('a'), user('b')]", quorum: { count: 3 } } #! cannot be met
+  - { key: H, candidateRule: role('a'), quorum: { all: false } } #! expected true
+  - { key: I, candidateRule: role('a'), sla: { dueAfter: 8 hours } } #! an ISO 8601 duration
+  - { key: J, candidateRule: role('a'), sla: { dueAfter: PT8H }, dueInHours: 8 } #! both set the due time
+  - { key: K, candidateRule: role('a'), sla: { escalate: [{ to: role('auditor') }] } } #! `after` is missing #! never approves
+execution:
+  validFor: P0D #! above zero
+  amendable: maybe #! expected true or false
+  executor: role('a') #! did you mean `executors`?
