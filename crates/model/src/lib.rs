@@ -1,7 +1,64 @@
 //! Reads BPMN and approval files into one checked graph.
 
+pub mod approval;
+mod bpmn;
 mod diagnostic;
 mod graph;
+mod source;
+pub mod timer;
+pub mod yaml;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use graph::*;
+pub use source::{MAX_FILE_BYTES, Source};
+
+/// Reads and checks a file, and reports every problem that it has.
+pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
+    let (graphs, diagnostics) = match (Source::decode(file, bytes), format) {
+        (Err(diagnostic), _) => (Vec::new(), vec![diagnostic]),
+        (Ok(source), Format::Bpmn) => bpmn::read(&source),
+        (Ok(source), Format::Approval) => {
+            let (graph, diagnostics) = approval::read(&source);
+            (graph.into_iter().collect(), diagnostics)
+        }
+    };
+    let mut compiled = Compiled { graphs, diagnostics };
+    compiled.diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+    if compiled.has_errors() {
+        compiled.graphs.clear();
+    }
+    compiled
+}
+
+#[derive(Debug)]
+pub struct Compiled {
+    /// Empty when there is any error.
+    pub graphs: Vec<Graph>,
+    /// In the order of the file.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Compiled {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Bpmn,
+    Approval,
+}
+
+impl Format {
+    /// The format that a file's name announces, in any letter case.
+    pub fn of(file: &str) -> Option<Format> {
+        let file = file.to_ascii_lowercase();
+        let ends_with = |endings: &[&str]| endings.iter().any(|ending| file.ends_with(ending));
+        if ends_with(&[".bpmn", ".bpmn20.xml"]) {
+            Some(Format::Bpmn)
+        } else {
+            ends_with(&[".yaml", ".yml", ".json"]).then_some(Format::Approval)
+        }
+    }
+}

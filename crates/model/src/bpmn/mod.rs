@@ -1,0 +1,30 @@
+//! Reads BPMN 2.0 files as Camunda 7.23 does. What Paraf cannot run is an error, never passed over.
+
+mod definitions;
+mod event;
+mod flow;
+mod gateway;
+mod message;
+mod node;
+mod process;
+mod reader;
+mod service;
+mod timer;
+mod unsupported;
+mod user_task;
+mod xml;
+
+use crate::{Diagnostic, Graph, Source};
+use reader::Reader;
+
+/// One graph for each executable process. The graphs are incomplete where an error is reported.
+pub(crate) fn read(source: &Source) -> (Vec<Graph>, Vec<Diagnostic>) {
+    match xml::parse(source) {
+        Ok(document) => {
+            let mut reader = Reader::new(source);
+            let graphs = definitions::read(&mut reader, xml::Element::root(&document));
+            (graphs, reader.diagnostics)
+        }
+        Err(diagnostic) => (Vec::new(), vec![diagnostic]),
+    }
+}

@@ -1,0 +1,104 @@
+//! What all parts of the BPMN reader share: the file's declarations, its diagnostics, and the kinds of value.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+
+use paraf_expr::Expression;
+
+use super::xml::{Element, Place, Text};
+use crate::{Diagnostic, Severity, Source};
+
+/// The limit on ids, message names and topics.
+const MAX_NAME_CHARS: usize = 255;
+
+pub(super) struct Reader<'a> {
+    source: &'a Source,
+    pub diagnostics: Vec<Diagnostic>,
+    pub ids: HashSet<&'a str>,
+    /// The name of each declared message that has one, by id.
+    pub messages: HashMap<&'a str, Option<Text<'a>>>,
+    /// Message names by the id of the activity that waits for them, or by `None` where they start a process.
+    pub subscriptions: HashSet<(Option<&'a str>, &'a str)>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Self {
+            source,
+            diagnostics: Vec::new(),
+            ids: HashSet::new(),
+            messages: HashMap::new(),
+            subscriptions: HashSet::new(),
+        }
+    }
+
+    pub fn report<'p>(&mut self, severity: Severity, at: impl Into<Place<'p>>, message: impl Into<String>) {
+        let Place { element, offset } = at.into();
+        let id = element.owner_id().filter(|id| is_short(id));
+        self.diagnostics.push(Diagnostic { severity, ..self.source.error(offset, id, message) });
+    }
+
+    pub fn error<'p>(&mut self, at: impl Into<Place<'p>>, message: impl Into<String>) {
+        self.report(Severity::Error, at, message);
+    }
+
+    pub fn warning<'p>(&mut self, at: impl Into<Place<'p>>, message: impl Into<String>) {
+        self.report(Severity::Warning, at, message);
+    }
+
+    /// Refuses something valid that Paraf cannot run.
+    pub fn not_yet<'p>(&mut self, at: impl Into<Place<'p>>, what: impl Display) {
+        self.error(at, format!("Paraf does not run {what} yet"));
+    }
+
+    pub fn required<'e>(&mut self, element: Element<'e>, name: &str) -> Option<Text<'e>> {
+        let text = element.attribute(name);
+        if text.is_none() {
+            self.error(element, format!("<{}> needs the attribute `{name}`", element.tag()));
+        }
+        text
+    }
+
+    /// Lets through a text that is short enough to be stored as a name.
+    pub fn short<'t>(&mut self, text: Text<'t>) -> Option<Text<'t>> {
+        if !is_short(text.value) {
+            self.error(text, format!("`{}` is longer than the limit of {MAX_NAME_CHARS} characters", text.label));
+            return None;
+        }
+        Some(text)
+    }
+
+    pub fn flag(&mut self, text: Option<Text>) -> Option<bool> {
+        let text = text?;
+        let is = |word| text.value.trim().eq_ignore_ascii_case(word);
+        if !is("true") && !is("false") {
+            self.warning(text, format!("`{}` should be `true` or `false`, and is read as `false`", text.label));
+        }
+        Some(is("true"))
+    }
+
+    pub fn expression<'t>(&mut self, text: impl Into<Option<Text<'t>>>) -> Option<Expression> {
+        let text = text.into()?;
+        Expression::parse(text.value)
+            .map_err(|error| {
+                let character = text.value.char_indices().take_while(|&(at, _)| at < error.offset).count() + 1;
+                let (label, cause) = (text.label, error.message);
+                self.error(text, format!("the expression in `{label}` is broken at character {character}: {cause}"));
+            })
+            .ok()
+    }
+
+    /// A job's or an external task's priority: a whole number or an expression.
+    pub fn priority(&mut self, text: Option<Text>) -> Option<Expression> {
+        let text = text.map(|text| Text { value: text.value.trim(), ..text })?;
+        let priority = self.expression(text)?;
+        if priority.literal().is_some_and(|literal| literal.parse::<i64>().is_err()) {
+            self.error(text, format!("`{}` must be a whole number or an expression", text.label));
+        }
+        Some(priority)
+    }
+}
+
+fn is_short(text: &str) -> bool {
+    text.chars().nth(MAX_NAME_CHARS).is_none()
+}

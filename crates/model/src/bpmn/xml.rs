@@ -1,0 +1,215 @@
+//! XML as the BPMN reader sees it: elements of BPMN's namespace, and Camunda's extensions under any of their names.
+
+use std::collections::HashSet;
+
+use roxmltree::{Document, Error, Node};
+
+use crate::{Diagnostic, Source};
+
+pub(super) const BPMN: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
+
+const CAMUNDA: [&str; 4] = [
+    "http://camunda.org/schema/1.0/bpmn",
+    "http://operaton.org/schema/1.0/bpmn",
+    "http://activiti.org/bpmn",
+    "http://www.camunda.com/fox",
+];
+
+const MAX_DEPTH: usize = 256;
+const MAX_ATTRIBUTES: usize = 1000;
+const MAX_PREFIXES: usize = 200;
+
+pub(super) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
+    check_breadth(source)?;
+    let document = Document::parse(&source.text).map_err(|error| malformed(source, &error))?;
+    let mut open_until = Vec::new();
+    for element in document.descendants().filter(Node::is_element) {
+        let range = element.range();
+        while open_until.pop_if(|end| *end <= range.start).is_some() {}
+        open_until.push(range.end);
+        if open_until.len() > MAX_DEPTH {
+            return Err(source.error(range.start, None, format!("elements are nested more than {MAX_DEPTH} deep")));
+        }
+    }
+    Ok(document)
+}
+
+/// The parser's work grows with the square of these counts, so they are taken before it runs.
+fn check_breadth(source: &Source) -> Result<(), Diagnostic> {
+    let mut prefixes = HashSet::new();
+    let mut offset = 0;
+    for tag in source.text.split('<') {
+        for (index, name) in attribute_names(tag).enumerate() {
+            prefixes.extend(name.strip_prefix("xmlns:"));
+            let message = if index == MAX_ATTRIBUTES {
+                format!("an element may have at most {MAX_ATTRIBUTES} attributes")
+            } else if prefixes.len() > MAX_PREFIXES {
+                format!("a file may declare at most {MAX_PREFIXES} namespace prefixes")
+            } else {
+                continue;
+            };
+            return Err(source.error(offset, None, message));
+        }
+        offset += tag.len() + 1;
+    }
+    Ok(())
+}
+
+/// `tag` is what follows a `<`.
+fn attribute_names(mut tag: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (before, rest) = tag.split_at(tag.find(['"', '\'', '>'])?);
+        let quote = rest.chars().next().filter(|&character| character != '>')?;
+        tag = rest[1..].split_once(quote)?.1;
+        before.trim_end().strip_suffix('=')?.split_whitespace().next_back()
+    })
+}
+
+fn malformed(source: &Source, error: &Error) -> Diagnostic {
+    let text = &source.text;
+    match error {
+        Error::DtdDetected => {
+            let offset = text.find("<!DOCTYPE").unwrap_or(0);
+            source.error(offset, None, "a BPMN file may not have a DTD; remove the <!DOCTYPE>")
+        }
+        Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
+            source.error(text.trim_end().len(), None, "the XML ends too early; the file may have been cut short")
+        }
+        Error::NoRootNode => source.error(0, None, "the file has no XML element; expected <definitions>"),
+        _ => {
+            let position = error.pos();
+            let cause = error.to_string().replace(&format!(" at {position}"), "");
+            source.error(source.offset(position.row, position.col), None, format!("the XML is broken: {cause}"))
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Element<'a>(Node<'a, 'a>);
+
+/// A text from the file with the element that it stands in.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub value: &'a str,
+    /// The name of the attribute or the element.
+    pub label: &'a str,
+    pub place: Place<'a>,
+}
+
+/// Where a diagnostic points.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub element: Element<'a>,
+    pub offset: usize,
+}
+
+impl<'a> Element<'a> {
+    pub fn root(document: &'a Document<'a>) -> Self {
+        Self(document.root_element())
+    }
+
+    pub fn tag(self) -> &'a str {
+        self.0.tag_name().name()
+    }
+
+    pub fn is_bpmn(self) -> bool {
+        self.0.tag_name().namespace() == Some(BPMN)
+    }
+
+    pub fn id(self) -> Option<&'a str> {
+        self.attribute("id").map(|id| id.value.trim())
+    }
+
+    /// The id of the nearest node, flow, process or declaration that this element is or lies in.
+    pub fn owner_id(self) -> Option<&'a str> {
+        let is_container = |node: Node| matches!(node.tag_name().name(), "process" | "definitions");
+        self.0.ancestors().filter(|node| node.parent().is_some_and(is_container)).find_map(|node| Self(node).id())
+    }
+
+    /// A plain attribute. Modellers leave blank attributes behind, so these count as absent.
+    pub fn attribute(self, name: &str) -> Option<Text<'a>> {
+        self.find_attribute(name, |namespace| namespace.is_none())
+    }
+
+    /// An attribute of Camunda's.
+    pub fn camunda(self, name: &str) -> Option<Text<'a>> {
+        self.find_attribute(name, is_camunda)
+    }
+
+    fn find_attribute(self, name: &str, in_namespace: fn(Option<&str>) -> bool) -> Option<Text<'a>> {
+        let found = self.0.attributes().find(|attribute| {
+            attribute.name() == name && in_namespace(attribute.namespace()) && !attribute.value().trim().is_empty()
+        })?;
+        let place = Place { element: self, offset: found.range().start };
+        Some(Text { value: found.value(), label: found.name(), place })
+    }
+
+    /// The children in BPMN's namespace.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.0.children().map(Self).filter(|child| child.is_bpmn())
+    }
+
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        self.0.descendants().map(Self).filter(|descendant| descendant.is_bpmn())
+    }
+
+    pub fn all(self, tag: &str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.tag() == tag)
+    }
+
+    pub fn child(self, tag: &str) -> Option<Self> {
+        self.all(tag).next()
+    }
+
+    pub fn camunda_children(self) -> impl Iterator<Item = Self> {
+        self.0.children().filter(|child| is_camunda(child.tag_name().namespace())).map(Self)
+    }
+
+    /// Camunda's elements under `extensionElements`.
+    pub fn extensions(self) -> impl Iterator<Item = Self> {
+        self.all("extensionElements").flat_map(Self::camunda_children)
+    }
+
+    pub fn extension(self, tag: &str) -> Option<Self> {
+        self.extensions().find(|extension| extension.tag() == tag)
+    }
+
+    /// The trimmed text inside, read across any comments.
+    pub fn content(self) -> String {
+        let content: String = self.0.children().filter(Node::is_text).filter_map(|text| text.text()).collect();
+        content.trim().to_owned()
+    }
+
+    /// Marks `value` as coming from inside this element.
+    pub fn holding(self, value: &'a str) -> Text<'a> {
+        Text { value, label: self.tag(), place: self.into() }
+    }
+
+    pub fn documentation(self) -> Option<String> {
+        let parts: Vec<_> = self.all("documentation").map(Self::content).filter(|part| !part.is_empty()).collect();
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
+    }
+}
+
+impl<'a> Text<'a> {
+    /// The id that a reference names, without the namespace prefix that some modellers put before it.
+    pub fn referenced_id(self) -> &'a str {
+        self.value.split_once(':').map_or(self.value, |(_, id)| id).trim()
+    }
+}
+
+impl<'a> From<Element<'a>> for Place<'a> {
+    fn from(element: Element<'a>) -> Self {
+        Place { element, offset: element.0.range().start }
+    }
+}
+
+impl<'a> From<Text<'a>> for Place<'a> {
+    fn from(text: Text<'a>) -> Self {
+        text.place
+    }
+}
+
+fn is_camunda(namespace: Option<&str>) -> bool {
+    namespace.is_some_and(|namespace| CAMUNDA.contains(&namespace))
+}
