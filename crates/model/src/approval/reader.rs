@@ -150,6 +150,9 @@ impl<'a> Field<'a> {
 
     pub fn text(&self) -> Option<&'a str> {
         match self.value {
+            Value::String(text) if text.contains(|c: char| c.is_control() && !c.is_whitespace()) => {
+                self.expected("text with no control characters")
+            }
             Value::String(text) if !text.trim().is_empty() => Some(text),
             Value::Number(_) | Value::Bool(_) => self.expected("text in quotes"),
             _ => self.expected("text"),

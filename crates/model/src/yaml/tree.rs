@@ -19,7 +19,7 @@ pub(super) struct Fault {
 }
 
 pub(super) fn build(text: &str) -> Result<Yaml, Fault> {
-    let mut builder = Builder { events: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 };
+    let mut builder = Builder { text, events: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 };
     let mut document = None;
     loop {
         match builder.next()? {
@@ -39,6 +39,7 @@ pub(super) fn build(text: &str) -> Result<Yaml, Fault> {
 }
 
 struct Builder<'a> {
+    text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Value, Extent)>,
     copied: usize,
@@ -46,7 +47,8 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
-        let (event, span) = self.events.next().ok_or_else(|| fault(0, "the file ends too early"))??;
+        let parsed = self.events.next().ok_or_else(|| fault(self.text.len(), "the file ends too early"))?;
+        let (event, span) = parsed.map_err(|error| syntax_fault(self.text, &error))?;
         Ok((event, byte_offset(&span.start)))
     }
 
@@ -165,14 +167,17 @@ fn charge(copied: &mut usize, extent: Extent, offset: usize) -> Result<(), Fault
     Ok(())
 }
 
-impl From<ScanError> for Fault {
-    fn from(error: ScanError) -> Self {
-        let offset = byte_offset(error.marker());
-        match error.kind() {
-            ErrorKind::RecursionLimitExceeded => too_deep(offset),
-            _ => fault(offset, format!("not valid YAML or JSON: {}", error.info())),
-        }
+fn syntax_fault(text: &str, error: &ScanError) -> Fault {
+    let offset = byte_offset(error.marker());
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return too_deep(offset);
     }
+    // Text pasted from a web page looks right, and the parser stumbles up to a line later.
+    let mut recent_lines = text.get(..offset).unwrap_or_default().rsplit('\n').take(2);
+    let has_nbsp = recent_lines.any(|line| line.contains('\u{a0}'));
+    let hint =
+        if has_nbsp { "; replace the no-break space on this line or the one above with a plain space" } else { "" };
+    fault(offset, format!("not valid YAML or JSON: {}{hint}", error.info()))
 }
 
 fn byte_offset(marker: &Marker) -> usize {

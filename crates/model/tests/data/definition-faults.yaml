@@ -4,6 +4,7 @@ name: Nothing else #! `code` is missing #! `submitters` is missing #! `document`
 ---
 # Keys and their shapes
 code: 2027 #! expected text in quotes
+name: "Order\0" #! text with no control characters
 submiters: role('a') #! unknown key `submiters`; did you mean `submitters`?
 submitters: #! expected a rule, found nothing
 unattended: yes #! unknown value `yes`; expected one of allow, deny

@@ -49,6 +49,7 @@ fn faults() {
         ("a: 1\nguard: ! document.urgent", 2, "put text that starts with ! in quotes"),
         ("a: &a {b: 1}\nc:\n  <<: *a", 3, "no merge key"),
         ("[a]: 1", 1, "plain text as a key"),
+        ("a:\u{a0}1\nb: 2", 2, "no-break space"),
         ("a: *b", 1, "anchor"),
         ("a: &a [*a]", 1, "its own anchor"),
         (&"[".repeat(100_000), 1, "nested more than 64 deep"),
