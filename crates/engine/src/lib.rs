@@ -1,0 +1,42 @@
+//! The Paraf workflow engine as a library.
+//!
+//! Open a [`Store`], put an [`Engine`] on it, and [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply
+//! means that the command is durable.
+
+mod batcher;
+mod caches;
+mod catalogs;
+mod committer;
+mod deployments;
+mod engine;
+mod entropy;
+mod executor;
+mod external_tasks;
+mod idempotency;
+mod inbox;
+mod inspect;
+mod lists;
+mod locks;
+mod pipeline;
+mod sign_in;
+mod supply;
+mod trail;
+mod verify;
+
+pub use deployments::File;
+pub use engine::Engine;
+pub use external_tasks::{FetchAndLock, LockedTask, Topic};
+pub use idempotency::Replied;
+pub use inbox::{Page, Paging};
+pub use inspect::{Found, VariableView};
+pub use jiff::tz::TimeZone;
+pub use lists::{Listed, MAX_ROWS};
+pub use paraf_expr::{self as expr, Name, Time, Value};
+pub use paraf_kernel::access::{self, Caller, Permission};
+pub use paraf_kernel::{Code, Command, Error, Id, Leased, Reason, RootId};
+pub use paraf_kernel::{approval, audit, catalog, chain, commands, limits, process};
+pub use paraf_model as model;
+pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
+pub use sign_in::{IssuedToken, random_secret};
+pub use trail::TrailEntry;
+pub use verify::Verification;

@@ -1,0 +1,33 @@
+//! Paraf's HTTP interfaces. Wire formats live here and nowhere else; every route issues an engine command.
+
+mod api;
+mod engine_rest;
+mod probes;
+mod request;
+
+use std::io;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::serve::ListenerExt;
+use paraf_engine::Engine;
+use tokio::net::TcpListener;
+
+pub fn router(engine: Engine) -> Router {
+    Router::new()
+        .nest("/engine-rest", engine_rest::router())
+        .merge(api::router())
+        .merge(probes::router())
+        .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))
+        .with_state(engine)
+}
+
+/// Serves until `shutdown` completes and the requests in progress have been answered.
+pub async fn serve(
+    listener: TcpListener,
+    engine: Engine,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) -> io::Result<()> {
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    axum::serve(listener, router(engine).into_make_service()).with_graceful_shutdown(shutdown).await
+}

@@ -1,0 +1,56 @@
+//! Paraf's storage. SQLite and PostgreSQL implement one small driver contract: commit a batch, run a query,
+//! lease work. Tables, queries and the rows that a change writes are defined once, for both.
+
+mod cell;
+mod clock;
+mod commit;
+mod error;
+mod migrations;
+mod postgres;
+mod projection;
+mod query;
+pub mod rows;
+mod sqlite;
+mod store;
+mod table;
+
+pub use cell::{Cell, Field};
+pub use clock::Clock;
+pub use commit::{Commit, Outcome};
+pub use error::StoreError;
+pub use query::{Column, Condition, Order, Query};
+pub use store::{Call, Durability, Faults, Grant, Moment, Store};
+pub use table::Row;
+
+use async_trait::async_trait;
+use paraf_expr::Time;
+
+use query::Sql;
+use table::Table;
+
+type Rows = Vec<Vec<Cell>>;
+
+#[async_trait]
+trait Driver: Send + Sync {
+    /// See [`Store::commit`].
+    async fn commit(&self, batch: &[std::sync::Arc<Commit>]) -> Result<Vec<Outcome>, StoreError>;
+
+    /// Sees every commit that has returned.
+    async fn read(&self, sql: Sql) -> Result<Rows, StoreError>;
+
+    /// Durably runs a statement that touches no root.
+    async fn write(&self, sql: Sql) -> Result<Rows, StoreError>;
+
+    /// A statement that applies `assignments` to the rows whose keys `selection` gives, and returns them. It passes
+    /// over rows that others are writing, where the database has concurrent writers.
+    fn lease_statement(&self, table: &Table, selection: &str, assignments: &str) -> String;
+
+    /// The database server's clock, if there is a server.
+    async fn time(&self) -> Result<Option<Time>, StoreError>;
+
+    /// As the connection that commits reports them.
+    async fn durability(&self) -> Result<Durability, StoreError>;
+
+    /// Drops a scratch store's data.
+    async fn discard(&self) -> Result<(), StoreError>;
+}

@@ -1,0 +1,114 @@
+//! Compiling files for deployment, loading definitions again, and deleting deployments.
+
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+use paraf_expr::Name;
+use paraf_kernel::access::{Caller, Permission};
+use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
+use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, Resource, RetireDeployment};
+use paraf_kernel::{Code, Error, RootId};
+use paraf_model::Format;
+use paraf_store::Query;
+use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow, ResourceRow};
+
+use crate::engine::compute;
+use crate::{Engine, Replied};
+
+pub struct File {
+    pub name: Name,
+    pub content: Arc<[u8]>,
+    /// Without one the file is only stored.
+    pub format: Option<Format>,
+}
+
+impl File {
+    /// A file whose name tells its format.
+    pub fn new(name: &str, content: impl Into<Arc<[u8]>>) -> Self {
+        Self { name: name.into(), content: content.into(), format: Format::of(name) }
+    }
+}
+
+impl Engine {
+    /// Compiles the files, adds them to `deploy` and runs it, under an idempotency key if there is one.
+    pub async fn deploy(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        mut deploy: Deploy,
+        files: Vec<File>,
+    ) -> Result<Replied<Deployed>, Error> {
+        // The command checks this too. Compiling is only spared for those who may not deploy.
+        self.authorize(caller, Permission::Administer).await?;
+        let compile = |file: File| Resource::compile(file.name, file.content, file.format);
+        deploy.resources.extend(compute(move || files.into_iter().map(compile).collect::<Vec<_>>()).await?);
+        self.execute_once(caller, key, deploy).await
+    }
+
+    /// Without `cascade` no instance may be running, and history stays. With it, instances and history are erased,
+    /// each in a command of its own: if that is cut short, delete again.
+    pub async fn delete_deployment(&self, caller: &Caller, id: RootId, cascade: bool) -> Result<(), Error> {
+        self.authorize(caller, Permission::Administer).await?;
+        let found = self.list(caller, Query::of(DeploymentRow::id().is(id))).await?.pop();
+        let (DeploymentRow { tenant, .. }, _) = found.ok_or_else(|| Error::not_found("deployment", id))?;
+        let owner = tenant.clone();
+        self.with_access(caller, move |access| access.tenant(Some(&owner))).await?;
+
+        let definitions = self.0.store.select(Query::of(DefinitionRow::deployment().is(id))).await?;
+        if definitions.iter().any(|definition| definition.family == Family::Approval.name()) {
+            return Err(RetireDeployment::refusal());
+        }
+        let definitions: Vec<_> = definitions.iter().map(|definition| definition.id).collect();
+        let instances = Query::of(InstanceRow::definition().among(definitions.iter().copied()));
+        let retire = RetireDeployment { tenant, deployment: id };
+        if !cascade {
+            if !self.0.store.select(instances.and(InstanceRow::ended_at().is_null()).take(1)).await?.is_empty() {
+                return Err(
+                    Code::InvalidRequest.because("the deployment has running instances; delete it with cascade")
+                );
+            }
+            return self.execute(caller, retire).await;
+        }
+        self.erase(&instances).await?;
+        self.execute(caller, retire).await?;
+        // Instances could still be started until the deployment was retired.
+        self.erase(&instances).await?;
+        self.execute(&Caller::System, DropFiles { deployment: id, definitions }).await
+    }
+
+    async fn erase(&self, instances: &Query<InstanceRow>) -> Result<(), Error> {
+        loop {
+            let page = self.0.store.select(instances.clone().take(256)).await?;
+            if page.is_empty() {
+                return Ok(());
+            }
+            try_join_all(page.iter().map(|row| self.execute(&Caller::System, EraseInstance { root: row.root })))
+                .await?;
+        }
+    }
+
+    /// Compiled again from its file where it is not cached. It checks nobody's permissions.
+    pub(crate) async fn definition(&self, id: RootId) -> Result<Option<Arc<Definition>>, Error> {
+        let load = async { self.load_definition(id).await.map_err(Some)?.ok_or(None) };
+        match self.0.caches.definitions.get_or_insert_async(&id, load).await {
+            Ok(definition) => Ok(Some(definition)),
+            Err(error) => error.map_or(Ok(None), Err),
+        }
+    }
+
+    async fn load_definition(&self, id: RootId) -> Result<Option<Arc<Definition>>, Error> {
+        let store = &self.0.store;
+        let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
+        let info = DefinitionInfo::from(row);
+        let file =
+            Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
+        let Some(file) = store.select(file).await?.pop() else { return Ok(None) };
+        let format = if info.family == Family::Approval { Format::Approval } else { Format::Bpmn };
+        let resource = compute(move || Resource::compile(file.name, file.content.into(), Some(format))).await?;
+        let graph =
+            resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);
+        let altered =
+            || Code::Internal.because(format!("the stored file of '{}' is not the one that was deployed", info.key));
+        Ok(Some(Arc::new(Definition { graph: graph.ok_or_else(altered)?.clone(), info })))
+    }
+}

@@ -1,0 +1,126 @@
+//! The engine's parts, and the calls that run commands.
+
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use paraf_kernel::access::{Access, Caller, Permission};
+use paraf_kernel::commands::Repeatable;
+use paraf_kernel::{Code, Command, Decided, Error, Tx};
+use paraf_store::Store;
+use tokio::sync::Notify;
+
+use crate::caches::Caches;
+use crate::catalogs::Catalogs;
+use crate::committer::Committer;
+use crate::entropy::SystemEntropy;
+use crate::executor::Executor;
+use crate::idempotency::{Once, Replied};
+use crate::locks::Locks;
+use crate::sign_in::Passwords;
+
+/// Cheap to clone. Any number of engines may share one PostgreSQL database.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    pub store: Store,
+    pub zone: TimeZone,
+    pub entropy: SystemEntropy,
+    pub locks: Locks,
+    pub caches: Caches,
+    pub catalogs: Catalogs,
+    pub committer: Committer,
+    pub executor: Executor,
+    pub passwords: Passwords,
+    /// Wakes workers that are waiting for external tasks.
+    pub work_arrived: Notify,
+}
+
+impl Engine {
+    /// Timers that name no zone run in `zone`. Jobs run only after [`Self::start_jobs`] or by [`Self::run_due_jobs`].
+    /// Needs a Tokio runtime.
+    pub fn new(store: Store, zone: TimeZone) -> Self {
+        let engine = Self(Arc::new(Parts {
+            zone,
+            entropy: SystemEntropy::new(),
+            locks: Locks::new(),
+            caches: Caches::new(),
+            catalogs: Catalogs::default(),
+            committer: Committer::start(&store),
+            executor: Executor::new(),
+            passwords: Passwords::new(),
+            work_arrived: Notify::new(),
+            store,
+        }));
+        engine.start_housekeeping();
+        engine
+    }
+
+    /// For the clock, the durability settings and scratch stores. It checks nobody's permissions.
+    pub fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    /// Runs a command to its end, even if this future is dropped.
+    pub async fn execute<C: Command>(&self, caller: &Caller, command: C) -> Result<C::Reply, Error> {
+        if !C::WRITES {
+            return self.run(caller, &command, None).await.map(|replied| replied.reply);
+        }
+        self.detached(caller, command, None).await.map(|replied| replied.reply)
+    }
+
+    /// With a key, the same command from the same caller takes effect once, and repeats get the first reply.
+    pub async fn execute_once<C: Repeatable>(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        command: C,
+    ) -> Result<Replied<C::Reply>, Error> {
+        let once = key.map(|key| Once::new(caller, key, &command)).transpose()?;
+        self.detached(caller, command, once).await
+    }
+
+    async fn detached<C: Command>(
+        &self,
+        caller: &Caller,
+        command: C,
+        once: Option<Once<C::Reply>>,
+    ) -> Result<Replied<C::Reply>, Error> {
+        let (engine, caller) = (self.clone(), caller.clone());
+        tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await }).await.map_err(crashed)?
+    }
+
+    /// Reads from the caller's current user record and catalog. `read` does its own authorizing.
+    pub async fn with_access<T, F>(&self, caller: &Caller, read: F) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        F: Fn(&Access<'_>) -> Result<T, Error> + Send + Sync + 'static,
+    {
+        self.execute(caller, WithAccess(read)).await
+    }
+
+    pub async fn authorize(&self, caller: &Caller, permission: Permission) -> Result<(), Error> {
+        self.with_access(caller, move |access| access.require(permission)).await
+    }
+}
+
+struct WithAccess<F>(F);
+
+impl<T: Send + 'static, F: Fn(&Access<'_>) -> Result<T, Error> + Send + Sync + 'static> Command for WithAccess<F> {
+    type Reply = T;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<T> {
+        Ok(self.0(&tx.access)?)
+    }
+}
+
+/// Runs work that would hold up other tasks, such as compiling or hashing.
+pub(crate) async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(crashed)
+}
+
+fn crashed(error: tokio::task::JoinError) -> Error {
+    tracing::error!("{error}");
+    Code::Internal.because("the engine failed unexpectedly; the server's log has the cause")
+}

@@ -1,0 +1,106 @@
+//! Pages of a person's tasks and of requests. Rows nominate; the kernel says what the caller may see.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::try_join_all;
+use paraf_expr::Name;
+use paraf_kernel::access::{Access, Caller, Permission};
+use paraf_kernel::approval::RequestView;
+use paraf_kernel::commands::{ReadInbox, ReadRequests, TaskView};
+use paraf_kernel::{Error, Id};
+use paraf_store::rows::{CandidateRow, ParticipantRow, RequestRow, TaskRow};
+use paraf_store::{Condition, Query};
+
+use crate::Engine;
+use crate::lists::candidate_keys;
+
+/// How many nominees one call looks at before it gives a short page.
+const EXAMINED: usize = 2000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Paging {
+    /// The `next` of the page before.
+    pub after: Option<Id>,
+    pub limit: usize,
+}
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Present where there may be more, even after a short or empty page.
+    pub next: Option<Id>,
+}
+
+impl Engine {
+    /// The open tasks, approvals and plain ones, that the caller may act on now, oldest instance first.
+    pub async fn inbox(&self, caller: &Caller, paging: Paging) -> Result<Page<TaskView>, Error> {
+        let own = |access: &Access<'_>| {
+            access.signed_in().map(|user| (user.id.clone(), candidate_keys(user).collect::<BTreeSet<_>>()))
+        };
+        let (user, keys) = self.with_access(caller, own).await?;
+        let (mut items, mut after, mut examined) = (Vec::new(), paging.after, 0);
+        loop {
+            let room = paging.limit - items.len();
+            let tasks = self.nominees(&user, &keys, after, room.max(32)).await?;
+            let (last, exhausted) = (tasks.last().copied(), tasks.len() < room.max(32));
+            examined += tasks.len();
+            let found = self.execute(caller, ReadInbox { tasks, actionable: true }).await?;
+            let overflows = found.len() > room;
+            items.extend(found.into_iter().take(room));
+            after = if overflows { items.last().map(|task: &TaskView| task.id) } else { last };
+            if exhausted && !overflows {
+                return Ok(Page { items, next: None });
+            }
+            if items.len() == paging.limit || examined >= EXAMINED {
+                return Ok(Page { items, next: after });
+            }
+        }
+    }
+
+    /// One query for each way of being a candidate, so that each reads only its first rows.
+    async fn nominees(
+        &self,
+        user: &Name,
+        keys: &BTreeSet<Name>,
+        after: Option<Id>,
+        most: usize,
+    ) -> Result<Vec<Id>, Error> {
+        let store = &self.0.store;
+        let proposed = keys.iter().map(|key| {
+            let query = Query::of(CandidateRow::candidate().is(key.clone())).and_some(after.map(Condition::id_above));
+            store.select(query.then_by_key().take(most as u64))
+        });
+        let assigned = Query::of(TaskRow::assignee().is(user.clone())).and_some(after.map(Condition::id_above));
+        let (proposed, assigned) =
+            tokio::try_join!(try_join_all(proposed), store.select(assigned.then_by_key().take(most as u64)))?;
+        let proposed = proposed.iter().flatten().map(|row| row.root.with(row.n));
+        Ok(proposed.chain(assigned.iter().map(TaskRow::id)).collect::<BTreeSet<_>>().into_iter().take(most).collect())
+    }
+
+    /// The requests that the caller made, decided on or may audit, newest document first.
+    pub async fn requests(
+        &self,
+        caller: &Caller,
+        filter: Query<RequestRow>,
+        paging: Paging,
+    ) -> Result<Page<RequestView>, Error> {
+        let query = filter.and_some(self.with_access(caller, visible_requests).await?);
+        let query = query.and_some(paging.after.map(Condition::id_below)).then_by_key_descending();
+        let rows = self.0.store.select(query.take(paging.limit as u64 + 1)).await?;
+        let requests: Vec<Id> = rows.iter().take(paging.limit).map(|row| row.root.with(row.n)).collect();
+        let next = requests.last().copied().filter(|_| rows.len() > paging.limit);
+        Ok(Page { items: self.execute(caller, ReadRequests { requests }).await?, next })
+    }
+}
+
+fn visible_requests(access: &Access<'_>) -> Result<Vec<Condition<RequestRow>>, Error> {
+    let mut scope = vec![RequestRow::tenant().is(access.home.tenant.clone())];
+    if !access.may(Permission::Audit) {
+        let user = access.signed_in()?;
+        let own =
+            RequestRow::root().found_in(ParticipantRow::root(), ParticipantRow::participant().is(user.id.clone()));
+        let audited: Vec<_> =
+            access.home.units.keys().filter(|unit| access.may_in(Permission::Audit, Some(unit))).cloned().collect();
+        scope.push(if audited.is_empty() { own } else { own.or(RequestRow::unit().among(audited)) });
+    }
+    Ok(scope)
+}

@@ -1,0 +1,144 @@
+//! Supplies the facts that a command asks for, from the caches or the store.
+
+use paraf_kernel::{Code, Error, Facts, Id, Need, RootId, Subscribers, Versioned};
+use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow, VariableHashRow};
+use paraf_store::{Condition, Query};
+
+use crate::Engine;
+use crate::lists::within;
+use crate::locks::Held;
+
+/// What one command has been told so far.
+pub(crate) struct Knowledge<'e> {
+    engine: &'e Engine,
+    pub facts: Facts,
+    /// What came from a cache, and has not been seen in the store since the command began.
+    unconfirmed: Vec<(RootId, u64)>,
+    /// Present for a command that writes.
+    locks: Option<Held<'e>>,
+}
+
+impl<'e> Knowledge<'e> {
+    pub fn new(engine: &'e Engine, writes: bool) -> Self {
+        let locks = writes.then(|| engine.0.locks.none());
+        Self { engine, facts: Facts::default(), unconfirmed: Vec::new(), locks }
+    }
+
+    pub async fn supply(&mut self, need: Need) -> Result<(), Error> {
+        let parts = &self.engine.0;
+        match need {
+            Need::Roots(ids) => self.roots(ids).await?,
+            Need::Catalog(root) => {
+                let catalog = parts.catalogs.get(&parts.store, root).await?;
+                self.unconfirmed.push((root, catalog.version));
+                self.facts.catalogs.insert(root, catalog);
+            }
+            Need::Definition(id) => drop(self.facts.definitions.insert(id, self.engine.definition(id).await?)),
+            Need::Parts(ids) => self.parts(ids).await?,
+            Need::Claim(key) => {
+                let claim = parts.store.select(Query::of(ClaimRow::key().is(key))).await?.pop();
+                self.facts.claims.insert(key, claim.map(|claim| claim.value));
+            }
+            Need::Subscribers(wanted) => {
+                let mut roots: Vec<_> =
+                    parts.store.select(subscribers(&wanted)).await?.iter().map(|row| row.root).collect();
+                roots.sort();
+                roots.dedup();
+                self.facts.subscribers.push((*wanted, roots));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether all that came from the caches is current. What is not is dropped, to be read afresh.
+    pub async fn confirm(&mut self) -> Result<bool, Error> {
+        let parts = &self.engine.0;
+        let stale = parts.committer.newer_than(std::mem::take(&mut self.unconfirmed)).await?;
+        for &(id, version) in &stale {
+            parts.caches.replace_root(id, None);
+            if let Some(catalog) = self.facts.catalogs.get_mut(&id) {
+                parts.catalogs.notice(id, version);
+                *catalog = parts.catalogs.get(&parts.store, id).await?;
+            }
+        }
+        let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
+        self.read_roots(roots.collect()).await?;
+        Ok(stale.is_empty())
+    }
+
+    /// Starts over after a lost race. The locks are kept, so that the command keeps its turn.
+    pub fn forget(&mut self) {
+        self.facts = Facts::default();
+        self.unconfirmed.clear();
+    }
+
+    async fn roots(&mut self, mut ids: Vec<RootId>) -> Result<(), Error> {
+        if let Some(locks) = &mut self.locks
+            && locks.extend(&ids).await
+        {
+            // They were let go meanwhile, so what was read under them may have been overtaken.
+            ids.extend(std::mem::take(&mut self.facts.roots).into_keys());
+        }
+        let mut missing = Vec::new();
+        for id in ids {
+            match self.engine.0.caches.root(id) {
+                Some(cached) => {
+                    self.unconfirmed.push((id, cached.version));
+                    self.learn(id, cached);
+                }
+                None => missing.push(id),
+            }
+        }
+        self.read_roots(missing).await
+    }
+
+    async fn read_roots(&mut self, ids: Vec<RootId>) -> Result<(), Error> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let parts = &self.engine.0;
+        self.facts.roots.extend(ids.iter().map(|&id| (id, Versioned::default())));
+        for row in parts.store.select(Query::of(RootRow::root().among(ids))).await? {
+            self.learn(row.root, parts.caches.keep_root(&row)?);
+        }
+        Ok(())
+    }
+
+    /// Adds the root's definitions too, which saves the command a run.
+    fn learn(&mut self, id: RootId, read: Versioned) {
+        for instance in read.root.iter().flat_map(|root| root.runtime.instances.values()) {
+            let cached = self.engine.0.caches.definitions.get(&instance.definition);
+            self.facts.definitions.extend(cached.map(|definition| (instance.definition, Some(definition))));
+        }
+        self.facts.roots.insert(id, read);
+    }
+
+    async fn parts(&mut self, ids: Vec<Id>) -> Result<(), Error> {
+        let parts = &self.engine.0;
+        let reads = ids.into_iter().map(|id| async move {
+            if let Some(cached) = parts.caches.parts.get(&id) {
+                return Ok((id, cached));
+            }
+            let row: Option<PartRow> = parts.store.select(Query::of(Condition::id_is(id))).await?.pop();
+            // Its root has been erased since it was read.
+            let data: std::sync::Arc<[u8]> =
+                row.ok_or_else(|| Code::NotFound.because("the instance no longer exists"))?.data.into();
+            parts.caches.parts.insert(id, data.clone());
+            Ok::<_, Error>((id, data))
+        });
+        self.facts.parts.extend(futures_util::future::try_join_all(reads).await?);
+        Ok(())
+    }
+}
+
+fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
+    type Row = SubscriptionRow;
+    let has_variable = |&hash: &i64| Row::root().found_in(VariableHashRow::root(), VariableHashRow::hash().is(hash));
+    Query::of(Row::name().is(wanted.message.clone()))
+        .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
+        .and_some(within(&wanted.tenants, Row::tenant()))
+        .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
+        .and_some(wanted.root.map(|root| Row::root().is(root)))
+        .and_some(wanted.variables.iter().map(has_variable))
+        .take(wanted.limit as u64)
+}

@@ -1,0 +1,72 @@
+//! Reading audit chains.
+
+use std::collections::BTreeMap;
+
+use paraf_kernel::access::{Caller, Permission};
+use paraf_kernel::audit::AuditEntry;
+use paraf_kernel::chain::Digest;
+use paraf_kernel::commands::ReadRequests;
+use paraf_kernel::{Code, Error, Id, RootId};
+use paraf_store::Query;
+use paraf_store::rows::{AuditRow, PartRow};
+
+use crate::Engine;
+
+/// What one command added to a chain.
+pub struct TrailEntry {
+    pub seq: u64,
+    pub hash: Digest,
+    pub entry: AuditEntry,
+    /// For each of the entry's events, the comment that was written with it.
+    pub comments: Vec<Option<String>>,
+}
+
+impl Engine {
+    /// The trail of a request's document, over all its revisions, from the entry after `after`.
+    pub async fn document_trail(
+        &self,
+        caller: &Caller,
+        request: Id,
+        after: u64,
+        limit: u64,
+    ) -> Result<Vec<TrailEntry>, Error> {
+        if self.execute(caller, ReadRequests { requests: vec![request] }).await?.is_empty() {
+            return Err(Error::not_found("request", request));
+        }
+        self.trail(request.root, after, limit).await
+    }
+
+    /// The trail of the caller's tenant: its directory, credentials and definitions.
+    pub async fn catalog_trail(&self, caller: &Caller, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {
+        let root =
+            self.with_access(caller, |access| access.require(Permission::Audit).map(|()| access.home.root)).await?;
+        self.trail(root, after, limit).await
+    }
+
+    async fn trail(&self, root: RootId, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {
+        let store = &self.0.store;
+        let rows = store
+            .select(Query::of(AuditRow::root().is(root)).and(AuditRow::seq().above(after)).then_by_key().take(limit))
+            .await?;
+        let entries: Vec<_> = rows.iter().map(entry_of).collect::<Result<_, _>>()?;
+        let commented = entries.iter().flat_map(|entry| &entry.events).filter_map(|audited| audited.event.comment());
+        let parts = Query::of(PartRow::root().is(root)).and(PartRow::n().among(commented.map(|sealed| sealed.part)));
+        let parts: BTreeMap<_, _> = store.select(parts).await?.into_iter().map(|part| (part.n, part.data)).collect();
+        let read = |(row, entry): (AuditRow, AuditEntry)| {
+            let comments = entry.events.iter().map(|audited| {
+                let Some(sealed) = audited.event.comment() else { return Ok(None) };
+                let text = parts.get(&sealed.part).and_then(|data| sealed.open(data));
+                let altered =
+                    || Code::Internal.because(format!("the comment in entry {} was altered or removed", row.seq));
+                text.map(|text| Some(String::from_utf8_lossy(text).into_owned())).ok_or_else(altered)
+            });
+            Ok(TrailEntry { seq: row.seq, hash: row.hash, comments: comments.collect::<Result<_, _>>()?, entry })
+        };
+        rows.into_iter().zip(entries).map(read).collect()
+    }
+}
+
+pub(crate) fn entry_of(row: &AuditRow) -> Result<AuditEntry, Error> {
+    serde_json::from_str(&row.body)
+        .map_err(|error| Code::Internal.because(format!("audit entry {} cannot be read: {error}", row.seq)))
+}

@@ -1,0 +1,201 @@
+//! Who is calling, and what their roles permit. Worked out again inside every command.
+
+use paraf_expr::{Name, Time};
+use serde::Serialize;
+
+use crate::catalog::{Catalog, User, UserKind};
+use crate::{Code, Decided, Error, Facts, RootId};
+
+/// The tenant of everything that names none. All tenants may use its process definitions.
+pub const DEFAULT_TENANT: &str = "";
+/// The first user of every tenant.
+pub const FIRST_USER: &str = "admin";
+
+pub const ADMIN: &str = "admin";
+pub const OPERATOR: &str = "operator";
+pub const AUDITOR: &str = "auditor";
+pub const WORKER: &str = "worker";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caller {
+    /// The engine itself, or the program that embeds it.
+    System,
+    User {
+        tenant: Name,
+        id: Name,
+        proof: Proof,
+    },
+}
+
+/// How a user signed in. It must still be valid when the command commits.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Proof {
+    /// The stored hash that the password matched.
+    Password(Name),
+    /// The id of an API token.
+    Token(Name),
+    /// The embedding program vouches for the user.
+    Vouched,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    /// Deploy, and change the directory and credentials.
+    Administer,
+    /// Start processes, send messages and work on external tasks.
+    Run,
+    /// Cancel instances, run and retry jobs, and act on anybody's plain task.
+    Operate,
+    /// Read processes and their history.
+    Inspect,
+    /// Read requests, audit trails and the directory.
+    Audit,
+    CancelRequests,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Tenants {
+    All,
+    Only(Vec<Name>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    user: Option<&'a User>,
+    by_token: bool,
+    /// The catalog of the caller's own tenant.
+    pub home: &'a Catalog,
+}
+
+impl Caller {
+    /// A user of the default tenant for whom the embedding program vouches.
+    pub fn user(id: &str) -> Self {
+        Self::User { tenant: DEFAULT_TENANT.into(), id: id.into(), proof: Proof::Vouched }
+    }
+}
+
+impl Permission {
+    pub fn roles(self) -> &'static [&'static str] {
+        match self {
+            Self::Administer => &[ADMIN],
+            Self::Run => &[ADMIN, OPERATOR, WORKER],
+            Self::Operate => &[ADMIN, OPERATOR],
+            Self::Inspect => &[ADMIN, OPERATOR, AUDITOR, WORKER],
+            Self::Audit => &[ADMIN, OPERATOR, AUDITOR],
+            Self::CancelRequests => &[OPERATOR],
+        }
+    }
+}
+
+impl Tenants {
+    pub fn contains(&self, tenant: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(tenants) => tenants.iter().any(|own| own == tenant),
+        }
+    }
+
+    /// The tenants whose definitions may be used.
+    pub fn with_default(mut self) -> Self {
+        if !self.contains(DEFAULT_TENANT)
+            && let Self::Only(tenants) = &mut self
+        {
+            tenants.push(DEFAULT_TENANT.into());
+        }
+        self
+    }
+}
+
+impl<'a> Access<'a> {
+    pub(crate) fn of(caller: &Caller, facts: &'a Facts, now: Time) -> Decided<Self> {
+        let Caller::User { tenant, id, proof } = caller else {
+            return Ok(Self { user: None, by_token: false, home: facts.catalog(RootId::DEFAULT_CATALOG)? });
+        };
+        let access = facts.catalog_of(tenant)?.and_then(|home| {
+            let user = home.user(id)?;
+            let valid = match proof {
+                Proof::Password(hash) => user.active && home.passwords.get(id) == Some(hash),
+                Proof::Token(token) => user.active && home.tokens.get(token).is_some_and(|token| token.is_valid(now)),
+                Proof::Vouched => true,
+            };
+            valid.then_some(Self { user: Some(user), by_token: matches!(proof, Proof::Token(_)), home })
+        });
+        access.ok_or_else(|| unauthenticated().into())
+    }
+
+    /// None for the system.
+    pub fn user(&self) -> Option<&'a User> {
+        self.user
+    }
+
+    /// The caller as a model sees them. A service account stands for nobody, as a call without credentials does
+    /// in Camunda, so that no task is ever assigned to a machine through `camunda:initiator`.
+    pub fn person(&self) -> Option<&'a Name> {
+        self.user.filter(|user| user.kind == UserKind::Person).map(|user| &user.id)
+    }
+
+    pub fn signed_in(&self) -> Result<&'a User, Error> {
+        self.user.ok_or_else(|| Code::NotPermitted.because("this must be done in a user's name"))
+    }
+
+    pub(crate) fn by_token(&self) -> bool {
+        self.by_token
+    }
+
+    pub fn is_system(&self) -> bool {
+        self.user.is_none()
+    }
+
+    /// A role that is scoped to a unit counts only for requests of that unit: see [`Self::may_in`].
+    pub fn may(&self, permission: Permission) -> bool {
+        self.may_in(permission, None)
+    }
+
+    pub fn may_in(&self, permission: Permission, unit: Option<&str>) -> bool {
+        self.user.is_none_or(|user| {
+            let mut grants = user.roles.iter().filter(|grant| permission.roles().contains(&grant.role.as_str()));
+            user.active && grants.any(|grant| self.home.covers(grant, unit))
+        })
+    }
+
+    pub fn require(&self, permission: Permission) -> Result<(), Error> {
+        if self.may(permission) {
+            return Ok(());
+        }
+        let roles = permission.roles().join(" or ");
+        Err(Code::NotPermitted.because(format!("this needs the role {roles}, without a scope")))
+    }
+
+    pub fn require_system(&self) -> Result<(), Error> {
+        if self.is_system() { Ok(()) } else { Err(Code::NotPermitted.because("only the engine itself does this")) }
+    }
+
+    /// Whether the caller may work with a tenant's processes. Requests stay within the caller's own tenant.
+    pub fn reaches(&self, tenant: &str) -> bool {
+        self.home.tenant == tenant || self.tenants().contains(tenant)
+    }
+
+    pub fn tenants(&self) -> Tenants {
+        match self.user {
+            Some(_) if self.home.tenant != DEFAULT_TENANT => Tenants::Only(vec![self.home.tenant.clone()]),
+            Some(user) if !self.may(Permission::Administer) => {
+                Tenants::Only(user.tenants.iter().cloned().chain([DEFAULT_TENANT.into()]).collect())
+            }
+            _ => Tenants::All,
+        }
+    }
+
+    /// The tenant that a command names, or else the caller's own.
+    pub fn tenant(&self, named: Option<&Name>) -> Result<Name, Error> {
+        match named {
+            None => Ok(self.home.tenant.clone()),
+            Some(tenant) if self.reaches(tenant) => Ok(tenant.clone()),
+            Some(tenant) => Err(Error::not_found("tenant", tenant)),
+        }
+    }
+}
+
+/// Says nothing about which part was wrong.
+pub fn unauthenticated() -> Error {
+    Code::Unauthenticated.because("the user name, password or token is missing or wrong")
+}

@@ -1,0 +1,53 @@
+//! The states of a request, and the one table of moves between them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::audit::AuditEvent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Pending,
+    Approved,
+    Rejected,
+    ChangesRequested,
+    Cancelled,
+    Superseded,
+}
+
+impl State {
+    pub const ALL: [Self; 6] =
+        [Self::Pending, Self::Approved, Self::Rejected, Self::ChangesRequested, Self::Cancelled, Self::Superseded];
+
+    pub fn can_become(self, next: Self) -> bool {
+        use State::*;
+        matches!(
+            (self, next),
+            (Pending, Approved | Rejected | ChangesRequested | Cancelled | Superseded)
+                | (Approved, Cancelled | Superseded)
+        )
+    }
+
+    /// The state that an event leads to.
+    pub(super) fn after(event: &AuditEvent) -> Option<Self> {
+        Some(match event {
+            AuditEvent::RequestApproved => Self::Approved,
+            AuditEvent::RequestRejected => Self::Rejected,
+            AuditEvent::ChangesRequested => Self::ChangesRequested,
+            AuditEvent::RequestCancelled { .. } => Self::Cancelled,
+            AuditEvent::RequestSuperseded { .. } => Self::Superseded,
+            _ => return None,
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+            Self::ChangesRequested => "changes_requested",
+            Self::Cancelled => "cancelled",
+            Self::Superseded => "superseded",
+        }
+    }
+}

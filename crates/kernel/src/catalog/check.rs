@@ -1,0 +1,133 @@
+//! What makes a directory sound: valid ids, references that lead somewhere, and no circles.
+
+use std::iter::successors;
+
+use jiff::civil::Time;
+use paraf_expr::{Candidate, Name};
+
+use super::{Calendar, Catalog, Entry, Rate, Unit, User, UserKind};
+use crate::access::{ADMIN, FIRST_USER};
+use crate::limits;
+
+/// Levels of units, and of managers.
+const DEPTH: usize = 100;
+const DAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+
+impl Catalog {
+    /// Whether the directory has exactly this entry.
+    pub(crate) fn holds(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::User(user) => self.user(&user.id) == Some(user),
+            Entry::Unit(unit) => self.units.get(&unit.id).is_some_and(|known| **known == *unit),
+            Entry::Calendar { id, calendar } => self.calendars.get(id).is_some_and(|known| **known == *calendar),
+            Entry::Rate(rate) => self.rates.get(&rate.key()) == Some(rate),
+            _ => false,
+        }
+    }
+
+    /// Everything that would be wrong once these entries were applied.
+    pub(crate) fn faults_after(&self, entries: &[Entry]) -> Vec<String> {
+        let mut merged = self.clone();
+        entries.iter().for_each(|entry| merged.apply(entry.clone()));
+        let mut faults = Vec::new();
+        for entry in entries {
+            let mut check = Check { catalog: &merged, found: Vec::new() };
+            match entry {
+                Entry::User(user) => check.user(user),
+                Entry::Unit(unit) => check.unit(unit),
+                Entry::Calendar { id, calendar } => check.calendar(id, calendar),
+                Entry::Rate(rate) => check.rate(rate),
+                _ => {}
+            }
+            faults.extend(check.found.iter().map(|fault| format!("{}: {fault}", entry.key())));
+        }
+        let administers =
+            |user: &User| user.active && user.roles.iter().any(|grant| grant.role == ADMIN && grant.scope.is_none());
+        if !merged.members(&Candidate::Role(ADMIN.into())).any(administers) {
+            faults.push("no active user would be left with the role admin".to_owned());
+        }
+        faults
+    }
+}
+
+struct Check<'a> {
+    catalog: &'a Catalog,
+    found: Vec<String>,
+}
+
+impl Check<'_> {
+    fn user(&mut self, user: &User) {
+        let catalog = self.catalog;
+        self.id("the id", &user.id);
+        self.unless(!user.id.contains(['/', ':']), "the id must not contain '/' or ':'");
+        self.unless(user.id != FIRST_USER || user.kind == UserKind::Service, "the first user stays a service account");
+        user.name.iter().chain(&user.email).for_each(|text| self.id("the name or email", text));
+        self.known("manager", user.manager.as_ref(), |id| catalog.users.contains_key(id));
+        let managers = successors(Some(user), |user| catalog.user(user.manager.as_ref()?));
+        self.unless(managers.take(DEPTH + 1).count() <= DEPTH, "its managers form a circle, or more than 100 levels");
+        user.groups.iter().for_each(|group| self.id("a group", group));
+        user.tenants
+            .iter()
+            .for_each(|tenant| self.known("tenant", Some(tenant), |id| catalog.tenants.contains_key(id)));
+        for grant in &user.roles {
+            self.id("a role", &grant.role);
+            self.known("unit", grant.scope.as_ref(), |id| catalog.units.contains_key(id));
+            if let Some(limit) = &grant.limit {
+                self.currency(&limit.currency);
+                self.unless(!limit.amount.is_sign_negative(), "a limit must not be negative");
+            }
+        }
+    }
+
+    fn unit(&mut self, unit: &Unit) {
+        let catalog = self.catalog;
+        self.id("the id", &unit.id);
+        unit.name.iter().chain(&unit.kind).for_each(|text| self.id("the name or kind", text));
+        self.known("parent", unit.parent.as_ref(), |id| catalog.units.contains_key(id));
+        self.known("owner", unit.owner.as_ref(), |id| catalog.users.contains_key(id));
+        self.known("calendar", unit.calendar.as_ref(), |id| catalog.calendars.contains_key(id));
+        let levels = catalog.ancestry(&unit.id).take(DEPTH + 1).count();
+        self.unless(levels <= DEPTH, "its parents form a circle, or more than 100 levels");
+    }
+
+    fn calendar(&mut self, id: &Name, calendar: &Calendar) {
+        self.id("the id", id);
+        self.known("time zone", Some(&calendar.zone), |zone| jiff::tz::db().get(zone).is_ok());
+        for (days, spans) in &calendar.hours {
+            let named = days.splitn(2, '-').all(|day| DAYS.contains(&day));
+            self.unless(named, &format!("'{days}' is not a day or range of days, such as mon-fri"));
+            for span in spans {
+                let end = |text: &str| if text == "24:00" { Some(Time::MAX) } else { text.parse().ok() };
+                let times = span.split_once('-').and_then(|(from, to)| from.parse::<Time>().ok().zip(end(to)));
+                let rising = times.is_some_and(|(from, to)| from < to);
+                self.unless(rising, &format!("'{span}' is not a span within one day, such as 09:00-17:00"));
+            }
+        }
+    }
+
+    fn rate(&mut self, rate: &Rate) {
+        self.currency(&rate.from);
+        self.currency(&rate.to);
+        self.unless(rate.from != rate.to, "a rate needs two different currencies");
+        self.unless(rate.rate > rust_decimal::Decimal::ZERO, "a rate must be above zero");
+    }
+
+    fn currency(&mut self, code: &str) {
+        let plain = (1..=16).contains(&code.len())
+            && code.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+        self.unless(plain, &format!("'{code}' is not a currency code in capitals, such as EUR"));
+    }
+
+    fn id(&mut self, what: &str, id: &str) {
+        self.found.extend(limits::name(what, id).err().map(|error| error.message));
+        self.unless(id.trim() == id, &format!("{what} must not begin or end with a space"));
+    }
+
+    fn known(&mut self, what: &str, id: Option<&Name>, exists: impl Fn(&str) -> bool) {
+        self.found.extend(id.filter(|id| !exists(id)).map(|id| format!("its {what} '{id}' is unknown")));
+    }
+
+    fn unless(&mut self, holds: bool, fault: &str) {
+        self.found.extend((!holds).then(|| fault.to_owned()));
+    }
+}

@@ -1,0 +1,85 @@
+//! The organisation: people, their authority, and the units that they work in.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use paraf_expr::{Candidate, Name};
+use serde::{Deserialize, Serialize};
+
+use super::Money;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct User {
+    pub id: Name,
+    pub kind: UserKind,
+    pub active: bool,
+    pub name: Option<Name>,
+    pub email: Option<Name>,
+    pub manager: Option<Name>,
+    pub groups: Vec<Name>,
+    pub roles: Vec<Grant>,
+    /// Other tenants in whose processes a user of the default tenant takes part, with the same roles.
+    pub tenants: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UserKind {
+    #[default]
+    Person,
+    /// A program. It may submit, and never decides.
+    Service,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    pub role: Name,
+    /// A unit, which includes those below it. Without one the role holds everywhere.
+    pub scope: Option<Name>,
+    pub limit: Option<Money>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Unit {
+    pub id: Name,
+    pub kind: Option<Name>,
+    pub name: Option<Name>,
+    pub parent: Option<Name>,
+    pub owner: Option<Name>,
+    pub calendar: Option<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calendar {
+    pub zone: Name,
+    /// Days such as `mon-fri` to spans such as `09:00-17:00`.
+    pub hours: BTreeMap<Name, Vec<Name>>,
+    #[serde(default)]
+    pub holidays: Vec<Date>,
+}
+
+impl User {
+    /// The groups and roles that the user is in.
+    pub fn memberships(&self) -> impl Iterator<Item = Candidate> {
+        let roles = self.roles.iter().map(|grant| Candidate::Role(grant.role.clone()));
+        self.groups.iter().cloned().map(Candidate::Group).chain(roles)
+    }
+
+    /// Whether a candidate names the user or one of their groups. Such a candidate has no scope or limit.
+    pub fn is_named_by(&self, candidate: &Candidate) -> bool {
+        match candidate {
+            Candidate::User(id) => self.id == *id,
+            Candidate::Group(group) => self.groups.contains(group),
+            Candidate::Role(_) => false,
+        }
+    }
+
+    /// The user's grants of the roles among `candidates`.
+    pub fn grants_among<'a>(&'a self, candidates: &'a [Candidate]) -> impl Iterator<Item = &'a Grant> {
+        let named =
+            |grant: &Grant, candidate: &Candidate| matches!(candidate, Candidate::Role(role) if *role == grant.role);
+        self.roles.iter().filter(move |grant| candidates.iter().any(|candidate| named(grant, candidate)))
+    }
+}

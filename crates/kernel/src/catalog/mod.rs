@@ -1,0 +1,172 @@
+//! A tenant's catalog: its directory, its credentials and the versions of its definitions.
+//!
+//! A catalog is held in memory whole. Its version is that of its root, and every commit checks it.
+
+mod check;
+mod definition;
+mod directory;
+mod money;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
+use std::sync::Arc;
+
+use paraf_expr::{Candidate, Name, Time};
+use serde::{Deserialize, Serialize};
+
+pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
+pub use directory::{Calendar, Grant, Unit, User, UserKind};
+pub use money::{Money, Rate};
+
+use crate::RootId;
+use crate::chain::Digest;
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    pub root: RootId,
+    pub tenant: Name,
+    pub version: u64,
+    pub users: BTreeMap<Name, Arc<User>>,
+    pub units: BTreeMap<Name, Arc<Unit>>,
+    pub calendars: BTreeMap<Name, Arc<Calendar>>,
+    /// By the two currencies in alphabetical order, then by date.
+    pub rates: BTreeMap<(Name, Name, jiff::civil::Date), Rate>,
+    /// Hashes in PHC form, by user.
+    pub passwords: BTreeMap<Name, Name>,
+    pub tokens: BTreeMap<Name, Arc<Token>>,
+    pub series: BTreeMap<(Family, Name), Arc<Series>>,
+    /// The catalogs of the other tenants. Only the default tenant's catalog lists them.
+    pub tenants: BTreeMap<Name, RootId>,
+    /// Who is in each group and role.
+    members: BTreeMap<Candidate, BTreeSet<Name>>,
+}
+
+/// One stored item of a catalog. Items are replaced and never removed, so a replica catches up by reading those
+/// that are newer than its copy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Entry {
+    User(User),
+    Unit(Unit),
+    Calendar { id: Name, calendar: Calendar },
+    Rate(Rate),
+    Password { user: Name, hash: Name },
+    Token(Token),
+    Series(Series),
+    Tenant { id: Name, catalog: RootId },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Token {
+    pub id: Name,
+    pub user: Name,
+    pub label: Name,
+    /// Of the whole token, which is random and so needs no slow hash.
+    pub digest: Digest,
+    pub issued_at: Time,
+    pub expires_at: Option<Time>,
+    pub revoked: bool,
+}
+
+impl Token {
+    pub fn is_valid(&self, now: Time) -> bool {
+        !self.revoked && self.expires_at.is_none_or(|end| now < end)
+    }
+}
+
+impl Entry {
+    pub fn key(&self) -> String {
+        match self {
+            Self::User(user) => format!("user/{}", user.id),
+            Self::Unit(unit) => format!("unit/{}", unit.id),
+            Self::Calendar { id, .. } => format!("calendar/{id}"),
+            Self::Rate(rate) => {
+                let (first, second, since) = rate.key();
+                format!("rate/{first}/{second}/{since}")
+            }
+            Self::Password { user, .. } => format!("password/{user}"),
+            Self::Token(token) => format!("token/{}", token.id),
+            Self::Series(series) => format!("{}/{}", series.family.name(), series.key),
+            Self::Tenant { id, .. } => format!("tenant/{id}"),
+        }
+    }
+}
+
+impl Catalog {
+    pub fn new(root: RootId, tenant: Name) -> Self {
+        Self { root, tenant, ..Self::default() }
+    }
+
+    pub fn apply(&mut self, entry: Entry) {
+        match entry {
+            Entry::User(user) => self.replace_user(user),
+            Entry::Unit(unit) => drop(self.units.insert(unit.id.clone(), unit.into())),
+            Entry::Calendar { id, calendar } => drop(self.calendars.insert(id, calendar.into())),
+            Entry::Rate(rate) => drop(self.rates.insert(rate.key(), rate)),
+            Entry::Password { user, hash } => drop(self.passwords.insert(user, hash)),
+            Entry::Token(token) => drop(self.tokens.insert(token.id.clone(), token.into())),
+            Entry::Series(series) => drop(self.series.insert((series.family, series.key.clone()), series.into())),
+            Entry::Tenant { id, catalog } => drop(self.tenants.insert(id, catalog)),
+        }
+    }
+
+    /// Whether an entry with the same key is stored.
+    pub fn contains(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::User(user) => self.users.contains_key(&user.id),
+            Entry::Unit(unit) => self.units.contains_key(&unit.id),
+            Entry::Calendar { id, .. } => self.calendars.contains_key(id),
+            Entry::Rate(rate) => self.rates.contains_key(&rate.key()),
+            Entry::Password { user, .. } => self.passwords.contains_key(user),
+            Entry::Token(token) => self.tokens.contains_key(&token.id),
+            Entry::Series(series) => self.series(series.family, &series.key).is_some(),
+            Entry::Tenant { id, .. } => self.tenants.contains_key(id),
+        }
+    }
+
+    fn replace_user(&mut self, user: User) {
+        for left in self.users.get(&user.id).into_iter().flat_map(|before| before.memberships()) {
+            self.members.entry(left).or_default().remove(&user.id);
+        }
+        for joined in user.memberships() {
+            self.members.entry(joined).or_default().insert(user.id.clone());
+        }
+        self.users.insert(user.id.clone(), user.into());
+    }
+
+    pub fn user(&self, id: &str) -> Option<&User> {
+        self.users.get(id).map(Arc::as_ref)
+    }
+
+    /// The users whom a candidate stands for.
+    pub fn members<'a>(&'a self, candidate: &'a Candidate) -> impl Iterator<Item = &'a User> {
+        let named = if let Candidate::User(id) = candidate { Some(id) } else { None };
+        named.into_iter().chain(self.members.get(candidate).into_iter().flatten()).filter_map(|id| self.user(id))
+    }
+
+    /// A unit and those above it.
+    pub fn ancestry(&self, unit: &str) -> impl Iterator<Item = &Unit> {
+        successors(self.units.get(unit), |unit| self.units.get(unit.parent.as_ref()?)).map(Arc::as_ref)
+    }
+
+    /// A scoped grant covers nothing that has no unit.
+    pub fn covers(&self, grant: &Grant, unit: Option<&str>) -> bool {
+        grant.scope.as_ref().is_none_or(|scope| unit.is_some_and(|unit| self.ancestry(unit).any(|up| up.id == *scope)))
+    }
+
+    /// The latest rate between two currencies on that day in UTC, whichever way round it was given.
+    pub fn rate(&self, one: &Name, other: &Name, on: Time) -> Option<&Rate> {
+        let day = jiff::tz::TimeZone::UTC.to_datetime(on.timestamp()).date();
+        let key = |day| (one.min(other).clone(), one.max(other).clone(), day);
+        self.rates.range(key(jiff::civil::Date::MIN)..=key(day)).next_back().map(|(_, rate)| rate)
+    }
+
+    pub fn series(&self, family: Family, key: &Name) -> Option<&Series> {
+        self.series.get(&(family, key.clone())).map(Arc::as_ref)
+    }
+
+    pub fn latest(&self, family: Family, key: &Name) -> Option<&Release> {
+        self.series(family, key)?.releases.last()
+    }
+}

@@ -1,0 +1,100 @@
+//! Everything that one command writes, and what must still hold for it to be written.
+
+use std::sync::Arc;
+
+use paraf_expr::{Name, Time};
+
+use crate::catalog::{DefinitionInfo, Deployment, Entry};
+use crate::chain::{Digest, Link};
+use crate::process::Event;
+use crate::{Id, Root, RootId, Versioned};
+
+#[derive(Debug, Default)]
+pub struct Change {
+    pub at: Time,
+    /// The versions of all roots and catalogs that the command saw.
+    pub seen: Vec<(RootId, u64)>,
+    pub leases: Vec<Lease>,
+    pub claims: Vec<Claim>,
+    pub roots: Vec<RootChange>,
+    pub records: Vec<Record>,
+}
+
+#[derive(Debug)]
+pub struct RootChange {
+    pub id: RootId,
+    pub before: Versioned,
+    /// None where the root is erased with its history.
+    pub after: Option<Arc<Root>>,
+    pub events: Vec<Event>,
+    pub journal: Option<Link>,
+    pub audit: Option<Link>,
+}
+
+/// A lease that must still be its holder's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lease {
+    pub on: Leased,
+    pub id: Id,
+    pub holder: Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Leased {
+    Job,
+    ExternalTask,
+}
+
+/// A key that only one command can ever take, such as a document's identity or an idempotency key.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub key: ClaimKey,
+    pub tenant: Name,
+    pub value: Vec<u8>,
+    pub expires: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ClaimKey(pub [u8; 32]);
+
+/// Something that is stored outside any root's record.
+#[derive(Debug)]
+pub enum Record {
+    /// Salted bytes. Audited parts outlive process history.
+    Part {
+        id: Id,
+        audited: bool,
+        data: Arc<[u8]>,
+    },
+    Entry {
+        catalog: RootId,
+        version: u64,
+        entry: Entry,
+        new: bool,
+    },
+    Deployment(Deployment),
+    Resource {
+        deployment: RootId,
+        name: Name,
+        content: Arc<[u8]>,
+    },
+    Definition(DefinitionInfo),
+    /// Its files stay, because history is read against them.
+    DeploymentRetired(RootId),
+    FilesDropped {
+        deployment: RootId,
+        definitions: Vec<RootId>,
+    },
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.roots.is_empty() && self.records.is_empty() && self.claims.is_empty()
+    }
+}
+
+impl ClaimKey {
+    pub fn of(fields: &[&str]) -> Self {
+        Self(Digest::of_fields(&fields.iter().map(|field| field.as_bytes()).collect::<Vec<_>>()).0)
+    }
+}

@@ -1,0 +1,151 @@
+//! Tenants, passwords and API tokens. Secrets are hashed before they come here.
+
+use paraf_expr::{Name, Time};
+
+use crate::access::{ADMIN, DEFAULT_TENANT, FIRST_USER, Permission};
+use crate::audit::AuditEvent;
+use crate::catalog::{Catalog, Entry, Grant, Token, User, UserKind};
+use crate::chain::Digest;
+use crate::{Code, Command, Decided, Error, Tx, limits};
+
+/// Creates the first user of a new database. Replies whether it did.
+pub struct Bootstrap {
+    pub password_hash: Name,
+}
+
+/// Creates a tenant with its own first user.
+pub struct CreateTenant {
+    pub id: Name,
+    pub password_hash: Name,
+}
+
+pub struct SetPassword {
+    pub user: Name,
+    pub password_hash: Name,
+}
+
+pub struct IssueToken {
+    pub id: Name,
+    pub user: Name,
+    pub label: Name,
+    pub digest: Digest,
+    pub expires_at: Option<Time>,
+}
+
+pub struct RevokeToken {
+    pub id: Name,
+}
+
+impl<'a> Tx<'a> {
+    /// People look after their own credentials, and administrators after everybody's in their tenant. A token
+    /// cannot make more credentials for its own user, or it would outlive its revocation.
+    fn credentials_of(&self, user: &Name) -> Result<&'a Catalog, Error> {
+        let own = self.access.user().is_some_and(|caller| caller.active && caller.id == *user);
+        if !own || self.access.by_token() {
+            self.access.require(Permission::Administer)?;
+        }
+        self.access.home.user(user).map(|_| self.access.home).ok_or_else(|| Error::not_found("user", user))
+    }
+
+    fn set_password(&mut self, catalog: &Catalog, user: &Name, hash: &Name) -> Decided<()> {
+        self.put(catalog, Entry::Password { user: user.clone(), hash: hash.clone() })?;
+        self.audit(catalog.root, None, AuditEvent::PasswordSet { user: user.clone() });
+        Ok(())
+    }
+
+    fn found(&mut self, catalog: &Catalog, password_hash: &Name) -> Decided<()> {
+        let roles = vec![Grant { role: ADMIN.into(), scope: None, limit: None }];
+        let admin = User { id: FIRST_USER.into(), kind: UserKind::Service, active: true, roles, ..User::default() };
+        self.change_directory(catalog, Entry::User(admin))?;
+        self.set_password(catalog, &FIRST_USER.into(), password_hash)
+    }
+}
+
+impl Command for Bootstrap {
+    type Reply = bool;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<bool> {
+        tx.access.require_system()?;
+        let is_new = tx.access.home.users.is_empty();
+        if is_new {
+            tx.found(tx.access.home, &self.password_hash)?;
+        }
+        Ok(is_new)
+    }
+}
+
+impl Command for CreateTenant {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require(Permission::Administer)?;
+        let default = tx.access.home;
+        if default.tenant != DEFAULT_TENANT {
+            return Err(Code::NotPermitted
+                .because("only an administrator of the default tenant creates tenants")
+                .into());
+        }
+        let allowed = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+        if !(1..=64).contains(&self.id.len()) || !self.id.chars().all(allowed) {
+            return Err(Code::InvalidRequest.because("a tenant's id is 1 to 64 letters, digits, '-' and '_'").into());
+        }
+        if default.tenants.contains_key(&self.id) {
+            return Err(Code::AlreadyExists.because(format!("there is already a tenant '{}'", self.id)).into());
+        }
+        let catalog = Catalog::new(tx.new_id(), self.id.clone());
+        tx.put(default, Entry::Tenant { id: self.id.clone(), catalog: catalog.root })?;
+        tx.audit(default.root, None, AuditEvent::TenantCreated { tenant: self.id.clone() });
+        tx.create(catalog.root, self.id.clone());
+        tx.found(&catalog, &self.password_hash)
+    }
+}
+
+impl Command for SetPassword {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.set_password(tx.credentials_of(&self.user)?, &self.user, &self.password_hash)
+    }
+}
+
+impl Command for IssueToken {
+    type Reply = Token;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Token> {
+        let catalog = tx.credentials_of(&self.user)?;
+        limits::name("the token's label", &self.label)?;
+        if self.expires_at.is_some_and(|end| end <= tx.now) {
+            return Err(Code::InvalidRequest.because("the token would already have expired").into());
+        }
+        let Self { id, user, label, digest, expires_at } = self;
+        let (id, user, label) = (id.clone(), user.clone(), label.clone());
+        let token =
+            Token { id, user, label, digest: *digest, issued_at: tx.now, expires_at: *expires_at, revoked: false };
+        tx.put(catalog, Entry::Token(token.clone()))?;
+        let event =
+            AuditEvent::TokenIssued { token: token.id.clone(), user: token.user.clone(), expires_at: *expires_at };
+        tx.audit(catalog.root, None, event);
+        Ok(token)
+    }
+}
+
+impl Command for RevokeToken {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        let catalog = tx.access.home;
+        let is_theirs = |token: &&std::sync::Arc<Token>| tx.access.user().is_some_and(|caller| caller.id == token.user);
+        let token =
+            catalog.tokens.get(&self.id).filter(|token| is_theirs(token) || tx.access.may(Permission::Administer));
+        let token = token.ok_or_else(|| Error::not_found("token", &self.id))?;
+        if !token.revoked {
+            tx.put(catalog, Entry::Token(Token { revoked: true, ..(**token).clone() }))?;
+            tx.audit(
+                catalog.root,
+                None,
+                AuditEvent::TokenRevoked { token: token.id.clone(), user: token.user.clone() },
+            );
+        }
+        Ok(())
+    }
+}

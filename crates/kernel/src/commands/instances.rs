@@ -1,0 +1,207 @@
+//! Starting, signalling, changing and ending process instances.
+
+use paraf_expr::{Name, Time};
+use paraf_model::NodeKind;
+use serde::{Deserialize, Serialize};
+
+use crate::access::{DEFAULT_TENANT, Permission};
+use crate::catalog::{Definition, DefinitionInfo, Family};
+use crate::process::{History, Phase, Run, Variables, starts};
+use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StartProcess {
+    pub definition: DefinitionRef,
+    pub business_key: Option<Name>,
+    pub variables: Variables,
+    /// Whether to reply with the instance's variables, also where it has already ended.
+    pub return_variables: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum DefinitionRef {
+    Id(RootId),
+    /// The latest version. Without a tenant: that of the caller's own tenant, else that of the default tenant.
+    Key {
+        key: Name,
+        tenant: Option<Name>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InstanceView {
+    pub id: Id,
+    pub tenant: Name,
+    pub definition: DefinitionInfo,
+    pub business_key: Option<Name>,
+    pub started: Time,
+    pub ended: bool,
+    pub variables: Option<Variables>,
+}
+
+/// Moves on a token that waits in a receive task or a catch event, whatever it was waiting for.
+#[derive(Clone, Debug, Serialize)]
+pub struct Signal {
+    pub execution: Id,
+    pub variables: Variables,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SetVariables {
+    /// An instance or an execution.
+    pub scope: Id,
+    pub set: Variables,
+    pub remove: Vec<Name>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CancelInstance {
+    pub instance: Id,
+    pub reason: Option<String>,
+}
+
+/// Removes an instance, running or not, with all its history.
+pub struct EraseInstance {
+    pub root: RootId,
+}
+
+impl<'a> Tx<'a> {
+    /// A process definition that the caller may use and that has not been deleted.
+    pub(super) fn process(&self, wanted: &DefinitionRef) -> Decided<&'a Definition> {
+        match wanted {
+            DefinitionRef::Id(id) => {
+                let definition = self.definition(*id)?;
+                let DefinitionInfo { tenant, key, .. } = &definition.info;
+                let usable = tenant == DEFAULT_TENANT || self.access.reaches(tenant);
+                let series =
+                    usable.then(|| self.catalog(tenant)).transpose()?.and_then(|all| all.series(Family::Process, key));
+                let listed =
+                    series.is_some_and(|series| series.releases.iter().any(|release| release.definition == *id));
+                if listed { Ok(definition) } else { Err(Error::not_found("process definition", id).into()) }
+            }
+            DefinitionRef::Key { key, tenant } => {
+                let mut latest = self.catalog(&self.access.tenant(tenant.as_ref())?)?.latest(Family::Process, key);
+                if latest.is_none() && tenant.is_none() {
+                    latest = self.catalog(DEFAULT_TENANT)?.latest(Family::Process, key);
+                }
+                self.definition(latest.ok_or_else(|| Error::not_found("process definition", key))?.definition)
+            }
+        }
+    }
+
+    /// Takes up a process instance. The route of a request is an instance too, and is not reached this way.
+    pub(super) fn resume_process<'t>(&'t mut self, scope: Id) -> Decided<Run<'t, 'a>> {
+        self.require_process(scope)?;
+        Run::resume(self, scope)
+    }
+
+    pub(super) fn require_process(&self, scope: Id) -> Decided<()> {
+        let root = self.find(scope.root)?.filter(|root| root.document.is_none());
+        match root.and_then(|root| root.runtime.instance_of(scope.n)) {
+            Some(_) => Ok(()),
+            None => Err(Error::not_found("running instance or execution", scope).into()),
+        }
+    }
+
+    /// An instance that this command has started.
+    pub(super) fn started(&self, id: Id, definition: &Definition, business_key: Option<&Name>) -> InstanceView {
+        let root = self.root(id.root);
+        InstanceView {
+            id,
+            tenant: root.tenant.clone(),
+            definition: definition.info.clone(),
+            business_key: business_key.cloned(),
+            started: self.now,
+            ended: !root.runtime.instances.contains_key(&id.n),
+            variables: None,
+        }
+    }
+}
+
+impl Command for StartProcess {
+    type Reply = InstanceView;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<InstanceView> {
+        tx.access.require(Permission::Run)?;
+        let definition = tx.process(&self.definition)?;
+        let Some(node) = definition.graph.initial else {
+            let message =
+                format!("'{}' has several start events and no plain one; send a message", definition.info.key);
+            return Err(Code::InvalidRequest.because(message).into());
+        };
+        let id = starts::start_root(tx, definition, node, self.business_key.as_ref(), &self.variables)?;
+        let variables = self.return_variables.then(|| last_values(tx, id)).transpose()?;
+        Ok(InstanceView { variables, ..tx.started(id, definition, self.business_key.as_ref()) })
+    }
+}
+
+/// Read from the events, because an instance that has ended has no variables left.
+fn last_values(tx: &Tx<'_>, instance: Id) -> Decided<Variables> {
+    let mut history = History::default();
+    history.replay(tx.events(instance.root), tx.now);
+    let kept = history.variables.into_values().filter(|record| record.scope == instance.n && !record.removed);
+    kept.map(|record| Ok((record.name, tx.value(instance.root, &record.value)?))).collect()
+}
+
+impl Command for Signal {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require(Permission::Run)?;
+        let mut run = tx.resume_process(self.execution)?;
+        // Camunda runs a lone activity on the instance's own execution, so clients signal it by the instance's id.
+        let inside: Vec<_> = run.runtime().tokens_in(self.execution.n).map(|(n, _)| n).collect();
+        let token = if let [lone] = inside[..] { lone } else { self.execution.n };
+        let waiting = run.runtime().tokens.get(&token).filter(|token| token.phase == Phase::Active);
+        let node = waiting.map(|token| run.node(&token.node)).transpose()?;
+        if !node.is_some_and(|node| matches!(node.kind, NodeKind::Catch(_))) {
+            return Err(Code::InvalidRequest
+                .because("the execution is not waiting in a receive task or catch event")
+                .into());
+        }
+        run.set_all(token, &self.variables)?;
+        run.leave(token)?;
+        run.settle()
+    }
+}
+
+impl Command for SetVariables {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require(Permission::Run)?;
+        let mut run = tx.resume_process(self.scope)?;
+        run.set_all(self.scope.n, &self.set)?;
+        self.remove.iter().for_each(|name| run.unset(self.scope.n, name));
+        Ok(())
+    }
+}
+
+impl Command for CancelInstance {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require(Permission::Operate)?;
+        let reason = super::optional_reason(self.reason.as_deref())?.map(str::to_owned);
+        let mut run = tx.resume_process(self.instance)?;
+        if run.instance != self.instance.n {
+            return Err(Error::not_found("running instance", self.instance).into());
+        }
+        run.cancel(reason);
+        Ok(())
+    }
+}
+
+impl Command for EraseInstance {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require_system()?;
+        let Some(root) = tx.find(self.root)? else { return Ok(()) };
+        if root.audit.is_some() {
+            return Err(Code::Governed.because("an audit record cannot be erased").into());
+        }
+        tx.erase(self.root);
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! Every command. Each authorizes itself, so no interface can reach anything around a check.
+
+mod credentials;
+mod decide;
+mod deploy;
+mod directory;
+mod external_tasks;
+mod instances;
+mod jobs;
+mod message;
+mod read_processes;
+mod read_requests;
+mod requests;
+mod submit;
+mod tasks;
+
+pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassword};
+pub use decide::Decide;
+pub use deploy::{Deploy, Deployed, DropFiles, Resource, RetireDeployment};
+pub use directory::{MergeDirectory, Merged, UnitPatch, UserPatch};
+pub use external_tasks::{CompleteExternalTask, FailExternalTask};
+pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
+pub use jobs::{FailJob, RunJob, SetRetries};
+pub use message::{Correlation, SendMessage};
+pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, RuntimeView, Selection, WorkView};
+pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};
+pub use requests::{CancelRequest, Reassess};
+pub use submit::{Submit, Submitted};
+pub use tasks::{ClaimTask, CompleteTask, ReleaseTask};
+
+use paraf_expr::Name;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Code, Command, Error, limits};
+
+/// A command that can go under an idempotency key: it can be compared, and its reply can be stored.
+pub trait Repeatable: Command<Reply: Serialize + DeserializeOwned> + Serialize {}
+
+impl<C: Command<Reply: Serialize + DeserializeOwned> + Serialize> Repeatable for C {}
+
+/// A rejection, a change request and a cancellation must say why.
+fn required_reason(reason: Option<&str>) -> Result<&str, Error> {
+    let missing = || Code::ReasonRequired.because("give a reason");
+    optional_reason(reason)?.ok_or_else(missing)
+}
+
+fn optional_reason(reason: Option<&str>) -> Result<Option<&str>, Error> {
+    reason.iter().try_for_each(|reason| limits::at_most("the reason", reason, limits::COMMENT))?;
+    Ok(reason.map(str::trim).filter(|reason| !reason.is_empty()))
+}
+
+fn optional_name(what: &str, name: Option<&Name>) -> Result<(), Error> {
+    name.iter().try_for_each(|name| limits::name(what, name))
+}

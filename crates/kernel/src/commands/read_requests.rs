@@ -1,0 +1,152 @@
+//! Reads of requests and of the inbox. Who may see what is worked out from the directory as it stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use paraf_expr::{Name, Time};
+
+use super::decide::Standing;
+use crate::access::Permission;
+use crate::approval::{Panel, RequestView};
+use crate::process::Task;
+use crate::{Command, Decided, Error, Id, RootId, Tx, decode};
+
+pub struct ReadRequest {
+    pub request: Id,
+}
+
+pub struct RequestDetail {
+    pub request: RequestView,
+    pub document: serde_json::Value,
+    /// For each open step, all who may decide it now.
+    pub deciders: BTreeMap<Name, BTreeSet<Name>>,
+}
+
+/// Gives the id of a document's request.
+pub struct FindRequest {
+    pub document_type: Name,
+    pub document_id: Name,
+    /// Defaults to the latest.
+    pub revision: Option<u64>,
+}
+
+/// Those of the nominated requests that the caller may see.
+pub struct ReadRequests {
+    pub requests: Vec<Id>,
+}
+
+/// Those of the nominated tasks that are open and that the caller may see.
+pub struct ReadInbox {
+    pub tasks: Vec<Id>,
+    /// Keep only those that the caller may claim or end now, in their own right and not as an operator.
+    pub actionable: bool,
+}
+
+pub struct TaskView {
+    pub id: Id,
+    /// The id of its node or the key of its step.
+    pub node: Name,
+    pub created: Time,
+    pub task: Task,
+    /// The process instance, or the request.
+    pub instance: Id,
+    pub business_key: Option<Name>,
+    pub request: Option<RequestView>,
+}
+
+impl Command for ReadRequest {
+    type Reply = RequestDetail;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestDetail> {
+        tx.require_sight_of(self.request)?;
+        let request = tx.view(self.request)?;
+        let mut deciders = BTreeMap::new();
+        for open in request.steps.iter().filter(|step| step.open) {
+            let panel = Panel::convene(tx, self.request, &open.step.key)?;
+            deciders.insert(open.step.key.clone(), panel.deciders(open.claimed_by.as_ref()));
+        }
+        Ok(RequestDetail { document: tx.json(self.request.root, &request.submission)?, request, deciders })
+    }
+}
+
+impl Command for FindRequest {
+    type Reply = Id;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Id> {
+        let unknown = || Error::not_found("request for the document", &self.document_id);
+        let key = super::submit::document_key(&tx.access.home.tenant, &self.document_type, &self.document_id);
+        let root: RootId = decode(tx.claimed(key)?.ok_or_else(unknown)?)?;
+        let requests = &tx.document(root)?.ok_or_else(unknown)?.requests;
+        let request =
+            requests.iter().rfind(|request| self.revision.is_none_or(|wanted| wanted == request.submission.revision));
+        let id = root.with(request.ok_or_else(unknown)?.n);
+        if tx.has_sight_of(id)? { Ok(id) } else { Err(unknown().into()) }
+    }
+}
+
+impl Command for ReadRequests {
+    type Reply = Vec<RequestView>;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<RequestView>> {
+        preload(tx, &self.requests)?;
+        let mut visible = Vec::new();
+        for &id in &self.requests {
+            if tx.has_sight_of(id)? {
+                visible.push(tx.view(id)?);
+            }
+        }
+        Ok(visible)
+    }
+}
+
+impl Command for ReadInbox {
+    type Reply = Vec<TaskView>;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<TaskView>> {
+        preload(tx, &self.tasks)?;
+        self.tasks.iter().filter_map(|&id| self.task(tx, id).transpose()).collect()
+    }
+}
+
+impl ReadInbox {
+    fn task(&self, tx: &Tx<'_>, id: Id) -> Decided<Option<TaskView>> {
+        let found = tx.find(id.root)?.and_then(|root| {
+            let wait = root.runtime.waits.get(&id.n)?;
+            Some((wait, wait.task()?, root.runtime.instance_of(wait.token?)?))
+        });
+        let Some((wait, task, (n, instance))) = found else { return Ok(None) };
+        let owner = id.root.with(n);
+        let shown = match (task.governed, self.actionable) {
+            (true, true) => tx.document(id.root)?.is_some() && Standing::of(tx, id, None)?.reasons.is_empty(),
+            (true, false) => tx.has_sight_of(owner)?,
+            (false, true) => {
+                let is_theirs = |holder: &Name| tx.access.user().is_some_and(|user| user.id == *holder);
+                tx.access.takes_part_in(task) && task.assignee.as_ref().is_none_or(is_theirs)
+            }
+            (false, false) => tx.access.takes_part_in(task) || tx.access.may(Permission::Inspect),
+        };
+        if !shown {
+            return Ok(None);
+        }
+        Ok(Some(TaskView {
+            id,
+            node: wait.node.clone(),
+            created: wait.created,
+            task: task.clone(),
+            instance: owner,
+            business_key: instance.business_key.clone(),
+            request: task.governed.then(|| tx.view(owner)).transpose()?,
+        }))
+    }
+}
+
+/// Asks at once for the roots, and for the documents that the rules of their open steps will read.
+fn preload(tx: &Tx<'_>, ids: &[Id]) -> Decided<()> {
+    tx.load(&ids.iter().map(|id| id.root).collect::<Vec<_>>())?;
+    let latest = ids.iter().filter_map(|id| Some((id.root, tx.document(id.root).ok()??.latest())));
+    let open = latest.filter(|(_, request)| request.open_steps().next().is_some());
+    tx.load_parts(open.map(|(root, request)| (root, request.submission.content)))
+}

@@ -1,0 +1,81 @@
+//! What a command knows of the world, and how it asks for more.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use paraf_expr::Name;
+
+use crate::access::Tenants;
+use crate::catalog::{Catalog, Definition};
+use crate::{ClaimKey, Id, Root, RootId};
+
+/// The roots and catalogs in here may be stale. The commit checks their versions.
+#[derive(Default)]
+pub struct Facts {
+    pub roots: BTreeMap<RootId, Versioned>,
+    pub catalogs: BTreeMap<RootId, Arc<Catalog>>,
+    pub definitions: BTreeMap<RootId, Option<Arc<Definition>>>,
+    /// With their salt.
+    pub parts: BTreeMap<Id, Arc<[u8]>>,
+    pub claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
+    pub subscribers: Vec<(Subscribers, Vec<RootId>)>,
+}
+
+/// A root as it was read. One that does not exist has version 0.
+#[derive(Clone, Debug, Default)]
+pub struct Versioned {
+    pub version: u64,
+    pub root: Option<Arc<Root>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Need {
+    Roots(Vec<RootId>),
+    Catalog(RootId),
+    Definition(RootId),
+    Parts(Vec<Id>),
+    Claim(ClaimKey),
+    Subscribers(Box<Subscribers>),
+}
+
+/// Asks which roots wait for a message. The answer only nominates them: their state decides.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subscribers {
+    pub message: Name,
+    pub tenants: Tenants,
+    /// Whether start events are wanted, and not running instances.
+    pub starts: bool,
+    pub business_key: Option<Name>,
+    pub root: Option<RootId>,
+    /// Hashes of variables that the instance must have.
+    pub variables: Vec<i64>,
+    pub limit: usize,
+}
+
+impl Subscribers {
+    /// Each tenant has at most one start event for a message.
+    pub fn starts(message: Name, tenants: Tenants) -> Self {
+        let limit = crate::limits::SUBSCRIBERS;
+        Self { message, tenants, starts: true, business_key: None, root: None, variables: Vec::new(), limit }
+    }
+}
+
+impl Facts {
+    pub fn versions(&self) -> Vec<(RootId, u64)> {
+        let catalogs = self.catalogs.iter().map(|(&id, catalog)| (id, catalog.version));
+        catalogs.chain(self.roots.iter().map(|(&id, read)| (id, read.version))).collect()
+    }
+
+    pub fn catalog(&self, root: RootId) -> Result<&Catalog, Need> {
+        self.catalogs.get(&root).map(Arc::as_ref).ok_or(Need::Catalog(root))
+    }
+
+    /// None where there is no such tenant.
+    pub fn catalog_of(&self, tenant: &str) -> Result<Option<&Catalog>, Need> {
+        if let Some(known) = self.catalogs.values().find(|catalog| catalog.tenant == tenant) {
+            return Ok(Some(known));
+        }
+        let default = self.catalog(RootId::DEFAULT_CATALOG)?;
+        default.tenants.get(tenant).map(|&root| self.catalog(root)).transpose()
+    }
+}

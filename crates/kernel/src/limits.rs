@@ -1,0 +1,43 @@
+//! The bounds on what one command may bring or do.
+
+use crate::{Code, Error};
+
+/// Characters in an id, key or name. Such text is indexed.
+pub const NAME: usize = 255;
+/// Characters in a reason, comment or error message.
+pub const COMMENT: usize = 10_000;
+/// Activities that one command may run before it reaches a wait state.
+pub const STEPS: u32 = 100_000;
+/// Bytes of a variable that are kept in its root's record. Larger values are stored beside it.
+pub const INLINE_VALUE: usize = 1024;
+/// Levels of lists and maps in a variable.
+pub const NESTING: usize = 128;
+/// Bytes of large values that one command may write.
+pub const WRITTEN: usize = 64 << 20;
+/// Revisions of one document.
+pub const REVISIONS: usize = 1000;
+/// Instances that one message may reach.
+pub const SUBSCRIBERS: usize = 100_000;
+
+/// Checks text that identifies something.
+pub fn name(what: &str, text: &str) -> Result<(), Error> {
+    if text.trim().is_empty() {
+        return Err(Code::InvalidRequest.because(format!("{what} must not be empty")));
+    }
+    if text.chars().any(char::is_control) {
+        return Err(Code::InvalidRequest.because(format!("{what} must not contain control characters")));
+    }
+    at_most(what, text, NAME)
+}
+
+pub fn at_most(what: &str, text: &str, characters: usize) -> Result<(), Error> {
+    if text.len() > characters && text.chars().nth(characters).is_some() {
+        return Err(Code::InvalidRequest.because(format!("{what} may have at most {characters} characters")));
+    }
+    Ok(())
+}
+
+/// An error message as it is stored: a failure must be recordable whatever it says.
+pub fn shortened(message: &str) -> String {
+    message.chars().filter(|&character| character != '\0').take(COMMENT).collect()
+}

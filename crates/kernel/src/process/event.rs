@@ -1,0 +1,67 @@
+//! The events of running graphs. They are the only way in which a [`Runtime`](super::Runtime) changes, and history is
+//! read from them. They are stored by position: add variants at the end only.
+
+use paraf_expr::{Name, Time};
+use serde::{Deserialize, Serialize};
+
+use super::{Instance, Stored, Token, Wait, WaitKind};
+
+/// All that one command did to one root.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JournalEntry {
+    pub at: Time,
+    pub actor: Option<Name>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    InstanceStarted {
+        n: u32,
+        instance: Instance,
+    },
+    InstanceEnded {
+        n: u32,
+        ending: Ending,
+    },
+    TokenPlaced {
+        n: u32,
+        token: Token,
+    },
+    TokenRemoved {
+        n: u32,
+        canceled: bool,
+    },
+    /// `n` stays the same when a variable is set again.
+    VariableSet {
+        n: u32,
+        scope: u32,
+        name: Name,
+        value: Stored,
+    },
+    VariableRemoved {
+        scope: u32,
+        name: Name,
+    },
+    WaitOpened {
+        n: u32,
+        wait: Wait,
+    },
+    WaitChanged {
+        n: u32,
+        kind: WaitKind,
+    },
+    WaitClosed {
+        n: u32,
+        canceled: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    Completed,
+    /// From outside the model.
+    Canceled {
+        reason: Option<String>,
+    },
+}

@@ -1,0 +1,96 @@
+//! Activity and variable history, read from a root's journal.
+
+use std::collections::BTreeMap;
+
+use paraf_expr::{Name, Time};
+
+use super::{Event, Phase, Runtime, Stored, WaitKind};
+use crate::RootId;
+
+/// Records are keyed by their numbers, which is the order in which they began.
+#[derive(Debug, Default)]
+pub struct History {
+    pub activities: BTreeMap<u32, ActivityRecord>,
+    pub variables: BTreeMap<u32, VariableRecord>,
+    /// What the journal says is running now.
+    pub runtime: Runtime,
+}
+
+#[derive(Clone, Debug)]
+pub struct ActivityRecord {
+    pub instance: u32,
+    pub definition: RootId,
+    pub scope: u32,
+    pub node: Name,
+    pub started: Time,
+    pub ended: Option<Time>,
+    pub canceled: bool,
+    pub task: Option<u32>,
+    pub assignee: Option<Name>,
+}
+
+/// A variable with the last value that it had.
+#[derive(Clone, Debug)]
+pub struct VariableRecord {
+    pub instance: u32,
+    pub scope: u32,
+    pub name: Name,
+    pub value: Stored,
+    pub created: Time,
+    pub removed: bool,
+}
+
+impl History {
+    pub fn replay(&mut self, events: &[Event], at: Time) {
+        for event in events {
+            self.note(event, at);
+            self.runtime.apply(event);
+        }
+    }
+
+    fn note(&mut self, event: &Event, at: Time) -> Option<()> {
+        match event {
+            Event::TokenPlaced { n, token } if token.phase == Phase::Active => {
+                let (instance, running) = self.runtime.instance_of(token.scope)?;
+                let record = ActivityRecord {
+                    instance,
+                    definition: running.definition,
+                    scope: token.scope,
+                    node: token.node.clone(),
+                    started: at,
+                    ended: None,
+                    canceled: false,
+                    task: None,
+                    assignee: None,
+                };
+                self.activities.insert(*n, record);
+            }
+            Event::TokenRemoved { n, canceled } => {
+                let record = self.activities.get_mut(n)?;
+                (record.ended, record.canceled) = (Some(at), *canceled);
+            }
+            Event::WaitOpened { n, wait } => self.note_task(*n, wait.token?, &wait.kind)?,
+            Event::WaitChanged { n, kind } => self.note_task(*n, self.runtime.waits.get(n)?.token?, kind)?,
+            Event::VariableSet { n, scope, name, value } => {
+                let (instance, _) = self.runtime.instance_of(*scope)?;
+                let created = self.variables.get(n).map_or(at, |earlier| earlier.created);
+                let (scope, name, value) = (*scope, name.clone(), value.clone());
+                self.variables.insert(*n, VariableRecord { instance, scope, name, value, created, removed: false });
+            }
+            Event::VariableRemoved { scope, name } => {
+                let variable = self.runtime.variables.get(&(*scope, name.clone()))?;
+                self.variables.get_mut(&variable.n)?.removed = true;
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn note_task(&mut self, n: u32, token: u32, kind: &WaitKind) -> Option<()> {
+        if let WaitKind::Task(task) = kind {
+            let record = self.activities.get_mut(&token)?;
+            (record.task, record.assignee) = (Some(n), task.assignee.clone());
+        }
+        Some(())
+    }
+}

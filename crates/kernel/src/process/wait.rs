@@ -1,0 +1,113 @@
+//! What tokens wait for. Each wait is also a row that can be searched.
+
+use paraf_expr::{Candidate, Name, Time};
+use paraf_model::timer::Schedule;
+use serde::{Deserialize, Serialize};
+
+use crate::chain::Sealed;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    /// None for a definition's start event and for a catalog's job.
+    pub token: Option<u32>,
+    /// The token's own node, or a boundary event on it.
+    pub node: Name,
+    pub created: Time,
+    pub kind: WaitKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum WaitKind {
+    Task(Box<Task>),
+    ExternalTask(Box<ExternalTask>),
+    Job(Box<Job>),
+    /// Holds the message's name.
+    Message(Name),
+    Incident(Box<Incident>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub name: Option<Name>,
+    pub description: Option<Name>,
+    pub assignee: Option<Name>,
+    pub candidates: Vec<Candidate>,
+    pub priority: i64,
+    pub due: Option<Time>,
+    pub follow_up: Option<Time>,
+    pub form_key: Option<Name>,
+    /// Whether it is an approval, which only a decision ends.
+    pub governed: bool,
+}
+
+/// Its lock is not here but in its row, so that fetching writes no root.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExternalTask {
+    pub topic: Name,
+    pub priority: i64,
+    /// None until a worker reports a failure.
+    pub retries: Option<u32>,
+    pub due: Time,
+    pub failures: u32,
+    pub error: Option<String>,
+    pub error_details: Option<Sealed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub work: Work,
+    pub priority: i64,
+    pub retries: u32,
+    pub due: Time,
+    pub failures: u32,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Work {
+    /// Enter the node.
+    Before,
+    /// Go on to the node that was chosen on leaving, or end the path.
+    After {
+        next: Option<Name>,
+    },
+    Timer(Schedule),
+    /// Bring a tenant's open approvals up to date with its directory.
+    Reassess,
+}
+
+/// A job or external task that has run out of retries.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Incident {
+    /// The wait that failed.
+    pub cause: u32,
+    pub external: bool,
+    pub message: Option<String>,
+}
+
+impl Wait {
+    pub fn task(&self) -> Option<&Task> {
+        if let WaitKind::Task(task) = &self.kind { Some(task) } else { None }
+    }
+
+    pub fn external_task(&self) -> Option<&ExternalTask> {
+        if let WaitKind::ExternalTask(task) = &self.kind { Some(task) } else { None }
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        if let WaitKind::Job(job) = &self.kind { Some(job) } else { None }
+    }
+
+    pub fn awaits(&self, message: &str) -> bool {
+        matches!(&self.kind, WaitKind::Message(name) if name == message)
+    }
+}
+
+impl Job {
+    const RETRIES: u32 = 3;
+
+    pub(crate) fn waiting(work: Work, priority: i64, now: Time) -> WaitKind {
+        let due = if let Work::Timer(schedule) = &work { schedule.due } else { now };
+        WaitKind::Job(Box::new(Self { work, priority, retries: Self::RETRIES, due, failures: 0, error: None }))
+    }
+}

@@ -1,0 +1,261 @@
+//! A command's workspace: the facts that it may read and the events that it has recorded so far.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use paraf_expr::{Name, Time};
+
+use crate::access::{Access, Caller};
+use crate::audit::{AuditEntry, AuditEvent, Audited};
+use crate::catalog::{Catalog, Definition, Entry};
+use crate::chain::{Digest, SALT_BYTES, Sealed};
+use crate::process::{Event, JournalEntry};
+use crate::{
+    Change, Claim, ClaimKey, Code, Decided, Error, Facts, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
+    encode,
+};
+
+pub struct Tx<'a> {
+    pub now: Time,
+    pub zone: &'a TimeZone,
+    pub access: Access<'a>,
+    facts: &'a Facts,
+    entropy: &'a dyn Entropy,
+    drafts: BTreeMap<RootId, Draft>,
+    change: Change,
+    sealed_bytes: usize,
+}
+
+/// What comes in from outside besides facts.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub now: Time,
+    pub zone: &'a TimeZone,
+    pub entropy: &'a dyn Entropy,
+}
+
+pub trait Entropy {
+    fn root_id(&self, now: Time) -> RootId;
+    fn salt(&self) -> [u8; SALT_BYTES];
+}
+
+#[derive(Default)]
+struct Draft {
+    root: Root,
+    erased: bool,
+    events: Vec<Event>,
+    audited: Vec<Audited>,
+}
+
+impl<'a> Tx<'a> {
+    pub fn begin(facts: &'a Facts, caller: &Caller, environment: Environment<'a>) -> Decided<Self> {
+        let Environment { now, zone, entropy } = environment;
+        let access = Access::of(caller, facts, now)?;
+        Ok(Self {
+            now,
+            zone,
+            access,
+            facts,
+            entropy,
+            drafts: BTreeMap::new(),
+            change: Change::default(),
+            sealed_bytes: 0,
+        })
+    }
+
+    /// Chains the recorded events and gives what is to be committed.
+    pub fn finish(self) -> Change {
+        let actor = self.access.user().map(|user| user.id.clone());
+        let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, audited })| {
+            let entry = JournalEntry { at: self.now, actor: actor.clone(), events };
+            let journal = (!entry.events.is_empty() && !erased).then(|| root.journal.append(id, encode(&entry)));
+            let audit = (!audited.is_empty()).then(|| {
+                let entry = AuditEntry { at: self.now, actor: actor.clone(), events: audited };
+                let body = serde_json::to_vec(&entry).expect("audit events are plain JSON");
+                root.audit.get_or_insert_default().append(id, body)
+            });
+            let before = self.facts.roots.get(&id).cloned().unwrap_or_default();
+            RootChange { id, before, after: (!erased).then(|| Arc::new(root)), events: entry.events, journal, audit }
+        });
+        Change { at: self.now, seen: self.facts.versions(), roots: roots.collect(), ..self.change }
+    }
+
+    /// The root with this command's events applied. None if it does not exist or is another tenant's.
+    pub fn find(&self, id: RootId) -> Decided<Option<&Root>> {
+        if let Some(draft) = self.drafts.get(&id) {
+            return Ok(Some(&draft.root));
+        }
+        Ok(self.stored(id)?.filter(|root| self.access.reaches(&root.tenant)))
+    }
+
+    /// A root that this command has found or created.
+    pub fn root(&self, id: RootId) -> &Root {
+        match self.drafts.get(&id) {
+            Some(draft) => &draft.root,
+            None => self.facts.roots[&id].root.as_ref().expect("the root was found before it is used"),
+        }
+    }
+
+    /// A root whose id this command may itself have drawn, so that it cannot be asked for.
+    pub(crate) fn find_or_new(&self, id: RootId) -> Option<&Root> {
+        self.find(id).ok().flatten()
+    }
+
+    pub(crate) fn events(&self, id: RootId) -> &[Event] {
+        self.drafts.get(&id).map_or(&[], |draft| &draft.events)
+    }
+
+    /// The roots that this command has changed so far.
+    pub(crate) fn changed(&self) -> impl Iterator<Item = &Root> {
+        self.drafts.values().map(|draft| &draft.root)
+    }
+
+    /// A root as it was read, whoever's it is.
+    pub(crate) fn stored(&self, id: RootId) -> Decided<Option<&'a Root>> {
+        Ok(self.facts.roots.get(&id).ok_or_else(|| Need::Roots(vec![id]))?.root.as_deref())
+    }
+
+    /// A root that has been loaded, to hand out without copying it.
+    pub(crate) fn shared(&self, id: RootId) -> Option<Arc<Root>> {
+        self.facts.roots.get(&id)?.root.clone()
+    }
+
+    /// Asks for many roots at once, where asking for each would run the command once for each.
+    pub(crate) fn load(&self, ids: &[RootId]) -> Decided<()> {
+        let missing: Vec<_> = ids.iter().copied().filter(|id| !self.facts.roots.contains_key(id)).collect();
+        if missing.is_empty() { Ok(()) } else { Err(Need::Roots(missing).into()) }
+    }
+
+    pub fn catalog(&self, tenant: &str) -> Decided<&'a Catalog> {
+        self.facts.catalog_of(tenant)?.ok_or_else(|| Error::not_found("tenant", tenant).into())
+    }
+
+    pub fn definition(&self, id: RootId) -> Decided<&'a Definition> {
+        self.shared_definition(id).map(Arc::as_ref)
+    }
+
+    pub(crate) fn shared_definition(&self, id: RootId) -> Decided<&'a Arc<Definition>> {
+        let found = self.facts.definitions.get(&id).ok_or(Need::Definition(id))?;
+        found.as_ref().ok_or_else(|| Error::not_found("definition", id).into())
+    }
+
+    pub(crate) fn claimed(&self, key: ClaimKey) -> Decided<Option<&'a [u8]>> {
+        Ok(self.facts.claims.get(&key).ok_or(Need::Claim(key))?.as_deref())
+    }
+
+    pub(crate) fn subscribers(&self, wanted: Subscribers) -> Decided<&'a [RootId]> {
+        let known = self.facts.subscribers.iter().find(|(asked, _)| *asked == wanted);
+        Ok(&known.ok_or_else(|| Need::Subscribers(Box::new(wanted)))?.1)
+    }
+
+    /// Asks for many parts at once.
+    pub(crate) fn load_parts(&self, wanted: impl Iterator<Item = (RootId, Sealed)>) -> Decided<()> {
+        let missing = wanted.filter(|(root, sealed)| self.part(*root, sealed).is_none());
+        let missing: Vec<_> = missing.map(|(root, sealed)| root.with(sealed.part)).collect();
+        if missing.is_empty() { Ok(()) } else { Err(Need::Parts(missing).into()) }
+    }
+
+    pub(crate) fn unseal(&self, root: RootId, sealed: &Sealed) -> Decided<&[u8]> {
+        let id = root.with(sealed.part);
+        let stored = self.part(root, sealed).ok_or_else(|| Need::Parts(vec![id]))?;
+        sealed.open(stored).ok_or_else(|| Code::Internal.because(format!("the stored value {id} was altered")).into())
+    }
+
+    fn part(&self, root: RootId, sealed: &Sealed) -> Option<&[u8]> {
+        let wanted = root.with(sealed.part);
+        let written = self.change.records.iter().rev().find_map(|record| match record {
+            Record::Part { id, data, .. } if *id == wanted => Some(data),
+            _ => None,
+        });
+        written.or_else(|| self.facts.parts.get(&wanted)).map(|data| &data[..])
+    }
+
+    pub(crate) fn new_id(&self) -> RootId {
+        self.entropy.root_id(self.now)
+    }
+
+    pub(crate) fn create(&mut self, id: RootId, tenant: Name) {
+        self.drafts.insert(id, Draft { root: Root { tenant, ..Root::default() }, ..Draft::default() });
+    }
+
+    pub(crate) fn erase(&mut self, id: RootId) {
+        self.draft(id).erased = true;
+    }
+
+    pub(crate) fn next_number(&mut self, id: RootId) -> u32 {
+        let root = &mut self.draft(id).root;
+        root.next += 1;
+        root.next - 1
+    }
+
+    pub(crate) fn emit(&mut self, id: RootId, event: Event) {
+        let draft = self.draft(id);
+        draft.root.runtime.apply(&event);
+        draft.events.push(event);
+    }
+
+    /// Adds to the audit chain. `request` is the number of the request that the event is about.
+    pub(crate) fn audit(&mut self, id: RootId, request: Option<u32>, event: AuditEvent) {
+        let now = self.now;
+        let draft = self.draft(id);
+        let (request, correlation_id) = request
+            .map(|n| {
+                let document = draft.root.document.get_or_insert_default();
+                document.apply(n, &event, now);
+                (id.with(n), document.request(n).map(|request| request.submission.correlation_id.clone()))
+            })
+            .unzip();
+        draft.audited.push(Audited { event, request, correlation_id: correlation_id.flatten() });
+    }
+
+    pub(crate) fn sealed_bytes(&self) -> usize {
+        self.sealed_bytes
+    }
+
+    pub(crate) fn seal(&mut self, root: RootId, content: &[u8], audited: bool) -> Sealed {
+        self.sealed_bytes += content.len();
+        let data: Arc<[u8]> = [&self.entropy.salt()[..], content].concat().into();
+        let sealed = Sealed { part: self.next_number(root), digest: Digest::of(&data) };
+        self.record(Record::Part { id: root.with(sealed.part), audited, data });
+        sealed
+    }
+
+    /// Changes a catalog. Its root takes a new version, which makes every command that saw the old one run again.
+    pub(crate) fn put(&mut self, catalog: &Catalog, entry: Entry) -> Decided<()> {
+        self.amend(catalog)?;
+        let new = !catalog.contains(&entry);
+        self.record(Record::Entry { catalog: catalog.root, version: catalog.version + 1, entry, new });
+        Ok(())
+    }
+
+    /// Makes a catalog's root ready to be written.
+    pub(crate) fn amend(&mut self, catalog: &Catalog) -> Decided<()> {
+        if !self.drafts.contains_key(&catalog.root) {
+            let root = self.stored(catalog.root)?.cloned();
+            let root = root.unwrap_or_else(|| Root { tenant: catalog.tenant.clone(), ..Root::default() });
+            self.drafts.insert(catalog.root, Draft { root, ..Draft::default() });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn record(&mut self, record: Record) {
+        self.change.records.push(record);
+    }
+
+    pub(crate) fn hold(&mut self, lease: Lease) {
+        self.change.leases.push(lease);
+    }
+
+    pub(crate) fn claim(&mut self, claim: Claim) {
+        self.change.claims.push(claim);
+    }
+
+    fn draft(&mut self, id: RootId) -> &mut Draft {
+        let facts = self.facts;
+        self.drafts.entry(id).or_insert_with(|| {
+            let root = facts.roots[&id].root.as_deref().expect("the root was found before it is changed").clone();
+            Draft { root, ..Draft::default() }
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! What both APIs read from a request in the same way: the caller, the idempotency key and the body.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Request};
+use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::Response;
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use paraf_engine::access::unauthenticated;
+use paraf_engine::commands::Repeatable;
+use paraf_engine::{Caller, Code, Engine, Error, Replied};
+use serde::de::DeserializeOwned;
+
+pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
+
+/// A signed-in request.
+pub(crate) struct Session {
+    pub engine: Engine,
+    pub caller: Caller,
+    pub idempotency_key: Option<String>,
+}
+
+impl Session {
+    pub async fn open(parts: &Parts, engine: &Engine) -> Result<Self, Error> {
+        // A browser sends remembered Basic credentials with a form that any other site posts.
+        let site = header(&parts.headers, "sec-fetch-site")?;
+        if !parts.method.is_safe() && matches!(site, Some("cross-site" | "same-site")) {
+            return Err(Code::NotPermitted.because("a page of another site may not change anything here"));
+        }
+        let credentials = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let caller = match credentials.map(|(scheme, secret)| (scheme, secret.trim())) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => engine.sign_in_with_token(token).await?,
+            Some((scheme, encoded)) if scheme.eq_ignore_ascii_case("basic") => {
+                let decoded = BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+                let (login, password) =
+                    decoded.as_deref().and_then(|text| text.split_once(':')).ok_or_else(unauthenticated)?;
+                engine.sign_in(login, password).await?
+            }
+            _ => return Err(unauthenticated()),
+        };
+        if header(&parts.headers, CONTENT_LENGTH.as_str())?.and_then(|length| length.parse().ok())
+            > Some(MAX_BODY_BYTES as u64)
+        {
+            return Err(too_large());
+        }
+        let idempotency_key = header(&parts.headers, "idempotency-key")?.map(str::to_owned);
+        Ok(Self { engine: engine.clone(), caller, idempotency_key })
+    }
+
+    /// Runs a command that writes, under the request's idempotency key if it has one.
+    pub async fn write<C: Repeatable>(&self, command: C) -> Result<Replied<C::Reply>, Error> {
+        self.engine.execute_once(&self.caller, self.idempotency_key.as_deref(), command).await
+    }
+}
+
+fn header<'h>(headers: &'h HeaderMap, name: &str) -> Result<Option<&'h str>, Error> {
+    let text = headers.get(name).map(HeaderValue::to_str).transpose();
+    text.map_err(|_| Code::InvalidRequest.because(format!("the header {name} must be ASCII text")))
+}
+
+pub(crate) async fn bytes(request: Request) -> Result<Bytes, Error> {
+    Bytes::from_request(request, &()).await.map_err(|rejection| unreadable(rejection.status(), rejection.body_text()))
+}
+
+/// The body as JSON, whatever its content type says. An empty body counts as an empty object.
+pub(crate) async fn json<T: DeserializeOwned>(request: Request) -> Result<T, Error> {
+    let body = bytes(request).await?;
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
+    let body = if body.trim_ascii().is_empty() { b"{}" } else { body };
+    // Tracking the path costs time, so it is done only for a body that has failed.
+    serde_json::from_slice(body).map_err(|error| {
+        let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(body));
+        let cause =
+            traced.err().filter(|_| error.is_data()).map_or_else(|| error.to_string(), |traced| traced.to_string());
+        Code::InvalidRequest.because(format!("the body is not the JSON that is expected: {cause}"))
+    })
+}
+
+/// For what axum's extractors refuse.
+pub(crate) fn unreadable(status: StatusCode, cause: String) -> Error {
+    if status == StatusCode::PAYLOAD_TOO_LARGE { too_large() } else { Code::InvalidRequest.because(cause) }
+}
+
+fn too_large() -> Error {
+    Code::TooLarge.because(format!("a request's body may have {} MiB", MAX_BODY_BYTES >> 20))
+}
+
+/// Adds the headers that an error's status calls for.
+pub(crate) fn with_advice(mut response: Response) -> Response {
+    let advice = match response.status() {
+        StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Basic realm=\"Paraf\", charset=\"UTF-8\""),
+        StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
+        _ => return response,
+    };
+    response.headers_mut().insert(advice.0, HeaderValue::from_static(advice.1));
+    response
+}

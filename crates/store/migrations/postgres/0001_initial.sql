@@ -1,0 +1,234 @@
+-- Times are milliseconds since 1970. Ids are a root and a number within it.
+-- Text compares by its bytes, as it does in SQLite.
+
+CREATE TABLE roots (
+    root bigint PRIMARY KEY,
+    version bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    state bytea NOT NULL
+) WITH (fillfactor = 80);
+
+CREATE TABLE journal (
+    root bigint NOT NULL,
+    seq bigint NOT NULL,
+    hash bytea NOT NULL,
+    body bytea NOT NULL,
+    PRIMARY KEY (root, seq)
+);
+
+CREATE TABLE audit (
+    root bigint NOT NULL,
+    seq bigint NOT NULL,
+    hash bytea NOT NULL,
+    body text NOT NULL,
+    PRIMARY KEY (root, seq)
+);
+
+CREATE TABLE parts (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    audited bigint NOT NULL,
+    data bytea NOT NULL,
+    PRIMARY KEY (root, n)
+);
+
+CREATE TABLE claims (
+    key bytea PRIMARY KEY,
+    expires_at bigint,
+    tenant text COLLATE "C" NOT NULL,
+    value bytea NOT NULL
+);
+CREATE INDEX claims_by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE catalog (
+    root bigint NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    entry text NOT NULL,
+    PRIMARY KEY (root, key)
+);
+CREATE INDEX catalog_by_version ON catalog (version, root);
+
+CREATE TABLE deployments (
+    id bigint PRIMARY KEY,
+    deployed_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    name text COLLATE "C",
+    source text COLLATE "C",
+    author text COLLATE "C"
+);
+
+CREATE TABLE resources (
+    deployment bigint NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    content bytea NOT NULL,
+    PRIMARY KEY (deployment, name)
+);
+
+CREATE TABLE definitions (
+    id bigint PRIMARY KEY,
+    deployment bigint NOT NULL,
+    version bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    family text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    name text COLLATE "C",
+    resource text COLLATE "C" NOT NULL,
+    checksum bytea NOT NULL
+);
+CREATE INDEX definitions_by_key ON definitions (key, version);
+CREATE INDEX definitions_by_deployment ON definitions (deployment);
+
+CREATE TABLE instances (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    definition bigint NOT NULL,
+    started_at bigint NOT NULL,
+    ended_at bigint,
+    tenant text COLLATE "C" NOT NULL,
+    state text COLLATE "C" NOT NULL,
+    business_key text COLLATE "C",
+    starter text COLLATE "C",
+    start_node text COLLATE "C" NOT NULL,
+    end_reason text,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX instances_by_definition ON instances (definition);
+CREATE INDEX instances_by_business_key ON instances (business_key) WHERE business_key IS NOT NULL;
+CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
+
+CREATE TABLE variable_hashes (
+    hash bigint NOT NULL,
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    PRIMARY KEY (hash, root, n)
+);
+
+CREATE TABLE tasks (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    instance bigint,
+    token bigint,
+    definition bigint,
+    created_at bigint NOT NULL,
+    governed bigint NOT NULL,
+    priority bigint NOT NULL,
+    due_at bigint,
+    follow_up_at bigint,
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    name text COLLATE "C",
+    assignee text COLLATE "C",
+    description text COLLATE "C",
+    form_key text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
+
+CREATE TABLE candidates (
+    candidate text COLLATE "C" NOT NULL,
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    PRIMARY KEY (candidate, root, n)
+);
+
+-- available_at is when the work falls due or, while somebody holds it, when their lease ends.
+CREATE TABLE jobs (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    instance bigint,
+    token bigint,
+    definition bigint,
+    created_at bigint NOT NULL,
+    priority bigint NOT NULL,
+    retries bigint NOT NULL,
+    failures bigint NOT NULL,
+    due_at bigint NOT NULL,
+    available_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    holder text COLLATE "C",
+    error text,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX jobs_available ON jobs (available_at) WHERE retries > 0;
+
+CREATE TABLE external_tasks (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    instance bigint,
+    token bigint,
+    definition bigint,
+    created_at bigint NOT NULL,
+    priority bigint NOT NULL,
+    retries bigint,
+    failures bigint NOT NULL,
+    available_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    topic text COLLATE "C" NOT NULL,
+    business_key text COLLATE "C",
+    holder text COLLATE "C",
+    error text,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+
+CREATE TABLE subscriptions (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    instance bigint,
+    token bigint,
+    definition bigint,
+    created_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    business_key text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
+CREATE INDEX subscriptions_to_start ON subscriptions (name) WHERE token IS NULL;
+
+CREATE TABLE incidents (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    instance bigint,
+    token bigint,
+    definition bigint,
+    created_at bigint NOT NULL,
+    cause bigint NOT NULL,
+    external bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    message text,
+    PRIMARY KEY (root, n)
+);
+
+CREATE TABLE requests (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    definition bigint NOT NULL,
+    revision bigint NOT NULL,
+    submitted_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    state text COLLATE "C" NOT NULL,
+    blocked text COLLATE "C",
+    document_type text COLLATE "C" NOT NULL,
+    document_id text COLLATE "C" NOT NULL,
+    requester text COLLATE "C" NOT NULL,
+    unit text COLLATE "C",
+    correlation_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX requests_by_state ON requests (state, root, n);
+CREATE INDEX requests_by_document ON requests (document_id);
+CREATE INDEX requests_by_correlation ON requests (correlation_id);
+
+-- Who has made or decided on any revision of a document.
+CREATE TABLE participants (
+    participant text COLLATE "C" NOT NULL,
+    root bigint NOT NULL,
+    PRIMARY KEY (participant, root)
+);

@@ -1,0 +1,233 @@
+-- Times are milliseconds since 1970. Ids are a root and a number within it.
+
+CREATE TABLE roots (
+    root INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    state BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE journal (
+    root INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (root, seq)
+) STRICT;
+
+CREATE TABLE audit (
+    root INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (root, seq)
+) STRICT;
+
+CREATE TABLE parts (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    audited INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT;
+
+CREATE TABLE claims (
+    key BLOB PRIMARY KEY,
+    expires_at INTEGER,
+    tenant TEXT NOT NULL,
+    value BLOB NOT NULL
+) STRICT;
+CREATE INDEX claims_by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE catalog (
+    root INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    entry TEXT NOT NULL,
+    PRIMARY KEY (root, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX catalog_by_version ON catalog (version, root);
+
+CREATE TABLE deployments (
+    id INTEGER PRIMARY KEY,
+    deployed_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    name TEXT,
+    source TEXT,
+    author TEXT
+) STRICT;
+
+CREATE TABLE resources (
+    deployment INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (deployment, name)
+) STRICT;
+
+CREATE TABLE definitions (
+    id INTEGER PRIMARY KEY,
+    deployment INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    family TEXT NOT NULL,
+    key TEXT NOT NULL,
+    name TEXT,
+    resource TEXT NOT NULL,
+    checksum BLOB NOT NULL
+) STRICT;
+CREATE INDEX definitions_by_key ON definitions (key, version);
+CREATE INDEX definitions_by_deployment ON definitions (deployment);
+
+CREATE TABLE instances (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    definition INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    tenant TEXT NOT NULL,
+    state TEXT NOT NULL,
+    business_key TEXT,
+    starter TEXT,
+    start_node TEXT NOT NULL,
+    end_reason TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX instances_by_definition ON instances (definition);
+CREATE INDEX instances_by_business_key ON instances (business_key) WHERE business_key IS NOT NULL;
+CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
+
+CREATE TABLE variable_hashes (
+    hash INTEGER NOT NULL,
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    PRIMARY KEY (hash, root, n)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tasks (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    instance INTEGER,
+    token INTEGER,
+    definition INTEGER,
+    created_at INTEGER NOT NULL,
+    governed INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    due_at INTEGER,
+    follow_up_at INTEGER,
+    tenant TEXT NOT NULL,
+    node TEXT NOT NULL,
+    name TEXT,
+    assignee TEXT,
+    description TEXT,
+    form_key TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
+
+CREATE TABLE candidates (
+    candidate TEXT NOT NULL,
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    PRIMARY KEY (candidate, root, n)
+) STRICT, WITHOUT ROWID;
+
+-- available_at is when the work falls due or, while somebody holds it, when their lease ends.
+CREATE TABLE jobs (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    instance INTEGER,
+    token INTEGER,
+    definition INTEGER,
+    created_at INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    retries INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    available_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    node TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    holder TEXT,
+    error TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX jobs_available ON jobs (available_at) WHERE retries > 0;
+
+CREATE TABLE external_tasks (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    instance INTEGER,
+    token INTEGER,
+    definition INTEGER,
+    created_at INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    retries INTEGER,
+    failures INTEGER NOT NULL,
+    available_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    node TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    business_key TEXT,
+    holder TEXT,
+    error TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+
+CREATE TABLE subscriptions (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    instance INTEGER,
+    token INTEGER,
+    definition INTEGER,
+    created_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    node TEXT NOT NULL,
+    name TEXT NOT NULL,
+    business_key TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
+CREATE INDEX subscriptions_to_start ON subscriptions (name) WHERE token IS NULL;
+
+CREATE TABLE incidents (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    instance INTEGER,
+    token INTEGER,
+    definition INTEGER,
+    created_at INTEGER NOT NULL,
+    cause INTEGER NOT NULL,
+    external INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    node TEXT NOT NULL,
+    message TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE requests (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    definition INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    submitted_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    state TEXT NOT NULL,
+    blocked TEXT,
+    document_type TEXT NOT NULL,
+    document_id TEXT NOT NULL,
+    requester TEXT NOT NULL,
+    unit TEXT,
+    correlation_id TEXT NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX requests_by_state ON requests (state, root, n);
+CREATE INDEX requests_by_document ON requests (document_id);
+CREATE INDEX requests_by_correlation ON requests (correlation_id);
+
+-- Who has made or decided on any revision of a document.
+CREATE TABLE participants (
+    participant TEXT NOT NULL,
+    root INTEGER NOT NULL,
+    PRIMARY KEY (participant, root)
+) STRICT, WITHOUT ROWID;

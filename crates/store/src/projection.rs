@@ -1,0 +1,300 @@
+//! Turns a change into rows. The searchable rows follow from how each root differs from what it was.
+
+use std::collections::BTreeSet;
+
+use paraf_expr::{Name, Time};
+use paraf_kernel::approval::Request;
+use paraf_kernel::catalog::Deployment;
+use paraf_kernel::process::{Ending, Event, Instance, Job, Wait, WaitKind, Work};
+use paraf_kernel::{Change, Claim, Id, Record, Root, RootChange, RootId, encode};
+
+use crate::rows::*;
+use crate::table::{Action, Row, Table};
+use crate::{Commit, Grant, StoreError};
+
+/// Offered each new job that is due at once. A lease given here saves finding and leasing the job afterwards.
+type Offer<'a> = &'a mut dyn FnMut(Id, &Job) -> Option<Grant>;
+
+impl Commit {
+    pub fn of(change: &Change, offer: Offer<'_>) -> Result<Self, StoreError> {
+        let mut commit = Self { seen: change.seen.clone(), leases: change.leases.clone(), ..Self::default() };
+        for root in &change.roots {
+            let empty = Root::default();
+            let (before, after) =
+                (root.before.root.as_deref().unwrap_or(&empty), root.after.as_deref().unwrap_or(&empty));
+            let mut difference = Difference { commit: &mut commit, id: root.id, at: change.at, before, after };
+            difference.record(root);
+            difference.waits(offer);
+            difference.variable_hashes();
+            match &after.document {
+                Some(_) => difference.requests(),
+                None => difference.instances(&root.events),
+            }
+        }
+        for Claim { key, tenant, value, expires } in change.claims.iter().cloned() {
+            commit.claims.push(key);
+            commit.write(Action::Insert, ClaimRow { key, expires_at: expires, tenant, value });
+        }
+        change.records.iter().for_each(|record| commit.record(record));
+        commit.check().map(|()| commit)
+    }
+
+    fn record(&mut self, record: &Record) {
+        match record {
+            Record::Part { id, audited, data } => {
+                self.write(Action::Insert, PartRow { root: id.root, n: id.n, audited: *audited, data: data.to_vec() });
+            }
+            Record::Entry { catalog, version, entry, new } => {
+                let json = serde_json::to_string(entry).expect("catalog entries are plain JSON").into();
+                let row = CatalogRow { root: *catalog, key: entry.key().into(), version: *version, entry: json };
+                self.write(if *new { Action::Insert } else { Action::Update }, row);
+            }
+            Record::Deployment(deployment) => {
+                let Deployment { id, tenant, name, source, author, at } = deployment.clone();
+                self.write(Action::Insert, DeploymentRow { id, deployed_at: at, tenant, name, source, author });
+            }
+            Record::Resource { deployment, name, content } => {
+                let row = ResourceRow { deployment: *deployment, name: name.clone(), content: content.to_vec() };
+                self.write(Action::Insert, row);
+            }
+            Record::Definition(info) => self.write(Action::Insert, DefinitionRow::from(info.clone())),
+            Record::DeploymentRetired(id) => self.purge::<DeploymentRow>(*id),
+            Record::FilesDropped { deployment, definitions } => {
+                self.purge::<ResourceRow>(*deployment);
+                definitions.iter().for_each(|&id| self.purge::<DefinitionRow>(id));
+            }
+        }
+    }
+
+    /// For tables that are all key.
+    fn replace_set<K: Ord, R: Row>(&mut self, before: &BTreeSet<K>, after: &BTreeSet<K>, row: impl Fn(&K) -> R) {
+        before.difference(after).for_each(|key| self.write(Action::Delete, row(key)));
+        after.difference(before).for_each(|key| self.write(Action::Insert, row(key)));
+    }
+}
+
+/// A root that does not exist, before or after, is an empty one.
+struct Difference<'a> {
+    commit: &'a mut Commit,
+    id: RootId,
+    at: Time,
+    before: &'a Root,
+    after: &'a Root,
+}
+
+impl Difference<'_> {
+    fn record(&mut self, change: &RootChange) {
+        let (root, commit) = (self.id, &mut *self.commit);
+        let exists = change.before.root.is_some();
+        commit.replaced.extend(exists.then_some(root));
+        let Some(after) = &change.after else {
+            commit.purge::<RootRow>(root);
+            commit.purge::<JournalRow>(root);
+            commit.purge::<PartRow>(root);
+            return commit.purge::<InstanceRow>(root);
+        };
+        let row =
+            RootRow { root, version: change.before.version + 1, tenant: after.tenant.clone(), state: encode(after) };
+        commit.write(if exists { Action::Update } else { Action::Insert }, row);
+        if let Some(link) = &change.journal {
+            commit.write(Action::Insert, JournalRow { root, seq: link.seq, hash: link.hash, body: link.body.clone() });
+        }
+        if let Some(link) = &change.audit {
+            let body = String::from_utf8_lossy(&link.body).into();
+            commit.write(Action::Insert, AuditRow { root, seq: link.seq, hash: link.hash, body });
+        }
+    }
+
+    /// From events, because an instance that begins and ends in one command is in neither state.
+    fn instances(&mut self, events: &[Event]) {
+        let mut rows: Vec<(Action, InstanceRow)> = Vec::new();
+        for event in events {
+            match event {
+                Event::InstanceStarted { n, instance } => rows.push((Action::Insert, self.instance(*n, instance))),
+                Event::InstanceEnded { n, ending } => {
+                    let earlier = self.before.runtime.instances.get(n);
+                    rows.extend(earlier.map(|instance| (Action::Update, self.instance(*n, instance))));
+                    let Some((_, row)) = rows.iter_mut().rfind(|(_, row)| row.n == *n) else { continue };
+                    row.ended_at = Some(self.at);
+                    (row.state, row.end_reason) = match ending {
+                        Ending::Completed => (InstanceRow::COMPLETED.into(), None),
+                        Ending::Canceled { reason } => {
+                            (InstanceRow::CANCELED.into(), reason.as_deref().map(Name::from))
+                        }
+                    };
+                }
+                _ => {}
+            }
+        }
+        rows.into_iter().for_each(|(action, row)| self.commit.write(action, row));
+    }
+
+    fn instance(&self, n: u32, instance: &Instance) -> InstanceRow {
+        let Instance { definition, business_key, starter, started, start_node } = instance.clone();
+        let (root, tenant, state) = (self.id, self.after.tenant.clone(), InstanceRow::ACTIVE.into());
+        let (started_at, ended_at, end_reason) = (started, None, None);
+        InstanceRow {
+            root,
+            n,
+            definition,
+            started_at,
+            ended_at,
+            tenant,
+            state,
+            business_key,
+            starter,
+            start_node,
+            end_reason,
+        }
+    }
+
+    fn requests(&mut self) {
+        let [before, after] =
+            [self.before, self.after].map(|root| root.document.as_ref().map_or(&[][..], |document| &document.requests));
+        for (index, request) in after.iter().enumerate() {
+            let row = self.request(request);
+            match before.get(index).map(|earlier| self.request(earlier)) {
+                None => self.commit.write(Action::Insert, row),
+                Some(earlier) if earlier != row => self.commit.write(Action::Update, row),
+                Some(_) => {}
+            }
+        }
+        let participants = |requests: &[Request]| requests.iter().flat_map(Request::participants).cloned().collect();
+        let root = self.id;
+        let row = |participant: &Name| ParticipantRow { participant: participant.clone(), root };
+        self.commit.replace_set(&participants(before), &participants(after), row);
+    }
+
+    fn request(&self, request: &Request) -> RequestRow {
+        let submission = &request.submission;
+        RequestRow {
+            root: self.id,
+            n: request.n,
+            definition: submission.definition,
+            revision: submission.revision,
+            submitted_at: request.submitted_at,
+            tenant: self.after.tenant.clone(),
+            state: request.state.name().into(),
+            blocked: request.block().map(|block| block.code.to_string().into()),
+            document_type: submission.document_type.clone(),
+            document_id: submission.document_id.clone(),
+            requester: submission.requester.clone(),
+            unit: submission.unit.clone(),
+            correlation_id: submission.correlation_id.clone(),
+        }
+    }
+
+    fn variable_hashes(&mut self) {
+        let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32)> {
+            let differing = one
+                .runtime
+                .variables
+                .iter()
+                .filter(|&(key, variable)| other.runtime.variables.get(key) != Some(variable));
+            differing.filter_map(|((_, name), variable)| Some((variable.value.hash(name)?, variable.n))).collect()
+        };
+        let root = self.id;
+        let (old, new) = (only_in(self.before, self.after), only_in(self.after, self.before));
+        self.commit.replace_set(&old, &new, |&(hash, n)| VariableHashRow { hash, root, n });
+    }
+
+    fn waits(&mut self, offer: Offer<'_>) {
+        let (before, after) = (&self.before.runtime.waits, &self.after.runtime.waits);
+        for (&n, closed) in before.iter().filter(|(n, _)| !after.contains_key(n)) {
+            self.commit.delete(table_of(closed), self.id, n);
+            self.candidates(n, Some(closed), None);
+        }
+        for (&n, wait) in after.iter().filter(|&(n, wait)| before.get(n) != Some(wait)) {
+            let action = if before.contains_key(&n) { Action::Update } else { Action::Insert };
+            self.wait(action, n, wait, offer);
+            self.candidates(n, before.get(&n), Some(wait));
+        }
+    }
+
+    fn candidates(&mut self, n: u32, before: Option<&Wait>, after: Option<&Wait>) {
+        let of = |wait: Option<&'_ Wait>| {
+            wait.and_then(Wait::task).iter().flat_map(|task| task.candidates.iter().map(CandidateRow::key_of)).collect()
+        };
+        let root = self.id;
+        let row = |candidate: &Name| CandidateRow { candidate: candidate.clone(), root, n };
+        self.commit.replace_set(&of(before), &of(after), row);
+    }
+
+    fn wait(&mut self, action: Action, n: u32, wait: &Wait, offer: Offer<'_>) {
+        let owner = wait.token.and_then(|token| self.after.runtime.instance_of(token));
+        let is_chore = wait.job().is_some_and(|job| job.work == Work::Reassess);
+        let definition = owner.map(|(_, instance)| instance.definition).or((!is_chore).then_some(self.id));
+        let business_key = owner.and_then(|(_, instance)| instance.business_key.clone());
+        let text = |text: &Option<String>| text.as_deref().map(Name::from);
+        macro_rules! write_row {
+            ($row:ident { $($column:ident: $value:expr),+ $(,)? }) => {
+                self.commit.write(action, $row {
+                    root: self.id, n, instance: owner.map(|(n, _)| n), token: wait.token, definition,
+                    created_at: wait.created, tenant: self.after.tenant.clone(), node: wait.node.clone(),
+                    $($column: $value),+
+                })
+            };
+        }
+        match &wait.kind {
+            WaitKind::Task(task) => write_row!(TaskRow {
+                governed: task.governed,
+                priority: task.priority,
+                due_at: task.due,
+                follow_up_at: task.follow_up,
+                name: task.name.clone(),
+                assignee: task.assignee.clone(),
+                description: task.description.clone(),
+                form_key: task.form_key.clone(),
+            }),
+            WaitKind::ExternalTask(task) => write_row!(ExternalTaskRow {
+                priority: task.priority,
+                retries: task.retries,
+                failures: task.failures,
+                available_at: task.due,
+                topic: task.topic.clone(),
+                business_key: business_key,
+                holder: None,
+                error: text(&task.error),
+            }),
+            WaitKind::Job(job) => {
+                let grant =
+                    (action == Action::Insert && job.due <= self.at).then(|| offer(self.id.with(n), job)).flatten();
+                write_row!(JobRow {
+                    priority: job.priority,
+                    retries: job.retries,
+                    failures: job.failures,
+                    due_at: job.due,
+                    available_at: grant.as_ref().map_or(job.due, |grant| grant.until),
+                    kind: kind_of(&job.work).into(),
+                    holder: grant.map(|grant| grant.holder),
+                    error: text(&job.error),
+                });
+            }
+            WaitKind::Message(name) => write_row!(SubscriptionRow { name: name.clone(), business_key: business_key }),
+            WaitKind::Incident(incident) => write_row!(IncidentRow {
+                cause: incident.cause,
+                external: incident.external,
+                message: text(&incident.message),
+            }),
+        }
+    }
+}
+
+fn table_of(wait: &Wait) -> &'static Table {
+    match wait.kind {
+        WaitKind::Task(_) => TaskRow::TABLE,
+        WaitKind::ExternalTask(_) => ExternalTaskRow::TABLE,
+        WaitKind::Job(_) => JobRow::TABLE,
+        WaitKind::Message(_) => SubscriptionRow::TABLE,
+        WaitKind::Incident(_) => IncidentRow::TABLE,
+    }
+}
+
+fn kind_of(work: &Work) -> &'static str {
+    match work {
+        Work::Before => JobRow::BEFORE,
+        Work::After { .. } => JobRow::AFTER,
+        Work::Timer(_) => JobRow::TIMER,
+        Work::Reassess => JobRow::REASSESS,
+    }
+}

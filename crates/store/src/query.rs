@@ -1,0 +1,276 @@
+//! Typed queries in the SQL that both databases share. Values only ever travel as parameters.
+
+use std::marker::PhantomData;
+
+use paraf_kernel::Id;
+
+use crate::cell::{Cell, Field, Kind};
+use crate::table::Row;
+
+/// Text with a `?` for each parameter. A list's `?` stands for the operator too, which the dialects spell differently.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sql {
+    pub text: String,
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Parameter {
+    One(Cell),
+    List(Kind, Vec<Cell>),
+}
+
+pub struct Column<R, T> {
+    name: &'static str,
+    of: PhantomData<fn() -> (R, T)>,
+}
+
+pub struct Condition<R> {
+    sql: Sql,
+    on: PhantomData<fn() -> R>,
+}
+
+pub struct Order<R> {
+    text: String,
+    on: PhantomData<fn() -> R>,
+}
+
+pub struct Query<R> {
+    conditions: Sql,
+    order: Vec<String>,
+    offset: u64,
+    limit: Option<u64>,
+    on: PhantomData<fn() -> R>,
+}
+
+impl Sql {
+    pub fn new(text: impl Into<String>, cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self { text: text.into(), parameters: cells.into_iter().map(Parameter::One).collect() }
+    }
+
+    pub fn then(mut self, other: Self) -> Self {
+        self.text += &other.text;
+        self.parameters.extend(other.parameters);
+        self
+    }
+
+    pub fn then_text(mut self, text: &str) -> Self {
+        self.text += text;
+        self
+    }
+
+    /// The text with each `?` as the dialect writes a parameter of that number.
+    pub fn render(&self, placeholder: impl Fn(usize, &Parameter) -> String) -> String {
+        let mut pieces = self.text.split('?');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for (index, (piece, parameter)) in pieces.zip(&self.parameters).enumerate() {
+            text.extend([&placeholder(index + 1, parameter), piece]);
+        }
+        text
+    }
+
+    pub fn has_nul(&self) -> bool {
+        self.parameters.iter().any(|parameter| match parameter {
+            Parameter::One(cell) => cell.has_nul(),
+            Parameter::List(_, cells) => cells.iter().any(Cell::has_nul),
+        })
+    }
+}
+
+impl<R: Row, T: Field> Column<R, T> {
+    pub(crate) fn named(name: &'static str) -> Self {
+        Self { name, of: PhantomData }
+    }
+
+    pub fn is(self, value: impl Into<T>) -> Condition<R> {
+        self.compare("=", value.into())
+    }
+
+    pub fn above(self, value: impl Into<T>) -> Condition<R> {
+        self.compare(">", value.into())
+    }
+
+    pub fn at_least(self, value: impl Into<T>) -> Condition<R> {
+        self.compare(">=", value.into())
+    }
+
+    pub fn below(self, value: impl Into<T>) -> Condition<R> {
+        self.compare("<", value.into())
+    }
+
+    pub fn at_most(self, value: impl Into<T>) -> Condition<R> {
+        self.compare("<=", value.into())
+    }
+
+    pub fn is_null(self) -> Condition<R> {
+        Condition::of(Sql::new([self.name, " IS NULL"].concat(), []))
+    }
+
+    pub fn is_set(self) -> Condition<R> {
+        Condition::of(Sql::new([self.name, " IS NOT NULL"].concat(), []))
+    }
+
+    pub fn among(self, values: impl IntoIterator<Item = T>) -> Condition<R> {
+        let list = Parameter::List(T::KIND, values.into_iter().map(T::cell).collect());
+        Condition::of(Sql { text: [self.name, " ?"].concat(), parameters: vec![list] })
+    }
+
+    /// The value is that of `column` in some row of another table that meets `condition`.
+    pub fn found_in<Other: Row>(self, column: Column<Other, T>, condition: Condition<Other>) -> Condition<R> {
+        Condition::subquery(self.name, column.name, condition)
+    }
+
+    /// Nulls come last in both directions.
+    pub fn ascending(self) -> Order<R> {
+        Order { text: [self.name, " ASC NULLS LAST"].concat(), on: PhantomData }
+    }
+
+    pub fn descending(self) -> Order<R> {
+        Order { text: [self.name, " DESC NULLS LAST"].concat(), on: PhantomData }
+    }
+
+    fn compare(self, operator: &str, value: T) -> Condition<R> {
+        Condition::of(Sql::new([self.name, " ", operator, " ?"].concat(), [value.cell()]))
+    }
+}
+
+impl<R: Row> Condition<R> {
+    fn of(sql: Sql) -> Self {
+        Self { sql, on: PhantomData }
+    }
+
+    /// For what an index's own condition names, which a parameter would hide from the planner.
+    pub fn literal(text: &'static str) -> Self {
+        Self::of(Sql::new(text, []))
+    }
+
+    pub fn always() -> Self {
+        Self::literal("1 = 1")
+    }
+
+    pub fn never() -> Self {
+        Self::literal("1 = 0")
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        self.join(" AND ", other)
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        self.join(" OR ", other)
+    }
+
+    pub fn negated(self) -> Self {
+        Self::of(Sql::new("NOT (", []).then(self.sql).then_text(")"))
+    }
+
+    /// For tables whose key is a root and a number.
+    pub fn id_is(id: Id) -> Self {
+        Self::id("=", id)
+    }
+
+    pub fn id_above(id: Id) -> Self {
+        Self::id(">", id)
+    }
+
+    pub fn id_below(id: Id) -> Self {
+        Self::id("<", id)
+    }
+
+    /// Some row of another table with the same root and number meets `condition`.
+    pub fn id_found_in<Other: Row>(condition: Condition<Other>) -> Self {
+        let (own, other) = (R::TABLE.name, Other::TABLE.name);
+        Self::subquery(&format!("({own}.root, {own}.n)"), &format!("{other}.root, {other}.n"), condition)
+    }
+
+    fn id(operator: &str, id: Id) -> Self {
+        let table = R::TABLE.name;
+        Self::of(Sql::new(format!("({table}.root, {table}.n) {operator} (?, ?)"), [id.root.cell(), id.n.cell()]))
+    }
+
+    fn subquery<Other: Row>(own: &str, selected: &str, condition: Condition<Other>) -> Self {
+        let head = format!("{own} IN (SELECT {selected} FROM {} WHERE ", Other::TABLE.name);
+        Self::of(Sql::new(head, []).then(condition.sql).then_text(")"))
+    }
+
+    fn join(self, operator: &str, other: Self) -> Self {
+        Self::of(Sql::new("(", []).then(self.sql).then_text(operator).then(other.sql).then_text(")"))
+    }
+}
+
+impl<R: Row> Query<R> {
+    pub fn all() -> Self {
+        Self { conditions: Sql::default(), order: Vec::new(), offset: 0, limit: None, on: PhantomData }
+    }
+
+    pub fn of(condition: Condition<R>) -> Self {
+        Self::all().and(condition)
+    }
+
+    pub fn and(mut self, condition: Condition<R>) -> Self {
+        let keyword = if self.conditions.text.is_empty() { " WHERE " } else { " AND " };
+        self.conditions = self.conditions.then_text(keyword).then(condition.sql);
+        self
+    }
+
+    pub fn and_some(self, conditions: impl IntoIterator<Item = Condition<R>>) -> Self {
+        conditions.into_iter().fold(self, Self::and)
+    }
+
+    pub fn order_by(mut self, order: Order<R>) -> Self {
+        self.order.push(order.text);
+        self
+    }
+
+    /// Breaks all ties, so that pages neither overlap nor leave gaps. For ids this is the order of creation.
+    pub fn then_by_key(self) -> Self {
+        self.by_key("")
+    }
+
+    pub fn then_by_key_descending(self) -> Self {
+        self.by_key(" DESC")
+    }
+
+    pub fn skip(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    pub fn take(self, limit: u64) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    pub fn limit(&self) -> Option<u64> {
+        self.limit
+    }
+
+    fn by_key(mut self, direction: &str) -> Self {
+        let key = &R::TABLE.columns[..R::TABLE.key_length];
+        self.order.extend(key.iter().map(|(column, _)| [R::TABLE.name, ".", column, direction].concat()));
+        self
+    }
+
+    pub(crate) fn select(self, columns: &str) -> Sql {
+        let mut sql = Sql::new(["SELECT ", columns, " FROM ", R::TABLE.name].concat(), []).then(self.conditions);
+        if !self.order.is_empty() {
+            sql = sql.then_text(" ORDER BY ").then_text(&self.order.join(", "));
+        }
+        if self.limit.is_some() || self.offset > 0 {
+            sql = sql.then(Sql::new(" LIMIT ? OFFSET ?", [self.limit.unwrap_or(u64::MAX).cell(), self.offset.cell()]));
+        }
+        sql
+    }
+
+    pub(crate) fn count(self) -> Sql {
+        Self { order: Vec::new(), offset: 0, limit: None, ..self }.select("count(*)")
+    }
+
+    pub(crate) fn conditions(self) -> Sql {
+        self.conditions
+    }
+}
+
+impl<R> Clone for Query<R> {
+    fn clone(&self) -> Self {
+        Self { conditions: self.conditions.clone(), order: self.order.clone(), ..*self }
+    }
+}

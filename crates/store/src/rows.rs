@@ -1,0 +1,133 @@
+//! The tables. A root's record is the truth; all other rows about it are written with it, to be searched.
+//!
+//! `Row::column()` gives a column to filter or sort by.
+
+use paraf_expr::{Candidate, Name, Time};
+use paraf_kernel::catalog::{DefinitionInfo, Family};
+use paraf_kernel::chain::Digest;
+use paraf_kernel::{ClaimKey, Id, RootId};
+
+use crate::table::table;
+
+table!(RootRow in "roots", key 1 { root: RootId, version: u64, tenant: Name, state: Vec<u8> });
+table!(JournalRow in "journal", key 2 { root: RootId, seq: u64, hash: Digest, body: Vec<u8> });
+table!(AuditRow in "audit", key 2 { root: RootId, seq: u64, hash: Digest, body: Name });
+table!(PartRow in "parts", key 2 { root: RootId, n: u32, audited: bool, data: Vec<u8> });
+table!(ClaimRow in "claims", key 1 { key: ClaimKey, expires_at: Option<Time>, tenant: Name, value: Vec<u8> });
+table!(CatalogRow in "catalog", key 2 { root: RootId, key: Name, version: u64, entry: Name });
+table!(ResourceRow in "resources", key 2 { deployment: RootId, name: Name, content: Vec<u8> });
+table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, n: u32 });
+table!(CandidateRow in "candidates", key 3 { candidate: Name, root: RootId, n: u32 });
+table!(ParticipantRow in "participants", key 2 { participant: Name, root: RootId });
+
+table!(DeploymentRow in "deployments", key 1 {
+    id: RootId, deployed_at: Time, tenant: Name, name: Option<Name>, source: Option<Name>, author: Option<Name>,
+});
+
+table!(
+    /// It outlives its deployment's row for as long as history refers to it.
+    DefinitionRow in "definitions", key 1 {
+        id: RootId, deployment: RootId, version: u32, tenant: Name, family: Name, key: Name, name: Option<Name>,
+        resource: Name, checksum: Digest,
+    }
+);
+
+table!(
+    /// A process instance, running or ended.
+    InstanceRow in "instances", key 2 {
+        root: RootId, n: u32, definition: RootId, started_at: Time, ended_at: Option<Time>, tenant: Name, state: Name,
+        business_key: Option<Name>, starter: Option<Name>, start_node: Name, end_reason: Option<Name>,
+    }
+);
+
+table!(RequestRow in "requests", key 2 {
+    root: RootId, n: u32, definition: RootId, revision: u64, submitted_at: Time, tenant: Name, state: Name,
+    blocked: Option<Name>, document_type: Name, document_id: Name, requester: Name, unit: Option<Name>,
+    correlation_id: Name,
+});
+
+/// The row of a wait: where it stands, and then what is particular to its kind.
+macro_rules! wait_table {
+    ($row:ident in $name:literal { $($column:ident: $type:ty),+ $(,)? }) => {
+        table!($row in $name, key 2 {
+            root: RootId, n: u32, instance: Option<u32>, token: Option<u32>, definition: Option<RootId>,
+            created_at: Time, tenant: Name, node: Name, $($column: $type),+
+        });
+
+        impl $row {
+            pub fn id(&self) -> Id {
+                self.root.with(self.n)
+            }
+
+            /// None for a start event's wait.
+            pub fn instance_id(&self) -> Option<Id> {
+                self.instance.map(|n| self.root.with(n))
+            }
+
+            pub fn execution_id(&self) -> Option<Id> {
+                self.token.map(|n| self.root.with(n))
+            }
+        }
+    };
+}
+
+wait_table!(TaskRow in "tasks" {
+    governed: bool, priority: i64, due_at: Option<Time>, follow_up_at: Option<Time>, name: Option<Name>,
+    assignee: Option<Name>, description: Option<Name>, form_key: Option<Name>,
+});
+
+wait_table!(JobRow in "jobs" {
+    priority: i64, retries: u32, failures: u32, due_at: Time, available_at: Time, kind: Name, holder: Option<Name>,
+    error: Option<Name>,
+});
+
+wait_table!(ExternalTaskRow in "external_tasks" {
+    priority: i64, retries: Option<u32>, failures: u32, available_at: Time, topic: Name, business_key: Option<Name>,
+    holder: Option<Name>, error: Option<Name>,
+});
+
+wait_table!(SubscriptionRow in "subscriptions" { name: Name, business_key: Option<Name> });
+wait_table!(IncidentRow in "incidents" { cause: u32, external: bool, message: Option<Name> });
+
+impl InstanceRow {
+    pub const ACTIVE: &str = "active";
+    pub const COMPLETED: &str = "completed";
+    pub const CANCELED: &str = "canceled";
+
+    pub fn id(&self) -> Id {
+        self.root.with(self.n)
+    }
+}
+
+impl JobRow {
+    pub const BEFORE: &str = "async-before";
+    pub const AFTER: &str = "async-after";
+    pub const TIMER: &str = "timer";
+    pub const REASSESS: &str = "reassess";
+}
+
+impl CandidateRow {
+    pub fn key_of(candidate: &Candidate) -> Name {
+        match candidate {
+            Candidate::User(id) => format!("user:{id}"),
+            Candidate::Group(id) => format!("group:{id}"),
+            Candidate::Role(id) => format!("role:{id}"),
+        }
+        .into()
+    }
+}
+
+impl From<DefinitionInfo> for DefinitionRow {
+    fn from(info: DefinitionInfo) -> Self {
+        let DefinitionInfo { id, tenant, family, key, version, name, deployment, resource, checksum } = info;
+        Self { id, deployment, version, tenant, family: family.name().into(), key, name, resource, checksum }
+    }
+}
+
+impl From<DefinitionRow> for DefinitionInfo {
+    fn from(row: DefinitionRow) -> Self {
+        let DefinitionRow { id, deployment, version, tenant, family, key, name, resource, checksum } = row;
+        let family = if family == Family::Approval.name() { Family::Approval } else { Family::Process };
+        Self { id, tenant, family, key, version, name, deployment, resource, checksum }
+    }
+}

@@ -1,0 +1,183 @@
+//! What the engine calls, whichever database is behind it.
+
+use std::sync::Arc;
+
+use paraf_expr::{Name, Time};
+use paraf_kernel::RootId;
+
+use crate::cell::Field;
+use crate::postgres::Postgres;
+use crate::query::Sql;
+use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow};
+use crate::sqlite::Sqlite;
+use crate::{Clock, Commit, Driver, Outcome, Query, Row, Rows, StoreError};
+
+#[derive(Clone)]
+pub struct Store {
+    driver: Arc<dyn Driver>,
+    clock: Clock,
+    faults: Option<Faults>,
+}
+
+/// Asked before and after every store call. An error that it gives becomes that call's result.
+pub type Faults = Arc<dyn Fn(Call, Moment) -> Option<StoreError> + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Call {
+    Commit,
+    Read,
+    /// Leasing, releasing and tidying.
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Before,
+    /// The call has taken effect, and its reply is about to be lost.
+    After,
+}
+
+/// A lease to be given. Its holder is the fencing token: a commit that names another is refused.
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub holder: Name,
+    pub until: Time,
+}
+
+/// The settings that make a commit durable, by the database's own names.
+pub type Durability = Vec<(&'static str, String)>;
+
+impl Store {
+    /// Opens a SQLite file or a `postgres://` URL, and brings its schema up to date.
+    pub async fn open(location: &str, clock: Clock) -> Result<Self, StoreError> {
+        match location.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => Self::on(Postgres::open(location, "paraf").await?, clock).await,
+            Some((scheme, _)) => {
+                Err(StoreError::Unusable(format!("expected a file's path or a postgres:// URL, not a {scheme}:// URL")))
+            }
+            None => Self::on(Sqlite::open(location.into()).await?, clock).await,
+        }
+    }
+
+    /// An empty store for throwaway work: a schema of its own at a PostgreSQL URL, or else a temporary SQLite file.
+    /// End it with [`Self::discard`].
+    pub async fn scratch(postgres: Option<&str>, clock: Clock) -> Result<Self, StoreError> {
+        match postgres {
+            Some(url) => Self::on(Postgres::scratch(url).await?, clock).await,
+            None => Self::on(Sqlite::scratch().await?, clock).await,
+        }
+    }
+
+    async fn on(driver: impl Driver + 'static, clock: Clock) -> Result<Self, StoreError> {
+        let store = Self { driver: Arc::new(driver), clock, faults: None };
+        store.align_clock().await.map(|()| store)
+    }
+
+    /// Drops a scratch store's data. It does nothing to any other store.
+    pub async fn discard(&self) -> Result<(), StoreError> {
+        self.driver.discard().await
+    }
+
+    pub fn with_faults(self, faults: Faults) -> Self {
+        Self { faults: Some(faults), ..self }
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    /// Sets a real clock by the database server's.
+    pub async fn align_clock(&self) -> Result<(), StoreError> {
+        if !self.clock.is_stopped()
+            && let Some(time) = self.call(Call::Read, self.driver.time()).await?
+        {
+            self.clock.set(time);
+        }
+        Ok(())
+    }
+
+    pub async fn durability(&self) -> Result<Durability, StoreError> {
+        self.call(Call::Read, self.driver.durability()).await
+    }
+
+    /// Writes, in one durable transaction, every commit whose conditions hold. On an error other than
+    /// [`StoreError::Unknown`] none was written. No two commits of a batch may write the same root.
+    pub async fn commit(&self, batch: &[Arc<Commit>]) -> Result<Vec<Outcome>, StoreError> {
+        self.call(Call::Commit, self.driver.commit(batch)).await
+    }
+
+    pub async fn select<R: Row>(&self, query: Query<R>) -> Result<Vec<R>, StoreError> {
+        typed(self.run(Call::Read, query.select(&R::TABLE.column_list(""))).await?)
+    }
+
+    pub async fn count<R: Row>(&self, query: Query<R>) -> Result<u64, StoreError> {
+        let rows = self.run(Call::Read, query.count()).await?;
+        rows.into_iter().flatten().next().and_then(u64::read).ok_or_else(|| misshapen("count"))
+    }
+
+    /// The current versions of those of the roots that exist.
+    pub async fn versions(&self, roots: Vec<RootId>) -> Result<Vec<(RootId, u64)>, StoreError> {
+        let rows = self.run(Call::Read, Query::of(RootRow::root().among(roots)).select("root, version")).await?;
+        let read = |row: Vec<_>| {
+            <[_; 2]>::try_from(row).ok().and_then(|[id, version]| RootId::read(id).zip(u64::read(version)))
+        };
+        rows.into_iter().map(|row| read(row).ok_or_else(|| misshapen("roots"))).collect()
+    }
+
+    /// A catalog's version and its entries that are newer than `known`, as of one moment.
+    pub async fn catalog_since(&self, root: RootId, known: u64) -> Result<(u64, Vec<CatalogRow>), StoreError> {
+        let newer = Query::of(CatalogRow::root().is(root)).and(CatalogRow::version().above(known));
+        let version = Query::of(RootRow::root().is(root)).select("root, '', version, ''");
+        let sql = newer.select(&CatalogRow::TABLE.column_list("")).then_text(" UNION ALL ").then(version);
+        let mut rows: Vec<CatalogRow> = typed(self.run(Call::Read, sql).await?)?;
+        let version = rows.iter().map(|row| row.version).max().unwrap_or(0);
+        rows.retain(|row| !row.key.is_empty());
+        Ok((version, rows))
+    }
+
+    /// Leases the jobs or external tasks that a query gives. Competing callers get different rows and no error.
+    pub async fn lease<R: Row>(&self, query: Query<R>, grant: Grant) -> Result<Vec<R>, StoreError> {
+        let selection = query.select("root, n");
+        let text = self.driver.lease_statement(R::TABLE, &selection.text, "holder = ?, available_at = ?");
+        let sql = Sql { text, ..selection }.then(Sql::new("", [grant.holder.cell(), grant.until.cell()]));
+        typed(self.run(Call::Write, sql).await?)
+    }
+
+    /// Ends the leases on the external tasks that a query gives, and says how many tasks there were.
+    pub async fn unlock(&self, query: Query<ExternalTaskRow>) -> Result<usize, StoreError> {
+        let now = self.now().cell();
+        let update = "UPDATE external_tasks SET holder = NULL, \
+                      available_at = CASE WHEN available_at < ? THEN available_at ELSE ? END";
+        let sql = Sql::new(update, [now.clone(), now]).then(query.conditions()).then_text(" RETURNING n");
+        Ok(self.run(Call::Write, sql).await?.len())
+    }
+
+    /// Deletes up to `limit` claims that have expired, and says how many.
+    pub async fn expire_claims(&self, limit: u64) -> Result<u64, StoreError> {
+        let expired = Query::of(ClaimRow::expires_at().at_most(self.now())).take(limit).select("key");
+        let sql = Sql::new("DELETE FROM claims WHERE key IN (", []).then(expired).then_text(") RETURNING expires_at");
+        Ok(self.run(Call::Write, sql).await?.len() as u64)
+    }
+
+    async fn run(&self, call: Call, sql: Sql) -> Result<Rows, StoreError> {
+        if sql.has_nul() {
+            return Err(StoreError::Nul);
+        }
+        self.call(call, if call == Call::Read { self.driver.read(sql) } else { self.driver.write(sql) }).await
+    }
+
+    async fn call<T>(&self, call: Call, work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
+        let fault = |moment| self.faults.as_ref().and_then(|faults| faults(call, moment)).map_or(Ok(()), Err);
+        fault(Moment::Before)?;
+        let result = work.await?;
+        fault(Moment::After).map(|()| result)
+    }
+}
+
+fn typed<R: Row>(rows: Rows) -> Result<Vec<R>, StoreError> {
+    rows.into_iter().map(|cells| R::read(cells).ok_or_else(|| misshapen(R::TABLE.name))).collect()
+}
+
+pub(crate) fn misshapen(table: &str) -> StoreError {
+    StoreError::Unusable(format!("a row of {table} does not have the shape that Paraf wrote"))
+}
