@@ -1,0 +1,90 @@
+//! `paraf serve`: start-up and orderly shutdown.
+
+use std::env::{self, VarError};
+use std::io;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use paraf_engine::access::FIRST_USER;
+use paraf_engine::{Clock, Engine, Store};
+use tokio::net::TcpListener;
+use tokio::sync::oneshot;
+
+use crate::settings::Settings;
+
+pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN_PASSWORD. Without it, a new database gets a random one, shown once.";
+
+/// Container runtimes kill a process ten seconds after asking it to stop.
+const GRACE: Duration = Duration::from_secs(8);
+
+pub async fn run(settings: Settings) -> Result<ExitCode> {
+    let password = admin_password()?;
+    // A port that is taken must fail before the random password is made.
+    let listener = bind(&settings.listen).await?;
+    let store = Store::open(&settings.database, Clock::real()).await?;
+    if store.durability().await?.iter().any(|(name, value)| *name == "fsync" && value == "off") {
+        tracing::warn!("the database has fsync off, so a power failure can lose confirmed commands; turn it on");
+    }
+    let engine = Engine::new(store, settings.time_zone);
+    let stop = stop_signal()?;
+    if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
+        println!("The password of '{FIRST_USER}' is {random}");
+        println!("It is shown only this once. To replace it, start with PARAF_ADMIN_PASSWORD set.");
+    }
+    if settings.runs_jobs {
+        engine.start_jobs();
+    }
+    println!("Paraf is listening on http://{}", listener.local_addr()?);
+    serve_until(stop, listener, &engine).await
+}
+
+pub async fn bind(address: &str) -> Result<TcpListener> {
+    let advice = || format!("cannot listen on '{address}' (--listen takes a free ADDRESS:PORT)");
+    TcpListener::bind(address).await.with_context(advice)
+}
+
+/// Then takes no more requests or jobs, and gives those in progress a little time.
+pub async fn serve_until(stop: impl Future<Output = ()>, listener: TcpListener, engine: &Engine) -> Result<ExitCode> {
+    let (intake, closed) = oneshot::channel::<()>();
+    let mut serving = tokio::spawn(paraf_server::serve(listener, engine.clone(), async { drop(closed.await) }));
+    tokio::select! {
+        ended = &mut serving => ended??,
+        () = stop => {
+            drop(intake);
+            match tokio::time::timeout(GRACE, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
+                Ok(ended) => ended??,
+                Err(_) => tracing::warn!("stopping with requests or jobs still in progress"),
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Completes on SIGINT or SIGTERM. From this call on, neither ends the process by itself.
+#[cfg(unix)]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+fn admin_password() -> Result<Option<String>> {
+    match env::var("PARAF_ADMIN_PASSWORD") {
+        Ok(password) if password.is_empty() => bail!("PARAF_ADMIN_PASSWORD is empty; give it a value or unset it"),
+        Ok(password) => Ok(Some(password)),
+        Err(VarError::NotPresent) => Ok(None),
+        Err(VarError::NotUnicode(_)) => bail!("PARAF_ADMIN_PASSWORD is not valid UTF-8"),
+    }
+}

@@ -1,0 +1,80 @@
+//! The server's settings. A flag comes before a variable, and a variable before the configuration file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, ValueEnum};
+use paraf_engine::TimeZone;
+use serde::Deserialize;
+
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
+const DEFAULT_DATABASE: &str = "paraf.db";
+
+pub struct Settings {
+    pub listen: String,
+    pub database: String,
+    pub runs_jobs: bool,
+    pub time_zone: TimeZone,
+}
+
+/// What the command line or the file gives.
+#[derive(Args, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Options {
+    /// The address and port to listen on; port 0 takes a free one [default: 127.0.0.1:8080]
+    #[arg(long, env = "PARAF_LISTEN", value_name = "ADDRESS")]
+    listen: Option<String>,
+
+    /// A SQLite file or a postgres:// URL [default: paraf.db]
+    #[arg(long, env = "PARAF_DATABASE", hide_env_values = true, value_name = "FILE|URL")]
+    database: Option<String>,
+
+    /// Whether this server runs timers and other jobs [default: on]
+    #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
+    #[serde(alias = "job_executor")]
+    job_executor: Option<Switch>,
+
+    /// The zone of timers that name none, such as Europe/Berlin [default: UTC]
+    #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
+    #[serde(alias = "time_zone")]
+    time_zone: Option<String>,
+
+    /// A TOML file whose keys are the names of these options
+    #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
+    #[serde(skip)]
+    config: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum Switch {
+    On,
+    Off,
+}
+
+impl Options {
+    pub fn resolve(self) -> Result<Settings> {
+        let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        Ok(Settings {
+            listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
+            database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
+            runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
+            time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<Options> {
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    // The parser's own report quotes the line, which may hold a password.
+    toml::from_str(&text).map_err(|error| {
+        let before = error.span().map_or(0, |span| span.start);
+        let line = 1 + text.bytes().take(before).filter(|&byte| byte == b'\n').count();
+        anyhow!("{}:{line}: {}", path.display(), error.message())
+    })
+}
+
+fn time_zone(name: &str) -> Result<TimeZone> {
+    TimeZone::get(name).map_err(|_| anyhow!("the time zone '{name}' is unknown; use a name such as Europe/Berlin"))
+}
