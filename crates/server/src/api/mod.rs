@@ -1,3 +1,63 @@
-pub(crate) fn router() -> axum::Router<paraf_engine::Engine> {
-    axum::Router::new()
+//! Paraf's own API. Its OpenAPI description is generated from the routes.
+
+mod accounts;
+mod audit;
+mod call;
+mod definitions;
+mod directory;
+mod external_tasks;
+mod instances;
+mod jobs;
+mod messages;
+mod openapi;
+mod paging;
+mod problem;
+mod request_view;
+mod requests;
+mod tasks;
+mod wire;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::OriginalUri;
+use axum::http::Method;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use paraf_engine::{Code, Engine};
+use utoipa::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+
+use problem::Problem;
+
+const PREFIX: &str = "/api/v1";
+
+type Routes = OpenApiRouter<Engine>;
+
+/// Also answers for every path that nothing else serves.
+pub(crate) fn router() -> Router<Engine> {
+    let (routes, described) = Routes::with_openapi(openapi::Description::openapi())
+        .merge(accounts::routes())
+        .merge(definitions::routes())
+        .merge(directory::routes())
+        .merge(requests::routes())
+        .merge(audit::routes())
+        .merge(tasks::routes())
+        .merge(instances::routes())
+        .merge(messages::routes())
+        .merge(external_tasks::routes())
+        .merge(jobs::routes())
+        .split_for_parts();
+    let description = ([(CONTENT_TYPE, "application/json")], Bytes::from(openapi::complete(&described).to_string()));
+    let routes = routes.route("/openapi.json", get(description)).method_not_allowed_fallback(wrong_method);
+    Router::new().nest(PREFIX, routes).fallback(no_route)
+}
+
+async fn no_route(OriginalUri(uri): OriginalUri) -> Problem {
+    Code::NotFound
+        .because(format!("nothing is served at {}; {PREFIX}/openapi.json lists the routes", uri.path()))
+        .into()
+}
+
+async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Problem {
+    Problem::method_not_allowed(format!("{} does not take {method}; the Allow header says what it takes", uri.path()))
 }

@@ -1,0 +1,76 @@
+//! Audit trails. Events are given in the JSON in which they are stored.
+
+use axum::Json;
+use paraf_engine::TrailEntry;
+use paraf_engine::audit::Audited;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::call::Target;
+use super::paging::{Listing, Page, Window};
+use super::problem::Answer;
+use super::wire::Time;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(get_request_audit)).routes(routes!(get_directory_audit))
+}
+
+/// All that one command added to a trail.
+#[derive(Serialize, ToSchema)]
+struct AuditEntry {
+    seq: u64,
+    at: Time,
+    /// Null where the engine acted by itself.
+    actor: Option<String>,
+    /// Covers this entry and all before it.
+    hash: String,
+    events: Vec<AuditEvent>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct AuditEvent {
+    /// Such as `request.submitted` or `decision.recorded`. The other fields depend on it.
+    r#type: String,
+    /// The reason that somebody gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comment: Option<String>,
+    #[serde(flatten)]
+    #[schema(value_type = std::collections::BTreeMap<String, Value>)]
+    fields: Map<String, Value>,
+}
+
+/// The trail of a request's document over all its revisions, oldest first
+#[utoipa::path(get, path = "/requests/{id}/audit", tag = "requests", params(("id" = String, Path), Window),
+    responses((status = OK, body = Page<AuditEntry>)))]
+async fn get_request_audit(Listing(call, window, _): Listing, Target(id): Target) -> Answer<Json<Page<AuditEntry>>> {
+    let after = window.after()?.unwrap_or(0);
+    let trail = call.engine.document_trail(&call.caller, id, after, window.wanted()).await?;
+    Ok(window.page(trail.into_iter().map(numbered)))
+}
+
+/// The trail of the tenant's directory, credentials and definitions, oldest first
+#[utoipa::path(get, path = "/directory/audit", tag = "directory", params(Window),
+    responses((status = OK, body = Page<AuditEntry>)))]
+async fn get_directory_audit(Listing(call, window, _): Listing) -> Answer<Json<Page<AuditEntry>>> {
+    let after = window.after()?.unwrap_or(0);
+    let trail = call.engine.catalog_trail(&call.caller, after, window.wanted()).await?;
+    Ok(window.page(trail.into_iter().map(numbered)))
+}
+
+fn numbered(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> (u64, AuditEntry) {
+    let events = entry.events.iter().zip(comments).map(event).collect();
+    (seq, AuditEntry { seq, at: Time(entry.at), actor: entry.actor.map(Into::into), hash: hash.to_string(), events })
+}
+
+fn event((audited, comment): (&Audited, Option<String>)) -> AuditEvent {
+    let Ok(Value::Object(mut fields)) = serde_json::to_value(audited) else { unreachable!("it was read from JSON") };
+    let r#type = fields.shift_remove("type").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
+    // A cancellation stores its comment's digest under the name that the text takes here.
+    if let Some(seal) = fields.shift_remove("comment") {
+        fields.insert("sealedComment".to_owned(), seal);
+    }
+    AuditEvent { r#type, comment, fields }
+}

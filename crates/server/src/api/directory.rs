@@ -1,0 +1,195 @@
+//! Reading and merging the directory. What is read can be merged again as it is.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::header::CONTENT_TYPE;
+use paraf_engine::access::Access;
+use paraf_engine::commands::MergeDirectory;
+use paraf_engine::model::{Source, yaml};
+use paraf_engine::{Code, Error, Permission, catalog};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::call::Call;
+use super::openapi::Once;
+use super::problem::Answer;
+use super::wire::{Money, each, mirror};
+use crate::request;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(get_directory, merge_directory))
+}
+
+/// A reply has every field. In a merge, a field that is left out keeps its value, and null clears it.
+#[derive(Serialize, ToSchema)]
+struct Directory {
+    #[schema(required = false)]
+    calendars: BTreeMap<String, Calendar>,
+    #[schema(required = false)]
+    rates: Vec<Rate>,
+    #[schema(required = false)]
+    units: Vec<Unit>,
+    #[schema(required = false)]
+    users: Vec<User>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct User {
+    id: String,
+    #[schema(required = false)]
+    kind: UserKind,
+    #[schema(required = false)]
+    active: bool,
+    name: Option<String>,
+    email: Option<String>,
+    manager: Option<String>,
+    #[schema(required = false)]
+    groups: Vec<String>,
+    #[schema(required = false)]
+    roles: Vec<Grant>,
+    /// Other tenants in whose processes a user of the default tenant takes part.
+    #[schema(required = false)]
+    tenants: Vec<String>,
+}
+
+mirror!(#[serde(rename_all = "lowercase")] UserKind of catalog::UserKind { Person, Service });
+
+#[derive(Serialize, ToSchema)]
+struct Grant {
+    role: String,
+    /// A unit, which includes those below it. Without one the role holds everywhere.
+    scope: Option<String>,
+    limit: Option<Money>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Unit {
+    id: String,
+    kind: Option<String>,
+    name: Option<String>,
+    parent: Option<String>,
+    owner: Option<String>,
+    calendar: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Calendar {
+    zone: String,
+    /// Days such as `mon-fri` to spans such as `09:00-17:00`.
+    hours: BTreeMap<String, Vec<String>>,
+    #[schema(required = false)]
+    holidays: Vec<String>,
+}
+
+/// From `since` on, one `from` is worth `rate` of `to`.
+#[derive(Serialize, ToSchema)]
+struct Rate {
+    from: String,
+    to: String,
+    /// An exact decimal number.
+    rate: String,
+    #[schema(format = Date)]
+    since: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Merged {
+    /// How many entries are new or different.
+    changed: usize,
+}
+
+/// Read the whole directory of the caller's tenant
+#[utoipa::path(get, path = "/directory", tag = "directory", responses((status = OK, body = Directory)))]
+async fn get_directory(call: Call) -> Answer<Json<Directory>> {
+    let read = |access: &Access<'_>| access.require(Permission::Audit).map(|()| access.home.into());
+    Ok(Json(call.engine.with_access(&call.caller, read).await?))
+}
+
+/// Merge users, units, calendars and rates into the directory, all or none
+#[utoipa::path(patch, path = "/directory", tag = "directory", params(Once),
+    request_body(content((Directory = "application/json"), (Directory = "application/yaml"))),
+    responses((status = OK, body = Merged)))]
+async fn merge_directory(call: Call, request: Request) -> Answer {
+    // The command checks this too. Parsing is only spared for those who may not merge.
+    call.engine.authorize(&call.caller, Permission::Administer).await?;
+    let media_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    let merge = if media_type.is_some_and(|named| named.to_ascii_lowercase().contains("yaml")) {
+        from_yaml(request).await?
+    } else {
+        request::json(request).await?
+    };
+    call.write(merge, |merged| Json(Merged { changed: merged.changed })).await
+}
+
+async fn from_yaml(request: Request) -> Result<MergeDirectory, Error> {
+    let bytes = request::bytes(request).await?;
+    let read = tokio::task::spawn_blocking(move || yaml::read(&Source::decode("directory", &bytes)?)).await;
+    read.map_err(|crash| Code::Internal.because(crash.to_string()))?.map_err(|fault| {
+        let error = Code::InvalidDirectory.because(fault.to_string());
+        Error { diagnostics: vec![fault], ..error }
+    })
+}
+
+impl From<&catalog::Catalog> for Directory {
+    fn from(catalog: &catalog::Catalog) -> Self {
+        let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&**calendar).into()));
+        Self {
+            calendars: calendars.collect(),
+            rates: each(catalog.rates.values()),
+            units: each(catalog.units.values().map(AsRef::as_ref)),
+            users: each(catalog.users.values().map(AsRef::as_ref)),
+        }
+    }
+}
+
+impl From<&catalog::User> for User {
+    fn from(user: &catalog::User) -> Self {
+        let catalog::User { id, kind, active, name, email, manager, groups, roles, tenants } = user.clone();
+        Self {
+            id: id.into(),
+            kind: kind.into(),
+            active,
+            name: name.map(Into::into),
+            email: email.map(Into::into),
+            manager: manager.map(Into::into),
+            groups: each(groups),
+            roles: each(roles),
+            tenants: each(tenants),
+        }
+    }
+}
+
+impl From<catalog::Grant> for Grant {
+    fn from(grant: catalog::Grant) -> Self {
+        Self { role: grant.role.into(), scope: grant.scope.map(Into::into), limit: grant.limit.map(Into::into) }
+    }
+}
+
+impl From<&catalog::Unit> for Unit {
+    fn from(unit: &catalog::Unit) -> Self {
+        let catalog::Unit { id, kind, name, parent, owner, calendar } = unit.clone();
+        let [kind, name, parent, owner, calendar] =
+            [kind, name, parent, owner, calendar].map(|text| text.map(Into::into));
+        Self { id: id.into(), kind, name, parent, owner, calendar }
+    }
+}
+
+impl From<&catalog::Calendar> for Calendar {
+    fn from(calendar: &catalog::Calendar) -> Self {
+        Self {
+            zone: calendar.zone.to_string(),
+            hours: calendar.hours.iter().map(|(days, spans)| (days.to_string(), each(spans.clone()))).collect(),
+            holidays: calendar.holidays.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+impl From<&catalog::Rate> for Rate {
+    fn from(catalog::Rate { from, to, rate, since }: &catalog::Rate) -> Self {
+        Self { from: from.to_string(), to: to.to_string(), rate: rate.to_string(), since: since.to_string() }
+    }
+}

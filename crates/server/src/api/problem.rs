@@ -1,0 +1,138 @@
+//! Failures as RFC 9457 problem details.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use paraf_engine::{Code, Error, model};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::request::with_advice;
+
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
+pub type Answer<T = Response> = Result<T, Problem>;
+
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    /// Always `about:blank`: `code` tells problems apart.
+    r#type: &'static str,
+    title: &'static str,
+    #[serde(serialize_with = "as_number")]
+    #[schema(value_type = u16)]
+    status: StatusCode,
+    code: ErrorCode,
+    /// For people. Its wording may change.
+    detail: String,
+    /// Every reason that applies. The first has the problem's own code.
+    reasons: Vec<Reason>,
+    /// The faults of a refused file.
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Reason {
+    code: ErrorCode,
+    message: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Diagnostic {
+    severity: Severity,
+    file: String,
+    line: u32,
+    column: u32,
+    /// The id of the BPMN element or the key of the approval step.
+    element: Option<String>,
+    message: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    Error,
+    Warning,
+}
+
+macro_rules! codes {
+    ($($status:ident: $($code:ident)+;)+) => {
+        #[derive(Clone, Copy, Serialize, ToSchema)]
+        #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+        enum ErrorCode {
+            $($($code,)+)+
+            MethodNotAllowed,
+        }
+
+        fn on_the_wire(code: Code) -> (StatusCode, ErrorCode) {
+            match code {
+                $($(Code::$code => (StatusCode::$status, ErrorCode::$code),)+)+
+            }
+        }
+    };
+}
+
+codes! {
+    BAD_REQUEST: InvalidRequest;
+    UNAUTHORIZED: Unauthenticated;
+    FORBIDDEN: NotPermitted NotACandidate UserInactive OutOfScope OverAuthorityLimit MakerCannotApprove
+        EditorCannotApprove AlreadyDecided;
+    NOT_FOUND: NotFound;
+    CONFLICT: AlreadyExists RevisionConflict StaleRevision IllegalTransition TaskNotOpen TaskClaimed StepBlocked
+        Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
+    PAYLOAD_TOO_LARGE: TooLarge;
+    UNPROCESSABLE_ENTITY: InvalidDefinition InvalidDirectory InvalidDocument ReasonRequired NoRate ExecutionFailed
+        IdempotencyKeyReused;
+    INTERNAL_SERVER_ERROR: Internal;
+    NOT_IMPLEMENTED: NotImplemented;
+    SERVICE_UNAVAILABLE: Unavailable CommitUnknown;
+}
+
+impl Problem {
+    pub fn invalid(detail: impl Into<String>) -> Self {
+        Code::InvalidRequest.because(detail).into()
+    }
+
+    pub fn method_not_allowed(detail: String) -> Self {
+        Self::new((StatusCode::METHOD_NOT_ALLOWED, ErrorCode::MethodNotAllowed), detail)
+    }
+
+    fn new((status, code): (StatusCode, ErrorCode), detail: String) -> Self {
+        let (title, reasons) =
+            (status.canonical_reason().unwrap_or_default(), vec![Reason { code, message: detail.clone() }]);
+        Self { r#type: "about:blank", title, status, code, detail, reasons, diagnostics: Vec::new() }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let mut problem = Self::new(on_the_wire(error.code), error.message);
+        if !error.reasons.is_empty() {
+            let reasons = error.reasons.into_iter();
+            problem.reasons =
+                reasons.map(|reason| Reason { code: on_the_wire(reason.code).1, message: reason.message }).collect();
+        }
+        problem.diagnostics = error.diagnostics.into_iter().map(Diagnostic::from).collect();
+        problem
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        with_advice((self.status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response())
+    }
+}
+
+impl From<model::Diagnostic> for Diagnostic {
+    fn from(model::Diagnostic { severity, file, line, column, element, message }: model::Diagnostic) -> Self {
+        let severity = match severity {
+            model::Severity::Error => Severity::Error,
+            model::Severity::Warning => Severity::Warning,
+        };
+        Self { severity, file, line, column, element, message }
+    }
+}
+
+fn as_number<S: serde::Serializer>(status: &StatusCode, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u16(status.as_u16())
+}

@@ -1,0 +1,142 @@
+//! An approval request on the wire.
+
+use paraf_engine::approval::{self, RequestView, StepView};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::wire::{Candidate, Money, Time, each, mirror};
+
+/// One revision of a document under approval.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ApprovalRequest {
+    #[serde(flatten)]
+    summary: RequestSummary,
+    /// The SHA-256 of the fields that matter for approval.
+    fingerprint: String,
+    /// The code of the approval definition.
+    definition: String,
+    definition_version: u32,
+    created_by: Option<String>,
+    editors: Vec<String>,
+    correlation_id: String,
+    /// When it last changed state.
+    settled_at: Option<Time>,
+    /// The steps that approve it if all goes well.
+    route: Vec<String>,
+    /// Why an open step cannot move.
+    blocked: Option<Block>,
+    /// Each time that a step opened, in order.
+    steps: Vec<Step>,
+    /// The id of the request for the document's highest revision, which may be this one.
+    latest: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestSummary {
+    id: String,
+    state: RequestState,
+    document_type: String,
+    document_id: String,
+    revision: u64,
+    amount: Option<Money>,
+    unit: Option<String>,
+    requester: String,
+    submitted_at: Time,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Step {
+    key: String,
+    /// The id of its task.
+    task: String,
+    open: bool,
+    opened_at: Time,
+    /// Whom its rule proposes. Not all of them need pass the checks.
+    candidates: Vec<Candidate>,
+    claimed_by: Option<String>,
+    decision: Option<Decision>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Decision {
+    by: String,
+    verdict: Verdict,
+    at: Time,
+    /// False once the route has come back to this step or an earlier one.
+    stands: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Block {
+    code: BlockCode,
+    message: String,
+}
+
+mirror!(#[serde(rename_all = "snake_case")] RequestState of approval::State {
+    Pending, Approved, Rejected, ChangesRequested, Cancelled, Superseded
+});
+mirror!(#[serde(rename_all = "kebab-case")] Verdict of approval::Verdict { Approve, Reject, RequestChange });
+mirror!(#[serde(rename_all = "SCREAMING_SNAKE_CASE")] BlockCode of approval::BlockCode {
+    NoEligibleApprover, RuleFailed, QuorumNotSupported
+});
+
+impl From<RequestView> for ApprovalRequest {
+    fn from(view: RequestView) -> Self {
+        let summary = RequestSummary::from(&view);
+        let submission = view.submission;
+        Self {
+            summary,
+            fingerprint: submission.fingerprint.to_string(),
+            definition: submission.definition_code.into(),
+            definition_version: submission.definition_version,
+            created_by: submission.created_by.map(Into::into),
+            editors: each(submission.editors),
+            correlation_id: submission.correlation_id.into(),
+            settled_at: view.settled_at.map(Time),
+            route: each(submission.route),
+            blocked: view.block.map(|block| Block { code: block.code.into(), message: block.message }),
+            steps: each(view.steps),
+            latest: view.latest.to_string(),
+        }
+    }
+}
+
+impl From<&RequestView> for RequestSummary {
+    fn from(view: &RequestView) -> Self {
+        let submission = &view.submission;
+        Self {
+            id: view.id.to_string(),
+            state: view.state.into(),
+            document_type: submission.document_type.to_string(),
+            document_id: submission.document_id.to_string(),
+            revision: submission.revision,
+            amount: submission.amount.clone().map(Into::into),
+            unit: submission.unit.clone().map(Into::into),
+            requester: submission.requester.to_string(),
+            submitted_at: Time(view.submitted_at),
+        }
+    }
+}
+
+impl From<StepView> for Step {
+    fn from(StepView { task, step, open, claimed_by }: StepView) -> Self {
+        Self {
+            key: step.key.into(),
+            task: task.to_string(),
+            open,
+            opened_at: Time(step.opened_at),
+            candidates: each(step.candidates),
+            claimed_by: claimed_by.map(Into::into),
+            decision: step.decision.map(Into::into),
+        }
+    }
+}
+
+impl From<approval::Decision> for Decision {
+    fn from(approval::Decision { by, verdict, at, stands }: approval::Decision) -> Self {
+        Self { by: by.into(), verdict: verdict.into(), at: Time(at), stands }
+    }
+}

@@ -1,0 +1,142 @@
+//! Submitting, finding and cancelling approval requests.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::http::StatusCode;
+use paraf_engine::Query;
+use paraf_engine::approval::State;
+use paraf_engine::commands::{CancelRequest, ReadRequest, Submit, Submitted};
+use paraf_engine::rows::RequestRow;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::call::{Body, Call, Target};
+use super::openapi::Once;
+use super::paging::{Listing, Page, Window};
+use super::problem::Answer;
+use super::request_view::{ApprovalRequest, RequestState};
+use super::wire::each;
+
+const MOST_DECIDERS: usize = 100;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(submit_request, list_requests))
+        .routes(routes!(get_request))
+        .routes(routes!(cancel_request))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Submission {
+    /// The code of the approval definition.
+    definition: String,
+    document_id: String,
+    #[schema(minimum = 1, default = 1)]
+    revision: Option<u64>,
+    /// Its numbers are kept exactly as they are written.
+    #[schema(value_type = BTreeMap<String, Value>)]
+    document: Value,
+    /// Who made the document, if not the caller. They cannot approve it.
+    created_by: Option<String>,
+    /// Who else changed it. They cannot approve it either.
+    #[serde(default)]
+    editors: Vec<String>,
+    /// Defaults to the request's id.
+    correlation_id: Option<String>,
+}
+
+/// Submit a revision of a document for approval
+#[utoipa::path(post, path = "/requests", tag = "requests", params(Once), request_body = Submission, responses(
+    (status = CREATED, body = ApprovalRequest),
+    (status = OK, body = ApprovalRequest, description = "This revision had already been submitted"),
+))]
+async fn submit_request(call: Call, Body(body): Body<Submission>) -> Answer {
+    let submit = Submit {
+        definition: body.definition.into(),
+        document_id: body.document_id.into(),
+        revision: body.revision.unwrap_or(1),
+        document: body.document,
+        created_by: body.created_by.map(Into::into),
+        editors: each(body.editors),
+        correlation_id: body.correlation_id.map(Into::into),
+    };
+    call.write(submit, |Submitted { request, created }| {
+        (if created { StatusCode::CREATED } else { StatusCode::OK }, Json(ApprovalRequest::from(request)))
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    state: Option<RequestState>,
+    document_type: Option<String>,
+    document_id: Option<String>,
+    requester: Option<String>,
+    correlation_id: Option<String>,
+    blocked: Option<bool>,
+}
+
+/// List the requests that the caller made, decided on or may audit, newest document first
+#[utoipa::path(get, path = "/requests", tag = "requests", params(Filter, Window),
+    responses((status = OK, body = Page<ApprovalRequest>)))]
+async fn list_requests(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<ApprovalRequest>>> {
+    type Row = RequestRow;
+    let query = Query::all()
+        .and_some(filter.state.map(|state| Row::state().is(State::from(state).name())))
+        .and_some(filter.document_type.map(|kind| Row::document_type().is(kind)))
+        .and_some(filter.document_id.map(|id| Row::document_id().is(id)))
+        .and_some(filter.requester.map(|id| Row::requester().is(id)))
+        .and_some(filter.correlation_id.map(|id| Row::correlation_id().is(id)))
+        .and_some(filter.blocked.map(|is| if is { Row::blocked().is_set() } else { Row::blocked().is_null() }));
+    Ok(Json(call.engine.requests(&call.caller, query, window.paging()?).await?.into()))
+}
+
+#[derive(Serialize, ToSchema)]
+struct RequestDetail {
+    #[serde(flatten)]
+    request: ApprovalRequest,
+    #[schema(value_type = BTreeMap<String, Value>)]
+    document: Value,
+    /// By the key of each open step.
+    deciders: BTreeMap<String, Deciders>,
+}
+
+/// Who may decide a step now.
+#[derive(Serialize, ToSchema)]
+struct Deciders {
+    count: usize,
+    /// The first 100, in the order of their ids.
+    users: Vec<String>,
+}
+
+/// Read a request with its document
+#[utoipa::path(get, path = "/requests/{id}", tag = "requests", params(("id" = String, Path)),
+    responses((status = OK, body = RequestDetail)))]
+async fn get_request(call: Call, Target(request): Target) -> Answer<Json<RequestDetail>> {
+    let detail = call.execute(ReadRequest { request }).await?;
+    let deciders = detail.deciders.into_iter().map(|(step, users)| {
+        (step.into(), Deciders { count: users.len(), users: each(users.into_iter().take(MOST_DECIDERS)) })
+    });
+    Ok(Json(RequestDetail { request: detail.request.into(), document: detail.document, deciders: deciders.collect() }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Withdrawal {
+    #[schema(required, nullable = false)]
+    reason: Option<String>,
+}
+
+/// Cancel a request
+#[utoipa::path(post, path = "/requests/{id}/cancel", tag = "requests", params(("id" = String, Path), Once),
+    request_body = Withdrawal, responses((status = OK, body = ApprovalRequest)))]
+async fn cancel_request(call: Call, Target(request): Target, Body(body): Body<Withdrawal>) -> Answer {
+    call.write(CancelRequest { request, reason: body.reason }, |view| Json(ApprovalRequest::from(view))).await
+}

@@ -1,0 +1,173 @@
+//! The inbox, and what people do with approvals and plain tasks.
+
+use axum::Json;
+use paraf_engine::approval::Verdict;
+use paraf_engine::commands::{
+    ClaimTask, CompleteTask, Decide, ReadInbox, ReadVariables, ReleaseTask, Selection, TaskView,
+};
+use paraf_engine::{Code, Error, Id};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::call::{Body, Call, Nothing, Target};
+use super::openapi::Once;
+use super::paging::{Listing, Page, Window};
+use super::problem::Answer;
+use super::request_view::{ApprovalRequest, RequestSummary};
+use super::wire::{Candidate, Time, Variables, each};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_tasks))
+        .routes(routes!(get_task))
+        .routes(routes!(get_task_variables))
+        .routes(routes!(claim_task))
+        .routes(routes!(release_task))
+        .routes(routes!(approve_task))
+        .routes(routes!(reject_task))
+        .routes(routes!(request_change))
+        .routes(routes!(complete_task))
+}
+
+/// An open task. An approval has a `request`, and a plain task has an `instance`.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Task {
+    id: String,
+    /// Its step's key, where the definition gives no name.
+    name: String,
+    description: Option<String>,
+    /// The key of the approval step or the id of the BPMN element.
+    step: String,
+    created_at: Time,
+    due_at: Option<Time>,
+    priority: i64,
+    form_key: Option<String>,
+    candidates: Vec<Candidate>,
+    claimed_by: Option<String>,
+    request: Option<RequestSummary>,
+    instance: Option<InstanceSummary>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct InstanceSummary {
+    id: String,
+    business_key: Option<String>,
+}
+
+impl From<TaskView> for Task {
+    fn from(TaskView { id, node, created, task, instance, business_key, request }: TaskView) -> Self {
+        let instance = || InstanceSummary { id: instance.to_string(), business_key: business_key.map(Into::into) };
+        Self {
+            id: id.to_string(),
+            name: task.name.as_ref().unwrap_or(&node).to_string(),
+            description: task.description.map(Into::into),
+            step: node.into(),
+            created_at: Time(created),
+            due_at: task.due.map(Time),
+            priority: task.priority,
+            form_key: task.form_key.map(Into::into),
+            candidates: each(task.candidates),
+            claimed_by: task.assignee.map(Into::into),
+            request: request.as_ref().map(Into::into),
+            instance: request.is_none().then(instance),
+        }
+    }
+}
+
+/// List the tasks that the caller may act on now, oldest first
+#[utoipa::path(get, path = "/tasks", tag = "tasks", params(Window), responses((status = OK, body = Page<Task>)))]
+async fn list_tasks(Listing(call, window, _): Listing) -> Answer<Json<Page<Task>>> {
+    Ok(Json(call.engine.inbox(&call.caller, window.paging()?).await?.into()))
+}
+
+/// Read an open task
+#[utoipa::path(get, path = "/tasks/{id}", tag = "tasks", params(("id" = String, Path)),
+    responses((status = OK, body = Task)))]
+async fn get_task(call: Call, Target(id): Target) -> Answer<Json<Task>> {
+    Ok(Json(open_task(&call, id).await?.into()))
+}
+
+/// Read the variables that a plain task sees
+#[utoipa::path(get, path = "/tasks/{id}/variables", tag = "tasks", params(("id" = String, Path)),
+    responses((status = OK, body = Variables)))]
+async fn get_task_variables(call: Call, Target(id): Target) -> Answer<Json<Variables>> {
+    if open_task(&call, id).await?.request.is_some() {
+        return Err(Code::Governed.because("an approval has no variables; its request has the document").into());
+    }
+    let variables = call.execute(ReadVariables { scope: id, selection: Selection::default() }).await?;
+    Ok(Json(variables.into_iter().collect()))
+}
+
+async fn open_task(call: &Call, id: Id) -> Answer<TaskView> {
+    let found = call.execute(ReadInbox { tasks: vec![id], actionable: false }).await?.pop();
+    Ok(found.ok_or_else(|| Error::not_found("open task", id))?)
+}
+
+/// Claim a task, so that nobody else works on it
+#[utoipa::path(post, path = "/tasks/{id}/claim", tag = "tasks", params(("id" = String, Path), Once),
+    responses((status = NO_CONTENT)))]
+async fn claim_task(call: Call, Target(task): Target, _: Body<Nothing>) -> Answer {
+    call.perform(ClaimTask { task, user: None }).await
+}
+
+/// Give up a claim
+#[utoipa::path(post, path = "/tasks/{id}/release", tag = "tasks", params(("id" = String, Path), Once),
+    responses((status = NO_CONTENT)))]
+async fn release_task(call: Call, Target(task): Target, _: Body<Nothing>) -> Answer {
+    call.perform(ReleaseTask { task }).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct NewDecision {
+    /// The revision that the decider saw.
+    revision: u64,
+    /// Needed to reject or to request a change.
+    reason: Option<String>,
+    reason_code: Option<String>,
+}
+
+/// Approve a step
+#[utoipa::path(post, path = "/tasks/{id}/approve", tag = "tasks", params(("id" = String, Path), Once),
+    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
+async fn approve_task(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
+    decide(call, task, Verdict::Approve, body).await
+}
+
+/// Reject a step
+#[utoipa::path(post, path = "/tasks/{id}/reject", tag = "tasks", params(("id" = String, Path), Once),
+    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
+async fn reject_task(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
+    decide(call, task, Verdict::Reject, body).await
+}
+
+/// Ask for a change to the document
+#[utoipa::path(post, path = "/tasks/{id}/request-change", tag = "tasks", params(("id" = String, Path), Once),
+    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
+async fn request_change(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
+    decide(call, task, Verdict::RequestChange, body).await
+}
+
+async fn decide(call: Call, task: Id, verdict: Verdict, body: NewDecision) -> Answer {
+    let NewDecision { revision, reason, reason_code } = body;
+    let decide = Decide { task, revision, verdict, reason, reason_code: reason_code.map(Into::into) };
+    call.write(decide, |view| Json(ApprovalRequest::from(view))).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct TaskResult {
+    #[serde(default)]
+    variables: Variables,
+}
+
+/// Complete a plain task
+#[utoipa::path(post, path = "/tasks/{id}/complete", tag = "tasks", params(("id" = String, Path), Once),
+    request_body = TaskResult, responses((status = NO_CONTENT)))]
+async fn complete_task(call: Call, Target(task): Target, Body(body): Body<TaskResult>) -> Answer {
+    call.perform(CompleteTask { task, variables: body.variables.into(), return_variables: false }).await
+}
