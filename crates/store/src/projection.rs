@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::approval::Request;
-use paraf_kernel::catalog::Deployment;
 use paraf_kernel::process::{Ending, Event, Instance, Job, Wait, WaitKind, Work};
 use paraf_kernel::{Change, Claim, Id, Record, Root, RootChange, RootId, encode};
 
@@ -49,10 +48,7 @@ impl Commit {
                 let row = CatalogRow { root: *catalog, key: entry.key().into(), version: *version, entry: json };
                 self.write(if *new { Action::Insert } else { Action::Update }, row);
             }
-            Record::Deployment(deployment) => {
-                let Deployment { id, tenant, name, source, author, at } = deployment.clone();
-                self.write(Action::Insert, DeploymentRow { id, deployed_at: at, tenant, name, source, author });
-            }
+            Record::Deployment(deployment) => self.write(Action::Insert, DeploymentRow::from(deployment.clone())),
             Record::Resource { deployment, name, content } => {
                 let row = ResourceRow { deployment: *deployment, name: name.clone(), content: content.to_vec() };
                 self.write(Action::Insert, row);

@@ -3,7 +3,7 @@
 //! `Row::column()` gives a column to filter or sort by.
 
 use paraf_expr::{Candidate, Name, Time};
-use paraf_kernel::catalog::{DefinitionInfo, Family};
+use paraf_kernel::catalog::{DefinitionInfo, Deployment, Family};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::{ClaimKey, Id, RootId};
 
@@ -114,6 +114,12 @@ impl CandidateRow {
             Candidate::Role(id) => format!("role:{id}"),
         }
         .into()
+    }
+}
+
+impl From<Deployment> for DeploymentRow {
+    fn from(Deployment { id, tenant, name, source, author, at }: Deployment) -> Self {
+        Self { id, deployed_at: at, tenant, name, source, author }
     }
 }
 

@@ -1,0 +1,208 @@
+//! External tasks, as workers fetch and report them.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::StatusCode;
+use paraf_engine::catalog::Definition;
+use paraf_engine::commands::{CompleteExternalTask, FailExternalTask, Selection};
+use paraf_engine::model::NodeKind;
+use paraf_engine::process::variable_hash;
+use paraf_engine::rows::{ExternalTaskRow, VariableHashRow};
+use paraf_engine::{Code, Condition, Error, FetchAndLock, LockedTask, Name, Query, Topic};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use super::error::{Answer, unsupported};
+use super::extract::{At, Body, Signed};
+use super::lists::{Filter, Filtered, Resource, filter_wait};
+use super::variables::{Given, show_all};
+use super::wire;
+
+const LONGEST_POLL_MILLIS: u64 = 1_800_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Fetch {
+    worker_id: Option<Name>,
+    max_tasks: usize,
+    use_priority: Option<bool>,
+    async_response_timeout: Option<u64>,
+    topics: Option<Vec<Wanted>>,
+    sorting: Option<Vec<IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Wanted {
+    topic_name: Name,
+    lock_duration: u64,
+    variables: Option<Vec<Name>>,
+    local_variables: Option<bool>,
+    deserialize_values: Option<bool>,
+    include_extension_properties: Option<bool>,
+    business_key: Option<Name>,
+    process_definition_id: Option<String>,
+    process_definition_id_in: Option<Vec<String>>,
+    process_definition_key: Option<String>,
+    process_definition_key_in: Option<Vec<String>>,
+    process_definition_version_tag: Option<String>,
+    process_variables: Option<Map<String, Value>>,
+    without_tenant_id: Option<bool>,
+    tenant_id_in: Option<Vec<Name>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Report {
+    worker_id: Option<Name>,
+    variables: Given,
+    local_variables: Given,
+    error_message: Option<String>,
+    error_details: Option<String>,
+    /// Clients count down past zero.
+    retries: Option<i32>,
+    retry_timeout: Option<u64>,
+}
+
+pub(super) async fn fetch_and_lock(Signed(session): Signed, Body(body): Body<Fetch>) -> Answer<Json<Vec<Value>>> {
+    if body.sorting.is_some_and(|sorting| !sorting.is_empty()) {
+        return Err(unsupported("sorting").into());
+    }
+    let wait = body.async_response_timeout.unwrap_or(0);
+    if wait > LONGEST_POLL_MILLIS {
+        return Err(Code::InvalidRequest
+            .because(format!("asyncResponseTimeout may be {LONGEST_POLL_MILLIS} at most"))
+            .into());
+    }
+    let wanted = body.topics.unwrap_or_default();
+    let fetch = FetchAndLock {
+        worker: body.worker_id.unwrap_or_default(),
+        max_tasks: body.max_tasks,
+        use_priority: body.use_priority == Some(true),
+        topics: wanted.iter().map(Wanted::topic).collect::<Result<_, _>>()?,
+        wait: Duration::from_millis(wait),
+    };
+    let locked = session.engine.fetch_and_lock(&session.caller, &fetch).await?;
+    Ok(Json(locked.iter().map(|task| wanted[task.topic].show(task)).collect()))
+}
+
+impl Wanted {
+    fn topic(&self) -> Result<Topic, Error> {
+        type Row = ExternalTaskRow;
+        if self.process_definition_version_tag.is_some() {
+            return Err(unsupported("processDefinitionVersionTag"));
+        }
+        let ids = |ids: &[String]| Row::definition().among(ids.iter().filter_map(|id| wire::definition_id(id).ok()));
+        let keys = |keys: &[String]| {
+            use paraf_engine::rows::DefinitionRow;
+            Row::definition().found_in(DefinitionRow::id(), DefinitionRow::key().among(keys.iter().map(Name::from)))
+        };
+        let lists =
+            |one: &Option<String>, many: &Option<Vec<String>>, condition: &dyn Fn(&[String]) -> Condition<Row>| {
+                [one.as_slice(), many.as_deref().unwrap_or_default()]
+                    .map(|list| (!list.is_empty()).then(|| condition(list)))
+            };
+        let tenants = self
+            .tenant_id_in
+            .iter()
+            .flatten()
+            .cloned()
+            .chain((self.without_tenant_id == Some(true)).then(Name::default));
+        let tenants: Vec<_> = tenants.collect();
+        let has_variable = |(name, value): (&String, &Value)| {
+            let hash = variable_hash(name, &paraf_engine::Value::from_json(value));
+            let hash = hash.ok_or_else(|| unsupported("lists and objects in processVariables"))?;
+            Ok::<_, Error>(Row::root().found_in(VariableHashRow::root(), VariableHashRow::hash().is(hash)))
+        };
+        let filter = Query::all()
+            .and_some(self.business_key.clone().map(|key| Row::business_key().is(key)))
+            .and_some(lists(&self.process_definition_id, &self.process_definition_id_in, &ids).into_iter().flatten())
+            .and_some(lists(&self.process_definition_key, &self.process_definition_key_in, &keys).into_iter().flatten())
+            .and_some((!tenants.is_empty()).then(|| Row::tenant().among(tenants)))
+            .and_some(self.process_variables.iter().flatten().map(has_variable).collect::<Result<Vec<_>, _>>()?);
+        Ok(Topic {
+            name: self.topic_name.clone(),
+            lock_for: Duration::from_millis(self.lock_duration),
+            filter,
+            variables: Selection {
+                names: self.variables.as_deref().map(Into::into),
+                only_local: self.local_variables == Some(true),
+            },
+        })
+    }
+
+    fn show(&self, LockedTask { row, work, .. }: &LockedTask) -> Value {
+        let properties = match work.definition.graph.node(&row.node).map(|node| &node.kind) {
+            Some(NodeKind::ExternalTask(task)) if self.include_extension_properties == Some(true) => {
+                &task.properties[..]
+            }
+            _ => &[],
+        };
+        let mut shown = ExternalTaskRow::show(row, Some(&work.definition));
+        shown["errorDetails"] = json!(work.error_details);
+        shown["variables"] = show_all(&work.variables, self.deserialize_values == Some(true));
+        shown["extensionProperties"] = properties.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        shown
+    }
+}
+
+pub(super) async fn complete(Signed(session): Signed, At(id): At, Body(report): Body<Report>) -> Answer<StatusCode> {
+    let (variables, local_variables) = (report.variables.read()?, report.local_variables.read()?);
+    let worker = report.worker_id.unwrap_or_default();
+    session.write(CompleteExternalTask { task: id.parse()?, worker, variables, local_variables }).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn fail(Signed(session): Signed, At(id): At, Body(report): Body<Report>) -> Answer<StatusCode> {
+    let fail = FailExternalTask {
+        task: id.parse()?,
+        worker: report.worker_id.unwrap_or_default(),
+        message: report.error_message,
+        details: report.error_details,
+        retries: report.retries.unwrap_or(0).try_into().unwrap_or(0),
+        retry_after: Duration::from_millis(report.retry_timeout.unwrap_or(0)),
+        variables: report.variables.read()?,
+        local_variables: report.local_variables.read()?,
+    };
+    session.write(fail).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn unlock(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
+    session.engine.unlock(&session.caller, id.parse()?).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+impl Resource for ExternalTaskRow {
+    type Row = Self;
+    const NAME: &str = "external task";
+
+    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
+        Some(match filter.name {
+            "externalTaskId" => filter.id(Condition::id_is),
+            "topicName" => filter.is(Self::topic()),
+            "workerId" => filter.is(Self::holder()),
+            "noRetriesLeft" => filter.when(Self::retries().is(0_u32)),
+            "withRetriesLeft" => filter.when(Self::retries().is_null().or(Self::retries().above(0_u32))),
+            _ => return filter_wait!(filter),
+        })
+    }
+
+    fn show(row: &Self, definition: Option<&Definition>) -> Value {
+        let held_back = row.holder.is_some() || row.failures > 0;
+        json!({
+            "id": row.id(), "activityId": row.node,
+            "activityInstanceId": row.execution_id().map(|token| wire::activity_instance_id(&row.node, token)),
+            "errorMessage": row.error, "executionId": row.execution_id(),
+            "lockExpirationTime": held_back.then(|| wire::date(row.available_at)), "createTime": wire::date(row.created_at),
+            "processDefinitionId": definition.map(|definition| definition.info.long_id()),
+            "processDefinitionKey": definition.map(|definition| &definition.info.key),
+            "processDefinitionVersionTag": definition.map(|definition| &definition.graph.version_tag),
+            "processInstanceId": row.instance_id(), "retries": row.retries, "suspended": false, "workerId": row.holder,
+            "topicName": row.topic, "tenantId": wire::tenant(&row.tenant), "priority": row.priority,
+            "businessKey": row.business_key,
+        })
+    }
+}

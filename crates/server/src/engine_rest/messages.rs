@@ -1,0 +1,96 @@
+//! Messages, and the subscriptions that wait for them.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use paraf_engine::access::DEFAULT_TENANT;
+use paraf_engine::catalog::Definition;
+use paraf_engine::commands::{Correlation, SendMessage};
+use paraf_engine::rows::SubscriptionRow;
+use paraf_engine::{Code, Condition, Name};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::error::{Answer, unsupported};
+use super::extract::{Body, Signed};
+use super::instances::{show_execution, show_started};
+use super::lists::{Filter, Filtered, Resource, filter_wait};
+use super::variables::Given;
+use super::wire;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Message {
+    message_name: Option<Name>,
+    business_key: Option<Name>,
+    tenant_id: Option<Name>,
+    without_tenant_id: Option<bool>,
+    process_instance_id: Option<String>,
+    correlation_keys: Given,
+    local_correlation_keys: Given,
+    process_variables: Given,
+    process_variables_local: Given,
+    process_variables_to_triggered_scope: Given,
+    all: Option<bool>,
+    result_enabled: Option<bool>,
+    variables_in_result_enabled: Option<bool>,
+}
+
+pub(super) async fn send(Signed(session): Signed, Body(body): Body<Message>) -> Answer<Response> {
+    let lacking = [
+        (!body.local_correlation_keys.is_empty(), "localCorrelationKeys"),
+        (!body.process_variables_to_triggered_scope.is_empty(), "processVariablesToTriggeredScope"),
+        (body.variables_in_result_enabled == Some(true), "variablesInResultEnabled"),
+    ];
+    if let Some((_, field)) = lacking.iter().find(|(used, _)| *used) {
+        return Err(unsupported(field).into());
+    }
+    let nobody = |id| Code::NoSubscriber.because(format!("there is no process instance '{id}'"));
+    let message = SendMessage {
+        name: body.message_name.ok_or_else(|| Code::InvalidRequest.because("a message needs a messageName"))?,
+        tenant: body.tenant_id.or((body.without_tenant_id == Some(true)).then(|| DEFAULT_TENANT.into())),
+        business_key: body.business_key,
+        instance: body.process_instance_id.map(|id| id.parse().map_err(|_| nobody(id))).transpose()?,
+        correlation_keys: body.correlation_keys.read()?,
+        variables: body.process_variables.read()?,
+        local_variables: body.process_variables_local.read()?,
+        all: body.all == Some(true),
+    };
+    let reached = session.write(message).await?.reply;
+    Ok(match body.result_enabled {
+        Some(true) => Json(reached.iter().map(show).collect::<Vec<_>>()).into_response(),
+        _ => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+fn show(correlation: &Correlation) -> Value {
+    match correlation {
+        Correlation::Delivered { instance, execution, tenant } => {
+            json!({ "resultType": "Execution", "execution": show_execution(*execution, *instance, tenant), "processInstance": null })
+        }
+        Correlation::Started(instance) => {
+            json!({ "resultType": "ProcessDefinition", "execution": null, "processInstance": show_started(instance) })
+        }
+    }
+}
+
+impl Resource for SubscriptionRow {
+    type Row = Self;
+    const NAME: &str = "event subscription";
+
+    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
+        Some(match filter.name {
+            "eventName" => filter.is(Self::name()),
+            "eventType" => Ok(if filter.value == "message" { Condition::always() } else { Condition::never() }),
+            _ => return filter_wait!(filter),
+        })
+    }
+
+    fn show(row: &Self, _: Option<&Definition>) -> Value {
+        json!({
+            "id": row.id(), "eventType": "message", "eventName": row.name, "executionId": row.execution_id(),
+            "processInstanceId": row.instance_id(), "activityId": row.node, "createdDate": wire::date(row.created_at),
+            "tenantId": wire::tenant(&row.tenant),
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Plain user tasks. Approval tasks are not listed here, and the kernel refuses to complete them.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use paraf_engine::catalog::Definition;
+use paraf_engine::commands::{ClaimTask, CompleteTask, ReadInbox, ReleaseTask};
+use paraf_engine::expr::Candidate;
+use paraf_engine::rows::{CandidateRow, InstanceRow, TaskRow};
+use paraf_engine::store::Order;
+use paraf_engine::{Code, Condition, Error, Name};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::error::Answer;
+use super::extract::{At, Body, Parameters, Signed};
+use super::lists::{Filter, Filtered, Resource, by, filter_wait};
+use super::variables::{Given, show_all};
+use super::wire;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Claim {
+    user_id: Option<Name>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Completion {
+    variables: Given,
+    with_variables_in_return: Option<bool>,
+}
+
+pub(super) async fn claim(Signed(session): Signed, At(id): At, Body(claim): Body<Claim>) -> Answer<StatusCode> {
+    let user = claim.user_id.ok_or_else(|| Code::InvalidRequest.because("a claim needs a userId"))?;
+    session.write(ClaimTask { task: id.parse()?, user: Some(user) }).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn unclaim(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
+    session.write(ReleaseTask { task: id.parse()? }).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn complete(Signed(session): Signed, At(id): At, Body(body): Body<Completion>) -> Answer<Response> {
+    let return_variables = body.with_variables_in_return == Some(true);
+    let complete = CompleteTask { task: id.parse()?, variables: body.variables.read()?, return_variables };
+    Ok(match session.write(complete).await?.reply {
+        Some(variables) => Json(show_all(&variables, false)).into_response(),
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+pub(super) async fn identity_links(
+    Signed(session): Signed,
+    At(id): At,
+    mut parameters: Parameters,
+) -> Answer<Json<Vec<Value>>> {
+    let found =
+        session.engine.execute(&session.caller, ReadInbox { tasks: vec![id.parse()?], actionable: false }).await?.pop();
+    let task = found.filter(|view| !view.task.governed).ok_or_else(|| Error::not_found(TaskRow::NAME, id))?.task;
+    let candidates = task.candidates.iter().map(|candidate| match candidate {
+        Candidate::User(user) => ("candidate", Some(user), None),
+        Candidate::Group(group) | Candidate::Role(group) => ("candidate", None, Some(group)),
+    });
+    let links = candidates.chain(task.assignee.iter().map(|user| ("assignee", Some(user), None)));
+    let wanted = parameters.take("type");
+    let links = links.filter(|(kind, ..)| wanted.as_ref().is_none_or(|wanted| wanted == kind));
+    Ok(Json(links.map(|(kind, user, group)| json!({ "userId": user, "groupId": group, "type": kind })).collect()))
+}
+
+impl Resource for TaskRow {
+    type Row = Self;
+    const NAME: &str = "open task";
+
+    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
+        Some(match filter.name {
+            "taskId" => filter.id(Condition::id_is),
+            "taskDefinitionKey" => filter.is(Self::node()),
+            "name" => filter.is(Self::name()),
+            "assignee" => filter.is(Self::assignee()),
+            "assigned" => filter.when(Self::assignee().is_set()),
+            "unassigned" => filter.when(Self::assignee().is_null()),
+            "candidateGroup" => {
+                let group = CandidateRow::candidate().is(CandidateRow::key_of(&Candidate::Group(filter.value.into())));
+                Ok(Condition::id_found_in(group).and(Self::assignee().is_null()))
+            }
+            "processInstanceBusinessKey" => {
+                Ok(Self::root().found_in(InstanceRow::root(), InstanceRow::business_key().is(filter.value)))
+            }
+            _ => return filter_wait!(filter),
+        })
+    }
+
+    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
+        match name {
+            "created" => by(Self::created_at(), descending),
+            "dueDate" => by(Self::due_at(), descending),
+            "priority" => by(Self::priority(), descending),
+            "name" => by(Self::name(), descending),
+            "assignee" => by(Self::assignee(), descending),
+            _ => None,
+        }
+    }
+
+    fn show(row: &Self, definition: Option<&Definition>) -> Value {
+        json!({
+            "id": row.id(), "name": row.name, "assignee": row.assignee, "owner": null,
+            "created": wire::date(row.created_at), "lastUpdated": null, "due": row.due_at.map(wire::date),
+            "followUp": row.follow_up_at.map(wire::date), "delegationState": null, "description": row.description,
+            "executionId": row.execution_id(), "parentTaskId": null, "priority": row.priority,
+            "processDefinitionId": definition.map(|definition| definition.info.long_id()),
+            "processInstanceId": row.instance_id(), "taskDefinitionKey": row.node, "caseExecutionId": null,
+            "caseInstanceId": null, "caseDefinitionId": null, "suspended": false, "formKey": row.form_key,
+            "camundaFormRef": null, "tenantId": wire::tenant(&row.tenant), "taskState": "Created",
+        })
+    }
+}
