@@ -103,6 +103,8 @@ impl Engine {
             None => token_in(self.current_catalog(tenant).await?),
             known => known,
         };
+        // Revocation and expiry are final, so even a stale catalog is enough to refuse.
+        let token = token.filter(|token| token.is_valid(self.0.store.now()));
         let token = token.filter(|token| token.digest == Digest::of(secret.as_bytes())).ok_or_else(unauthenticated)?;
         Ok(Caller::User { tenant: tenant.into(), id: token.user.clone(), proof: Proof::Token(token.id.clone()) })
     }
