@@ -1,0 +1,70 @@
+//! A server in this process whose clock stands still, and a way to compare parts of JSON.
+
+use std::time::Duration;
+
+use paraf_engine::{Clock, Engine, Store, TimeZone};
+use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database};
+use serde_json::Value;
+use tokio::net::TcpListener;
+use tokio::runtime::{Builder, Runtime};
+
+/// What the clock shows until [`Paraf::advance`] moves it.
+pub const START: &str = "2027-03-01T02:00:00.000Z";
+
+/// Serves until it is dropped. Jobs run only in [`Self::advance`].
+pub struct Paraf {
+    pub url: String,
+    pub admin: Client,
+    engine: Engine,
+    clock: Clock,
+    runtime: Runtime,
+    _database: Database,
+}
+
+impl Paraf {
+    pub fn start(database: Database) -> Self {
+        let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let clock = Clock::stopped_at(START.parse().unwrap());
+        let (engine, url) = runtime.block_on(async {
+            let engine = Engine::new(Store::open(database.location(), clock.clone()).await.unwrap(), TimeZone::UTC);
+            engine.ensure_admin(Some(ADMIN_PASSWORD)).await.unwrap();
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let url = format!("http://{}", listener.local_addr().unwrap());
+            tokio::spawn(paraf_server::serve(listener, engine.clone(), std::future::pending()));
+            (engine, url)
+        });
+        let admin = Client::basic(&url, ADMIN_USER, ADMIN_PASSWORD);
+        Self { url, admin, engine, clock, runtime, _database: database }
+    }
+
+    /// A client with a new token of a user of the default tenant.
+    pub fn user(&self, id: &str) -> Client {
+        let issued = self.admin.post(&format!("/api/v1/users/{id}/tokens"), serde_json::json!({ "label": "tests" }));
+        Client::bearer(&self.url, issued.ok()["secret"].as_str().unwrap())
+    }
+
+    /// Moves the clock on, and runs the jobs that are then due.
+    pub fn advance(&self, by: Duration) {
+        self.clock.set(self.clock.now().plus(by));
+        self.runtime.block_on(self.engine.run_due_jobs()).unwrap();
+    }
+}
+
+/// Asserts equality, except that the objects in `actual` may have more members.
+#[track_caller]
+pub fn assert_has(actual: &Value, expected: Value) {
+    assert!(has(actual, &expected), "expected {expected:#}\nwithin {actual:#}");
+}
+
+fn has(actual: &Value, expected: &Value) -> bool {
+    match (actual, expected) {
+        (Value::Object(actual), Value::Object(expected)) => {
+            expected.iter().all(|(key, expected)| actual.get(key).is_some_and(|actual| has(actual, expected)))
+        }
+        (Value::Array(actual), Value::Array(expected)) => {
+            actual.len() == expected.len()
+                && actual.iter().zip(expected).all(|(actual, expected)| has(actual, expected))
+        }
+        _ => actual == expected,
+    }
+}

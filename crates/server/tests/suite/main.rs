@@ -1,0 +1,4 @@
+//! The HTTP interfaces, served on loopback from real databases.
+
+mod api;
+mod harness;
