@@ -1,13 +1,19 @@
 //! The `paraf` command.
 
+mod audit;
+mod check;
+mod demo;
+mod files;
+mod scenario;
 mod serve;
 mod settings;
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -19,6 +25,36 @@ enum Cli {
     /// Run the server
     #[command(after_help = serve::PASSWORD_HELP)]
     Serve(settings::Options),
+    /// Run the server on throwaway data, with a sample organisation and requests
+    Demo {
+        /// The loopback address and port to listen on
+        #[arg(long, value_name = "ADDRESS", default_value = settings::DEFAULT_LISTEN)]
+        listen: String,
+    },
+    /// Validate BPMN models and approval definitions
+    Check {
+        /// Files, or folders to search for them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Run scenario files under virtual time
+    Test {
+        /// Files, or folders to search for *.test.yaml
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Use throwaway schemas at this postgres:// URL, and not throwaway SQLite files
+        #[arg(long, value_name = "URL")]
+        database: Option<String>,
+    },
+    /// Check the audit record
+    #[command(subcommand)]
+    Audit(Audit),
+}
+
+#[derive(Subcommand)]
+enum Audit {
+    /// Check that nothing in a database's journals and audit chains was altered
+    Verify(settings::DatabaseOptions),
 }
 
 fn main() -> ExitCode {
@@ -35,9 +71,21 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let status = runtime.block_on(async {
         match cli {
             Cli::Serve(options) => serve::run(options.resolve()?).await,
+            Cli::Demo { listen } => demo::run(&listen).await,
+            Cli::Check { paths } => check::run(&paths),
+            Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
+            Cli::Audit(Audit::Verify(options)) => audit::verify(&options.resolve()?).await,
         }
     });
     // Dropping the runtime would wait for a database call that hangs.
     runtime.shutdown_background();
     status
+}
+
+fn exit_status(success: bool) -> ExitCode {
+    if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,7 +1,7 @@
 //! `paraf serve`: start-up and orderly shutdown.
 
 use std::env::{self, VarError};
-use std::io;
+use std::io::{self, Write, stdout};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -29,19 +29,27 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let engine = Engine::new(store, settings.time_zone);
     let stop = stop_signal()?;
     if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
-        println!("The password of '{FIRST_USER}' is {random}");
-        println!("It is shown only this once. To replace it, start with PARAF_ADMIN_PASSWORD set.");
+        writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;
+        writeln!(stdout(), "It is shown only this once. To replace it, start with PARAF_ADMIN_PASSWORD set.")?;
     }
     if settings.runs_jobs {
         engine.start_jobs();
     }
-    println!("Paraf is listening on http://{}", listener.local_addr()?);
+    announce(&listener)?;
     serve_until(stop, listener, &engine).await
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
-    let advice = || format!("cannot listen on '{address}' (--listen takes a free ADDRESS:PORT)");
-    TcpListener::bind(address).await.with_context(advice)
+    TcpListener::bind(address).await.with_context(|| cannot_listen(address))
+}
+
+pub fn cannot_listen(address: &str) -> String {
+    format!("cannot listen on '{address}' (--listen takes a free ADDRESS:PORT)")
+}
+
+/// Scripts wait for this line.
+pub fn announce(listener: &TcpListener) -> io::Result<()> {
+    writeln!(stdout(), "Paraf is listening on http://{}", listener.local_addr()?)
 }
 
 /// Then takes no more requests or jobs, and gives those in progress a little time.

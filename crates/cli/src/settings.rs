@@ -32,17 +32,27 @@ pub struct Options {
 
     /// Whether this server runs timers and other jobs [default: on]
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
-    #[serde(alias = "job_executor")]
     job_executor: Option<Switch>,
 
     /// The zone of timers that name none, such as Europe/Berlin [default: UTC]
     #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
-    #[serde(alias = "time_zone")]
     time_zone: Option<String>,
 
     /// A TOML file whose keys are the names of these options
     #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
     #[serde(skip)]
+    config: Option<PathBuf>,
+}
+
+/// Finds the database as the server would.
+#[derive(Args)]
+pub struct DatabaseOptions {
+    /// A SQLite file or a postgres:// URL [default: paraf.db]
+    #[arg(long, env = "PARAF_DATABASE", hide_env_values = true, value_name = "FILE|URL")]
+    database: Option<String>,
+
+    /// The server's TOML file, for its database
+    #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
@@ -62,6 +72,12 @@ impl Options {
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
         })
+    }
+}
+
+impl DatabaseOptions {
+    pub fn resolve(self) -> Result<String> {
+        Ok(Options { database: self.database, config: self.config, ..Options::default() }.resolve()?.database)
     }
 }
 

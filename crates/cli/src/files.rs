@@ -1,0 +1,35 @@
+//! Finding and reading the files that a command is given.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use paraf_engine::model::{MAX_FILE_BYTES, Source};
+use walkdir::WalkDir;
+
+/// The files in and below a folder, by name. Hidden files and folders are passed over.
+pub fn below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let visible = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let paths: Vec<_> = visible.map(|entry| entry.map(|entry| entry.into_path())).collect::<Result<_, _>>()?;
+    Ok(paths.into_iter().filter(|path| !path.is_dir()).collect())
+}
+
+/// Reads no more than it takes to see that a file is over the limit.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
+}
+
+pub fn source(path: &Path) -> Result<Source> {
+    Source::decode(&path.to_string_lossy(), &read(path)?).map_err(anyhow::Error::msg)
+}
+
+pub fn is_scenario_file(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    name.ends_with(".test.yaml") || name.ends_with(".test.yml")
+}

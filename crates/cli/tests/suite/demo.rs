@@ -1,0 +1,31 @@
+//! `paraf demo`.
+
+use std::fs;
+
+use paraf_testkit::Client;
+use serde_json::json;
+
+use crate::program::{Folder, Running, assert_says, exits_with};
+
+#[test]
+fn the_samples_can_be_worked_on_and_are_then_discarded() {
+    let folder = Folder::with(&[]);
+    let demo = Running::start(folder.paraf(&["demo", "--listen", "127.0.0.1:0"]).env("TMPDIR", folder.path("")));
+    let user = |login| Client::basic(&demo.url, login, "paraf-demo");
+    let files = || fs::read_dir(folder.path("")).unwrap().count();
+
+    let tasks = user("finance").get("/api/v1/tasks").ok();
+    let task = tasks["items"][0]["id"].as_str().expect("a task for finance");
+    let request = user("finance").post(&format!("/api/v1/tasks/{task}/approve"), json!({ "revision": 1 })).ok();
+    assert_eq!((&request["documentId"], &request["state"]), (&json!("PO-1003"), &json!("approved")));
+    assert_eq!(user("operator").get("/engine-rest/process-instance").ok()[0]["businessKey"], "PO-1004");
+
+    assert_eq!(files(), 1);
+    demo.stop("INT");
+    assert_eq!(files(), 0);
+}
+
+#[test]
+fn it_listens_only_on_loopback() {
+    assert_says(&exits_with(1, &mut Folder::with(&[]).paraf(&["demo", "--listen", "0.0.0.0:0"])), &["loopback"]);
+}
