@@ -1,13 +1,17 @@
 //! What a route takes from a request. A route names its [`Call`] first, so that credentials are checked first.
 
+use std::fmt;
+use std::marker::PhantomData;
+
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use paraf_engine::commands::Repeatable;
 use paraf_engine::{Command, Engine, Id, Replied};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::problem::{Answer, Problem};
 use crate::request::{self, Session};
@@ -17,7 +21,7 @@ pub const REPLAYED: &str = "Idempotency-Replayed";
 /// A signed-in request that has no query.
 pub(crate) struct Call(pub Session);
 
-/// A JSON body.
+/// A body that is a JSON object.
 pub struct Body<T>(pub T);
 
 /// The `{id}` of a path, where the caller chose it.
@@ -79,7 +83,28 @@ impl<T: DeserializeOwned> FromRequest<Engine> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &Engine) -> Answer<Self> {
-        Ok(Self(request::json(request).await?))
+        Ok(request::json(request).await?)
+    }
+}
+
+/// Left to itself, serde would also fill a struct from an array, by position.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Body<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ObjectOnly(PhantomData)).map(Self)
+    }
+}
+
+struct ObjectOnly<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectOnly<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(members))
     }
 }
 

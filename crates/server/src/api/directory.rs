@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::Call;
+use super::call::{Body, Call};
 use super::openapi::Once;
 use super::problem::Answer;
 use super::wire::{Money, each, mirror};
@@ -117,10 +117,17 @@ async fn merge_directory(call: Call, request: Request) -> Answer {
     // The command checks this too. Parsing is only spared for those who may not merge.
     call.engine.authorize(&call.caller, Permission::Administer).await?;
     let media_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-    let merge = if media_type.is_some_and(|named| named.to_ascii_lowercase().contains("yaml")) {
+    let media_type = media_type.unwrap_or_default().to_ascii_lowercase();
+    let merge = if media_type.contains("yaml") {
         from_yaml(request).await?
     } else {
-        request::json(request).await?
+        let Body(merge) = request::json(request).await.map_err(|mut error| {
+            if error.code == Code::InvalidRequest && !media_type.contains("json") {
+                error.message += "; if it is YAML, send `Content-Type: application/yaml`";
+            }
+            error
+        })?;
+        merge
     };
     call.write(merge, |merged| Json(Merged { changed: merged.changed })).await
 }

@@ -32,7 +32,8 @@ struct Fetch {
     /// Any name. Only a report under the same name ends the lock.
     worker: String,
     topics: Vec<Topic>,
-    #[schema(minimum = 1, maximum = 1000, default = 1)]
+    /// Defaults to 1.
+    #[schema(minimum = 1, maximum = 1000)]
     max_tasks: Option<usize>,
     /// How long to wait if there is nothing yet.
     #[serde(default)]

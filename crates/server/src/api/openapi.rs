@@ -43,8 +43,12 @@ pub fn complete(routes: &utoipa::openapi::OpenApi) -> Value {
 
 fn add_common_responses(operation: &mut Value) {
     let parameters = operation.get("parameters").and_then(Value::as_array);
-    if parameters.into_iter().flatten().any(|parameter| parameter["name"] == KEY) {
-        for (_, response) in members(&mut operation["responses"]) {
+    let takes_key = parameters.into_iter().flatten().any(|parameter| parameter["name"] == KEY);
+    for (_, response) in members(&mut operation["responses"]) {
+        if response["description"].is_null() {
+            response["description"] = "Success".into();
+        }
+        if takes_key {
             let schema = json!({ "type": "string", "enum": ["true"] });
             response["headers"][REPLAYED] = json!({ "description": "Present on a repeated reply.", "schema": schema });
         }

@@ -36,7 +36,8 @@ struct Submission {
     /// The code of the approval definition.
     definition: String,
     document_id: String,
-    #[schema(minimum = 1, default = 1)]
+    /// Defaults to 1.
+    #[schema(minimum = 1)]
     revision: Option<u64>,
     /// Its numbers are kept exactly as they are written.
     #[schema(value_type = BTreeMap<String, Value>)]

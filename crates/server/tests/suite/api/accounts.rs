@@ -86,6 +86,8 @@ fn the_directory_reads_back_without_secrets(database: Database) {
     assert_eq!(column(&trail, "/events/0/type"), kinds);
     assert!(!format!("{}{trail:?}", directory.text).contains("argon2"));
 
+    let unlabelled = refused(admin.send("PATCH", "/api/v1/directory", "", ORG.as_bytes()), 400, "INVALID_REQUEST");
+    assert!(unlabelled["detail"].as_str().unwrap().contains("application/yaml"));
     let misspelt = "users:\n  - id: ann\n    manger: buyer\n";
     let reply = admin.send("PATCH", "/api/v1/directory", "text/yaml; charset=utf-8", misspelt.as_bytes());
     assert_has(&refused(reply, 422, "INVALID_DIRECTORY")["diagnostics"], json!([{ "line": 3, "column": 5 }]));

@@ -57,7 +57,9 @@ fn every_reference_resolves_and_every_operation_is_described() {
         assert!(ids.insert(operation["operationId"].as_str().unwrap()), "{method} {path}");
         let declares_id = operation["parameters"].as_array().into_iter().flatten().any(|named| named["in"] == "path");
         assert_eq!(declares_id, path.contains("{id}"), "{method} {path}");
-        assert!(operation["summary"].is_string() && operation["responses"].as_object().unwrap().len() > 1);
+        let responses = operation["responses"].as_object().unwrap();
+        assert!(operation["summary"].is_string() && responses.len() > 1, "{method} {path}");
+        assert!(responses.values().all(|response| response["description"].is_string()), "{method} {path}");
         assert!(GUIDE.contains(&format!("`{method} {path}`")), "docs/api.md lacks {method} {path}");
     }
     for code in description["components"]["schemas"]["ErrorCode"]["enum"].as_array().unwrap() {

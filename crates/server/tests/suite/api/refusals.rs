@@ -52,6 +52,7 @@ PUT /users/buyer/password | {"password": "short"} | 400 | INVALID_REQUEST | 8
 POST /users/buyer/tokens | {"label": "x", "expiresAt": "soon"} | 400 | INVALID_REQUEST | expiresAt
 POST /users/buyer/tokens | {"label": "x", "expiresAt": "2020-01-01T00:00Z"} | 400 | INVALID_REQUEST | expired
 POST /tenants | {"id": "a/b", "adminPassword": "long enough"} | 400 | INVALID_REQUEST | letters
+POST /instances | ["shipping", null, null] | 400 | INVALID_REQUEST | an object
 POST /instances | {"process": "PO_APPROVAL"} | 404 | NOT_FOUND | PO_APPROVAL
 POST /instances | {"process": "shipping", "variables": []} | 400 | INVALID_REQUEST | variables
 POST /instances | {"process": "shipping", "variables": {"": 1}} | 400 | INVALID_REQUEST | empty
