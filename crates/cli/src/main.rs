@@ -14,6 +14,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -59,7 +62,7 @@ enum Audit {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    tracing_subscriber::fmt().with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).with_target(false).init();
+    start_log();
     run(cli).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
@@ -80,6 +83,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
     // Dropping the runtime would wait for a database call that hangs.
     runtime.shutdown_background();
     status
+}
+
+fn start_log() {
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
+    // The PostgreSQL client passes on every notice, such as one for each dropped schema.
+    let levels = Targets::new().with_default(Level::INFO).with_target("tokio_postgres", Level::WARN);
+    tracing_subscriber::registry().with(lines.with_target(false)).with(levels).init();
 }
 
 fn exit_status(success: bool) -> ExitCode {

@@ -109,6 +109,6 @@ fn no_schema_is_left_behind() {
     let database = Database::new(Backend::Postgres);
     let folder = folder_with_steps(["expect: { state: pending }", "expect: { state: approved }"]);
     let output = exits_with(1, &mut folder.paraf(&["test", ".", "--database", database.location()]));
-    assert_says(&output, &["1 passed, 1 failed"]);
+    assert!(output.ends_with("\n1 passed, 1 failed\n"), "{output}");
     assert_eq!(sql(database.location(), "SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'paraf%'").trim(), "0");
 }
