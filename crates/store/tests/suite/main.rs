@@ -1,0 +1,8 @@
+//! The store contract. Every test runs on both databases.
+
+mod batches;
+mod fixtures;
+mod leases;
+mod opening;
+mod queries;
+mod tables;
