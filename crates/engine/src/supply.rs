@@ -61,6 +61,10 @@ impl<'e> Knowledge<'e> {
                 *catalog = parts.catalogs.get(&parts.store, id).await?;
             }
         }
+        if !stale.is_empty() {
+            // The same change may have moved a subscription, as a deployment does.
+            self.facts.subscribers.clear();
+        }
         let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
         self.read_roots(roots.collect()).await?;
         Ok(stale.is_empty())
