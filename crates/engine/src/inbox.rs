@@ -46,7 +46,7 @@ impl Engine {
             let found = self.execute(caller, ReadInbox { tasks, actionable: true }).await?;
             let overflows = found.len() > room;
             items.extend(found.into_iter().take(room));
-            after = if overflows { items.last().map(|task: &TaskView| task.id) } else { last };
+            after = if items.len() == paging.limit { items.last().map(|task: &TaskView| task.id) } else { last };
             if exhausted && !overflows {
                 return Ok(Page { items, next: None });
             }
