@@ -7,7 +7,7 @@ use paraf_expr::Name;
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
 use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, Resource, RetireDeployment};
-use paraf_kernel::{Code, Error, RootId};
+use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
 use paraf_model::Format;
 use paraf_store::Query;
 use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow, ResourceRow};
@@ -60,7 +60,7 @@ impl Engine {
         }
         let definitions: Vec<_> = definitions.iter().map(|definition| definition.id).collect();
         let instances = Query::of(InstanceRow::definition().among(definitions.iter().copied()));
-        let retire = RetireDeployment { tenant, deployment: id };
+        let retire = Retire(RetireDeployment { tenant, deployment: id });
         if !cascade {
             if !self.0.store.select(instances.and(InstanceRow::ended_at().is_null()).take(1)).await?.is_empty() {
                 return Err(
@@ -110,5 +110,16 @@ impl Engine {
         let altered =
             || Code::Internal.because(format!("the stored file of '{}' is not the one that was deployed", info.key));
         Ok(Some(Arc::new(Definition { graph: graph.ok_or_else(altered)?.clone(), info })))
+    }
+}
+
+/// Private, so that only a deployment that was found in its tenant is ever retired.
+struct Retire(RetireDeployment);
+
+impl Command for Retire {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        self.0.apply(tx)
     }
 }

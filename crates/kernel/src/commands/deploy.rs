@@ -201,12 +201,9 @@ impl RetireDeployment {
     pub fn refusal() -> Error {
         Code::Governed.because("an approval definition is evidence, and is never deleted")
     }
-}
 
-impl Command for RetireDeployment {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+    /// Not a command of its own: no fact says whose a deployment is, so the engine must first find it in `tenant`.
+    pub fn apply(&self, tx: &mut Tx<'_>) -> Decided<()> {
         tx.access.require(Permission::Administer)?;
         let catalog = tx.catalog(&tx.access.tenant(Some(&self.tenant))?)?;
         tx.amend(catalog)?;
