@@ -1,0 +1,15 @@
+//! The engine as a library. Every test runs on both databases, under a clock that moves only when told.
+
+mod authorization;
+mod bpmn;
+mod faults;
+mod idempotency;
+mod processes;
+mod replicas;
+mod script;
+mod tampering;
+mod tenants;
+mod timers;
+mod values;
+mod work;
+mod world;
