@@ -31,6 +31,7 @@ impl Value {
             Self::Null => Json::Null,
             Self::Boolean(flag) => (*flag).into(),
             Self::Short(_) | Self::Integer(_) | Self::Long(_) => self.as_i64().into(),
+            Self::Double(number) if !number.is_finite() => self.to_string().into(),
             Self::Double(number) => (*number).into(),
             Self::String(text) => text.as_str().into(),
             Self::Date(time) => time.timestamp().strftime("%Y-%m-%dT%H:%M:%S%.3f+0000").to_string().into(),

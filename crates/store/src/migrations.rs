@@ -14,8 +14,20 @@ const ALL: &[Migration] = &[Migration {
     postgres: include_str!("../migrations/postgres/0001_initial.sql"),
 }];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Schema {
+    Migrate,
+    /// Refuse a database that would need a migration.
+    AsItIs,
+}
+
 /// What a database at version `applied` still needs.
-pub(crate) fn pending(applied: i64) -> Result<&'static [Migration], StoreError> {
+pub(crate) fn pending(applied: i64, schema: Schema) -> Result<&'static [Migration], StoreError> {
+    if schema == Schema::AsItIs && applied < ALL.len() as i64 {
+        let cause =
+            if applied == 0 { "holds no Paraf data" } else { "is of an older Paraf; start the server on it first" };
+        return Err(StoreError::Unusable(format!("the database {cause}")));
+    }
     usize::try_from(applied).ok().and_then(|applied| ALL.get(applied..)).ok_or_else(|| {
         StoreError::Unusable(format!(
             "the database has schema version {applied}, written by a newer Paraf; this one knows versions up to {}. \

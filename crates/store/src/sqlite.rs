@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use tokio::sync::Semaphore;
 
 use crate::commit::leased_table;
+use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::rows::RootRow;
 use crate::table::{Action, Row, Table};
@@ -38,12 +39,12 @@ struct Writer {
 }
 
 impl Sqlite {
-    pub async fn open(path: PathBuf) -> Result<Self, StoreError> {
+    pub async fn open(path: PathBuf, schema: Schema) -> Result<Self, StoreError> {
         if path.as_os_str().is_empty() || path == Path::new(":memory:") {
             return Err(StoreError::Unusable("the database must be a file, so that commits are durable".to_owned()));
         }
         let opened = path.clone();
-        let connection = blocking(move || prepare(&opened)).await.map_err(|error| match error {
+        let connection = blocking(move || prepare(&opened, schema)).await.map_err(|error| match error {
             StoreError::Unusable(_) => error,
             other => StoreError::Unusable(format!("cannot open {}: {other}", path.display())),
         })?;
@@ -58,7 +59,7 @@ impl Sqlite {
 
     pub async fn scratch() -> Result<Self, StoreError> {
         let folder = TempDir::with_prefix("paraf-").map_err(|error| StoreError::Unusable(error.to_string()))?;
-        let opened = Self::open(folder.path().join("paraf.db")).await?;
+        let opened = Self::open(folder.path().join("paraf.db"), Schema::Migrate).await?;
         Ok(Self { scratch: Some(folder).into(), ..opened })
     }
 
@@ -239,7 +240,13 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 }
 
 /// Opens the writer and migrates. Nothing is written to a file that is not this version's to write.
-fn prepare(path: &Path) -> Result<Connection, StoreError> {
+fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
+    if schema == Schema::AsItIs && !path.exists() {
+        return Err(StoreError::Unusable(format!(
+            "cannot open the database {}: there is no such file",
+            path.display()
+        )));
+    }
     let mut connection = connect(path)?;
     // fullfsync is what makes macOS flush the disk's own cache.
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000")?;
@@ -247,7 +254,7 @@ fn prepare(path: &Path) -> Result<Connection, StoreError> {
     if pragma(&transaction, "application_id")? != APPLICATION_ID && pragma(&transaction, "schema_version")? != 0 {
         return Err(StoreError::Unusable(format!("{} is another program's database", path.display())));
     }
-    for migration in migrations::pending(pragma(&transaction, "user_version")?)? {
+    for migration in migrations::pending(pragma(&transaction, "user_version")?, schema)? {
         transaction.execute_batch(migration.sqlite)?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", migration.number)?;

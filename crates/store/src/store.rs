@@ -6,6 +6,7 @@ use paraf_expr::{Name, Time};
 use paraf_kernel::RootId;
 
 use crate::cell::Field;
+use crate::migrations::Schema;
 use crate::postgres::Postgres;
 use crate::query::Sql;
 use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow};
@@ -50,12 +51,23 @@ pub type Durability = Vec<(&'static str, String)>;
 impl Store {
     /// Opens a SQLite file or a `postgres://` URL, and brings its schema up to date.
     pub async fn open(location: &str, clock: Clock) -> Result<Self, StoreError> {
+        Self::open_with(location, clock, Schema::Migrate).await
+    }
+
+    /// Opens a database only if its schema is this version's already, and so writes nothing to it.
+    pub async fn open_existing(location: &str, clock: Clock) -> Result<Self, StoreError> {
+        Self::open_with(location, clock, Schema::AsItIs).await
+    }
+
+    async fn open_with(location: &str, clock: Clock, schema: Schema) -> Result<Self, StoreError> {
         match location.split_once("://") {
-            Some(("postgres" | "postgresql", _)) => Self::on(Postgres::open(location, "paraf").await?, clock).await,
+            Some(("postgres" | "postgresql", _)) => {
+                Self::on(Postgres::open(location, "paraf", schema).await?, clock).await
+            }
             Some((scheme, _)) => {
                 Err(StoreError::Unusable(format!("expected a file's path or a postgres:// URL, not a {scheme}:// URL")))
             }
-            None => Self::on(Sqlite::open(location.into()).await?, clock).await,
+            None => Self::on(Sqlite::open(location.into(), schema).await?, clock).await,
         }
     }
 

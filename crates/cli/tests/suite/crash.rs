@@ -60,7 +60,10 @@ fn commits_wait_for_the_disk(database: Database) {
         Backend::Sqlite => json!({ "journal_mode": "wal", "synchronous": "FULL" }),
         Backend::Postgres => {
             let name = paraf_testkit::sql(database.location(), "SELECT current_database()");
-            paraf_testkit::sql(database.location(), &format!("ALTER DATABASE {} SET synchronous_commit = off", name.trim()));
+            paraf_testkit::sql(
+                database.location(),
+                &format!("ALTER DATABASE {} SET synchronous_commit = off", name.trim()),
+            );
             json!({ "fsync": "on", "synchronous_commit": "on" })
         }
     };
@@ -105,14 +108,19 @@ impl Worker {
         loop {
             let step = order.replies.len();
             if step == 1 && order.tasks.is_empty() {
-                let tasks = self.admin.try_get(&format!("/engine-rest/task?processInstanceId={}", id(&order.replies[0])));
+                let tasks =
+                    self.admin.try_get(&format!("/engine-rest/task?processInstanceId={}", id(&order.replies[0])));
                 order.tasks = tasks.ok()?.ok().as_array().unwrap().clone();
             }
             let (client, path, body) = match step {
                 0 => (&self.admin, START.to_owned(), start_body(&order.name)),
                 1 | 2 => (&self.admin, format!("/engine-rest/task/{}/complete", id(&order.tasks[step - 1])), json!({})),
                 3 => (&self.requester, "/api/v1/requests".to_owned(), expense(&order.name, 1)),
-                4 | 5 => (&self.checkers[step - 4], last_task(&order.replies[step - 1]) + "/approve", json!({ "revision": 1 })),
+                4 | 5 => (
+                    &self.checkers[step - 4],
+                    last_task(&order.replies[step - 1]) + "/approve",
+                    json!({ "revision": 1 }),
+                ),
                 _ => return Some(()),
             };
             let reply = client.with_header("Idempotency-Key", &format!("{}-{step}", order.name)).try_post(&path, body);

@@ -2,7 +2,11 @@
 
 mod audit;
 mod check;
+mod crash;
 mod demo;
+mod office;
 mod program;
+mod readme;
+mod replicas;
 mod scenarios;
 mod serve;

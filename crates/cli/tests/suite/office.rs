@@ -1,7 +1,6 @@
 //! What the crash and replica tests share: a process, an approval, its people, and checks of what became of them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,7 +8,8 @@ use std::time::{Duration, Instant};
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database, Server};
 use serde_json::{Value, json};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_paraf");
+use crate::program::binary;
+
 pub const RELAY: &str = include_str!("../models/relay.bpmn");
 pub const CHECKERS: [&str; 4] = ["checker-1", "checker-2", "checker-3", "checker-4"];
 pub const START: &str = "/engine-rest/process-definition/key/relay/start";
@@ -18,7 +18,7 @@ pub const START: &str = "/engine-rest/process-definition/key/relay/start";
 pub struct Office(BTreeMap<&'static str, String>);
 
 pub fn serve(database: &Database) -> Server {
-    Server::start(Path::new(BINARY), database.location(), &[])
+    Server::start(binary(), database.location(), &[])
 }
 
 pub fn admin(server: &Server) -> Client {
@@ -51,11 +51,15 @@ impl Office {
         let admin = admin(server);
         admin.deploy(&[("relay.bpmn", RELAY)]).ok();
         let definition = include_str!("../models/expense.yaml");
-        let form = format!("--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"expense.yaml\"\r\n\r\n{definition}\r\n--x--\r\n");
+        let form = format!(
+            "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"expense.yaml\"\r\n\r\n{definition}\r\n--x--\r\n"
+        );
         admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
         let users = CHECKERS.map(|id| (id, "checker")).into_iter().chain([("requester", "requester")]);
         merge_users(&admin, users.clone().map(|(id, role)| json!({ "id": id, "roles": [{ "role": role }] })).collect());
-        let token = |user| admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "test" })).ok()["secret"].clone();
+        let token = |user| {
+            admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "test" })).ok()["secret"].clone()
+        };
         Self(users.map(|(user, _)| (user, token(user).as_str().unwrap().to_owned())).collect())
     }
 
@@ -90,6 +94,11 @@ pub fn recorded(admin: &Client, request: &Value, kind: &str) -> usize {
 
 /// Every chain is whole, and every root agrees with its chains and its rows.
 pub fn assert_consistent(database: &Database) {
-    let output = Command::new(BINARY).args(["audit", "verify", "--database", database.location()]).output().unwrap();
-    assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let output = Command::new(binary()).args(["audit", "verify", "--database", database.location()]).output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    );
 }

@@ -21,7 +21,9 @@ impl Pair {
     /// Both start at once on an empty database, so they race to migrate it and to create its first user.
     fn start() -> Self {
         let database = Database::new(Backend::Postgres);
-        let servers = thread::scope(|scope| [(); 2].map(|()| scope.spawn(|| serve(&database))).map(|start| start.join().unwrap()));
+        let servers = thread::scope(|scope| {
+            [(); 2].map(|()| scope.spawn(|| serve(&database))).map(|start| start.join().unwrap())
+        });
         Self { office: Office::set_up(&servers[0]), admins: servers.each_ref().map(admin), servers, database }
     }
 
@@ -69,12 +71,15 @@ fn each_task_job_and_timer_takes_effect_once() {
     let pair = Pair::start();
     for round in 0..ROUNDS {
         let name = format!("round-{round}");
-        let starts = race(6, |turn| pair.admin(turn).with_header("Idempotency-Key", &name).post(START, start_body(&name)));
+        let starts =
+            race(6, |turn| pair.admin(turn).with_header("Idempotency-Key", &name).post(START, start_body(&name)));
         let started = winners(&starts, &[]);
         assert!(started.iter().all(|instance| id(instance) == id(&started[0])), "{started:?}");
 
         let tasks = pair.tasks(&started[0]);
-        let complete = |turn: usize| pair.admin(turn).post(&format!("/engine-rest/task/{}/complete", id(&tasks[turn / 4])), json!({}));
+        let complete = |turn: usize| {
+            pair.admin(turn).post(&format!("/engine-rest/task/{}/complete", id(&tasks[turn / 4])), json!({}))
+        };
         for of_one_task in race(8, complete).chunks(4) {
             assert_eq!(winners(of_one_task, &["NOT_FOUND"]).len(), 1);
         }
@@ -86,8 +91,11 @@ fn each_task_job_and_timer_takes_effect_once() {
 #[test]
 fn fifty_writers_on_one_instance_all_succeed() {
     let pair = Pair::start();
-    let path = format!("/engine-rest/process-instance/{}/variables", id(&pair.admin(0).post(START, start_body("hot")).ok()));
-    let set = |turn: usize| pair.admin(turn).post(&path, json!({ "modifications": { format!("v{turn}"): { "value": turn } } }));
+    let path =
+        format!("/engine-rest/process-instance/{}/variables", id(&pair.admin(0).post(START, start_body("hot")).ok()));
+    let set = |turn: usize| {
+        pair.admin(turn).post(&path, json!({ "modifications": { format!("v{turn}"): { "value": turn } } }))
+    };
     assert_eq!(winners(&race(50, set), &[]).len(), 50);
     for admin in &pair.admins {
         assert_eq!(admin.get(&path).ok().as_object().unwrap().len(), 51);
@@ -99,13 +107,15 @@ fn fifty_writers_on_one_instance_all_succeed() {
 fn a_document_gets_one_request_and_a_seat_one_claim_and_one_decision() {
     let pair = Pair::start();
     for round in 0..ROUNDS {
-        let submits = race(6, |turn| pair.user(turn, "requester").post("/api/v1/requests", expense(&format!("E-{round}"), 1)));
+        let submits =
+            race(6, |turn| pair.user(turn, "requester").post("/api/v1/requests", expense(&format!("E-{round}"), 1)));
         assert_eq!(submits.iter().filter(|reply| reply.status == 201).count(), 1);
         let submitted = winners(&submits, &[]);
         assert!(submitted.iter().all(|request| id(request) == id(&submitted[0])));
 
         let checker = |turn: usize| pair.user(turn, CHECKERS[turn / 2]);
-        let approve = |request: &Value, turn| checker(turn).post(&(last_task(request) + "/approve"), json!({ "revision": 1 }));
+        let approve =
+            |request: &Value, turn| checker(turn).post(&(last_task(request) + "/approve"), json!({ "revision": 1 }));
         let first = winners(&race(8, |turn| approve(&submitted[0], turn)), &["TASK_NOT_OPEN"]);
         assert_eq!(first.len(), 1);
 

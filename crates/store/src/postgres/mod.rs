@@ -15,6 +15,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Config, NoTls};
 
 use crate::cell::Kind;
+use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::table::Table;
 use crate::{Cell, Commit, Driver, Durability, Outcome, Rows, StoreError};
@@ -44,21 +45,21 @@ pub(crate) struct Postgres {
 }
 
 impl Postgres {
-    pub async fn open(url: &str, schema: &str) -> Result<Self, StoreError> {
+    pub async fn open(url: &str, schema: &str, wanted: Schema) -> Result<Self, StoreError> {
         let unusable = |error| StoreError::Unusable(format!("the PostgreSQL URL is not valid: {}", describe(&error)));
         let mut config: Config = url.parse().map_err(unusable)?;
         config.application_name("paraf").keepalives_idle(PATIENCE).tcp_user_timeout(3 * PATIENCE);
         let session: Arc<str> = format!("SET search_path = {schema}; {SESSION}").into();
         let opened =
             Self { writer: pool(&config, &session, 1), readers: pool(&config, &session, READERS), scratch: None };
-        schema::migrate(&mut connection(&opened.writer).await?, schema).await?;
+        schema::migrate(&mut connection(&opened.writer).await?, schema, wanted).await?;
         Ok(opened)
     }
 
     pub async fn scratch(url: &str) -> Result<Self, StoreError> {
         let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
         let schema = format!("paraf_scratch_{unique:x}");
-        Ok(Self { scratch: Some(schema.clone()), ..Self::open(url, &schema).await? })
+        Ok(Self { scratch: Some(schema.clone()), ..Self::open(url, &schema, Schema::Migrate).await? })
     }
 
     async fn query(pool: &Pool, sql: Sql, if_cut_off: fn(String) -> StoreError) -> Result<Rows, StoreError> {

@@ -2,9 +2,10 @@
 
 use deadpool_postgres::Object;
 
+use crate::migrations::Schema;
 use crate::{StoreError, migrations};
 
-pub(super) async fn migrate(client: &mut Object, schema: &str) -> Result<(), StoreError> {
+pub(super) async fn migrate(client: &mut Object, schema: &str, wanted: Schema) -> Result<(), StoreError> {
     let encoding: String = client.query_one("SHOW server_encoding", &[]).await?.get(0);
     if encoding != "UTF8" {
         return Err(StoreError::Unusable(format!("the database's encoding is {encoding}; create it with UTF8")));
@@ -25,7 +26,7 @@ pub(super) async fn migrate(client: &mut Object, schema: &str) -> Result<(), Sto
         transaction.batch_execute(&format!("CREATE TABLE {schema}.migrations ({columns})")).await?;
     }
     let applied = format!("SELECT coalesce(max(number), 0) FROM {schema}.migrations");
-    for migration in migrations::pending(transaction.query_one(&applied, &[]).await?.get(0))? {
+    for migration in migrations::pending(transaction.query_one(&applied, &[]).await?.get(0), wanted)? {
         transaction.batch_execute(migration.postgres).await?;
         transaction.execute("INSERT INTO migrations (number) VALUES ($1)", &[&migration.number]).await?;
     }
