@@ -13,6 +13,13 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
         tokio::spawn(async move {
             let mut waiting = Vec::new();
             while receiver.recv_many(&mut waiting, MOST).await > 0 {
+                // Tasks that can run right now get their turn first. It takes no time where there are none.
+                let mut gathered = 0;
+                while gathered < waiting.len() && waiting.len() < MOST {
+                    gathered = waiting.len();
+                    tokio::task::yield_now().await;
+                    waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST - gathered));
+                }
                 let (requests, callers): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
                 for (caller, reply) in callers.into_iter().zip(serve(requests).await) {
                     drop(caller.send(reply));

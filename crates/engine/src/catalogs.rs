@@ -40,6 +40,14 @@ impl Catalogs {
         }
     }
 
+    /// The store has `current` where a command saw another version. It is lower after a restore from a backup.
+    pub fn correct(&self, seen: &[(RootId, u64)], root: RootId, current: u64) {
+        if seen.iter().any(|&(id, version)| id == root && version > current) {
+            self.0.write().remove(&root);
+        }
+        self.notice(root, current);
+    }
+
     /// Takes any root. Only catalogs in memory are affected.
     pub fn notice(&self, root: RootId, version: u64) {
         if let Some(slot) = self.0.read().get(&root) {

@@ -32,7 +32,7 @@ impl Committer {
     }
 
     /// Those of the roots that now have another version, with that version.
-    pub async fn newer_than(&self, seen: Versions) -> Result<Versions, StoreError> {
+    pub async fn changed(&self, seen: Versions) -> Result<Versions, StoreError> {
         if seen.is_empty() {
             return Ok(seen);
         }

@@ -63,10 +63,7 @@ impl Engine {
 
     /// Runs a command to its end, even if this future is dropped.
     pub async fn execute<C: Command>(&self, caller: &Caller, command: C) -> Result<C::Reply, Error> {
-        if !C::WRITES {
-            return self.run(caller, &command, None).await.map(|replied| replied.reply);
-        }
-        self.detached(caller, command, None).await.map(|replied| replied.reply)
+        Ok(self.submit(caller, Box::new(command), None).await?.typed().reply)
     }
 
     /// With a key, the same command from the same caller takes effect once, and repeats get the first reply.
@@ -77,17 +74,7 @@ impl Engine {
         command: C,
     ) -> Result<Replied<C::Reply>, Error> {
         let once = key.map(|key| Once::new(caller, key, &command)).transpose()?;
-        self.detached(caller, command, once).await
-    }
-
-    async fn detached<C: Command>(
-        &self,
-        caller: &Caller,
-        command: C,
-        once: Option<Once<C::Reply>>,
-    ) -> Result<Replied<C::Reply>, Error> {
-        let (engine, caller) = (self.clone(), caller.clone());
-        tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await }).await.map_err(crashed)?
+        Ok(self.submit(caller, Box::new(command), once).await?.typed())
     }
 
     /// Reads from the caller's current user record and catalog. `read` does its own authorizing.
@@ -120,7 +107,7 @@ pub(crate) async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send +
     tokio::task::spawn_blocking(work).await.map_err(crashed)
 }
 
-fn crashed(error: tokio::task::JoinError) -> Error {
+pub(crate) fn crashed(error: tokio::task::JoinError) -> Error {
     tracing::error!("{error}");
     Code::Internal.because("the engine failed unexpectedly; the server's log has the cause")
 }

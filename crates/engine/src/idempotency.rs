@@ -5,13 +5,13 @@ use std::time::Duration;
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::Caller;
 use paraf_kernel::chain::Digest;
+use paraf_kernel::commands::Repeatable;
 use paraf_kernel::{Claim, ClaimKey, Code, Error, decode, encode, limits};
 use paraf_store::Query;
 use paraf_store::rows::ClaimRow;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::Engine;
+use crate::pipeline::Reply;
 
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -21,28 +21,29 @@ pub struct Replied<R> {
     pub repeated: bool,
 }
 
-pub(crate) struct Once<R> {
+pub(crate) struct Once {
     key: ClaimKey,
     tenant: Name,
     command: Digest,
-    encode: fn(&Answer<R>) -> Vec<u8>,
-    decode: fn(&[u8]) -> Result<Answer<R>, Error>,
+    encode: fn(&Answer<Reply>) -> Vec<u8>,
+    decode: fn(&[u8]) -> Result<Answer<Reply>, Error>,
 }
 
 /// A reply, or a refusal that is on record.
 type Answer<R> = Result<R, Error>;
 
-impl<R> Replied<R> {
-    pub(crate) fn first(reply: R) -> Self {
+impl Replied<Reply> {
+    pub(crate) fn first(reply: Reply) -> Self {
         Self { reply, repeated: false }
+    }
+
+    pub(crate) fn typed<R: 'static>(self) -> Replied<R> {
+        Replied { reply: *self.reply.downcast().expect("a reply has its command's type"), repeated: self.repeated }
     }
 }
 
-impl<R> Once<R> {
-    pub fn new<C: Serialize>(caller: &Caller, key: &str, command: &C) -> Result<Self, Error>
-    where
-        R: Serialize + DeserializeOwned,
-    {
+impl Once {
+    pub fn new<C: Repeatable>(caller: &Caller, key: &str, command: &C) -> Result<Self, Error> {
         limits::name("the idempotency key", key)?;
         let (tenant, user) = match caller {
             Caller::System => Default::default(),
@@ -55,12 +56,18 @@ impl<R> Once<R> {
             key: ClaimKey::of(&["idempotency", &tenant, &user, key]),
             tenant,
             command: Digest::of_fields(&[kind.as_bytes(), content.to_string().as_bytes()]),
-            encode: |result| encode(result),
-            decode,
+            encode: |answer| {
+                encode(
+                    &answer
+                        .as_ref()
+                        .map(|reply| reply.downcast_ref::<C::Reply>().expect("a reply has its command's type")),
+                )
+            },
+            decode: |bytes| Ok(decode::<Answer<C::Reply>>(bytes)?.map(|reply| Box::new(reply) as Reply)),
         })
     }
 
-    pub fn claim(&self, result: &Answer<R>, now: Time) -> Claim {
+    pub fn claim(&self, result: &Answer<Reply>, now: Time) -> Claim {
         let value = [&self.command.0[..], &(self.encode)(result)].concat();
         Claim { key: self.key, tenant: self.tenant.clone(), value, expires: Some(now.plus(KEPT_FOR)) }
     }
@@ -68,7 +75,7 @@ impl<R> Once<R> {
 
 impl Engine {
     /// What to answer if the key has been used before.
-    pub(crate) async fn first_reply<R>(&self, once: Option<&Once<R>>) -> Result<Option<Answer<Replied<R>>>, Error> {
+    pub(crate) async fn first_reply(&self, once: Option<&Once>) -> Result<Option<Answer<Replied<Reply>>>, Error> {
         let Some(once) = once else { return Ok(None) };
         let Some(claim) = self.0.store.select(Query::of(ClaimRow::key().is(once.key))).await?.pop() else {
             return Ok(None);

@@ -1,31 +1,69 @@
 //! The way of every command: decide on what is cached, commit under a version check, and decide again if it fails.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::BoxFuture;
 use paraf_kernel::access::Caller;
-use paraf_kernel::{Change, Code, Command, Environment, Error, Facts, Leased, Need, Stop, Tx};
+use paraf_kernel::{Change, Code, Command, Decided, Environment, Error, Facts, Leased, Need, Stop, Tx};
 use paraf_store::{Commit, Outcome, StoreError};
 
 use crate::Engine;
+use crate::engine::crashed;
 use crate::idempotency::{Once, Replied};
 use crate::supply::Knowledge;
 
 /// How long a command goes on losing races before its caller is told to come back later.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How long it tries again without a pause.
+const EAGER: Duration = Duration::from_secs(1);
+
+/// A reply whose type only the caller knows, so that the pipeline is compiled once and not for each command.
+pub(crate) type Reply = Box<dyn Any + Send>;
 
 /// A reply or an error, and what must be committed before it is given.
-type Decision<R> = (Result<R, Error>, Option<Change>);
+type Decision = (Result<Reply, Error>, Option<Change>);
+
+pub(crate) trait AnyCommand: Send + Sync {
+    fn writes(&self) -> bool;
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Reply>;
+}
+
+impl<C: Command> AnyCommand for C {
+    fn writes(&self) -> bool {
+        C::WRITES
+    }
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Reply> {
+        Ok(Box::new(Command::decide(self, tx)?))
+    }
+}
 
 impl Engine {
-    pub(crate) async fn run<C: Command>(
+    /// A command that writes gets a task of its own, so that it ends properly even if its caller goes away.
+    pub(crate) fn submit<'e>(
+        &'e self,
+        caller: &'e Caller,
+        command: Box<dyn AnyCommand>,
+        once: Option<Once>,
+    ) -> BoxFuture<'e, Result<Replied<Reply>, Error>> {
+        if !command.writes() {
+            return Box::pin(async move { self.run(caller, &*command, None).await });
+        }
+        let (engine, caller) = (self.clone(), caller.clone());
+        let task = tokio::spawn(async move { engine.run(&caller, &*command, once.as_ref()).await });
+        Box::pin(async { task.await.map_err(crashed)? })
+    }
+
+    async fn run(
         &self,
         caller: &Caller,
-        command: &C,
-        once: Option<&Once<C::Reply>>,
-    ) -> Result<Replied<C::Reply>, Error> {
+        command: &dyn AnyCommand,
+        once: Option<&Once>,
+    ) -> Result<Replied<Reply>, Error> {
         let began = Instant::now();
-        let mut known = Knowledge::new(self, C::WRITES);
+        let mut known = Knowledge::new(self, command.writes());
         loop {
             let (result, mut change) = match self.decide(caller, command, &known.facts) {
                 Ok(decision) => decision,
@@ -63,11 +101,14 @@ impl Engine {
             if began.elapsed() > PATIENCE {
                 return Err(Code::Unavailable.because("the database is too busy; nothing was changed"));
             }
+            if began.elapsed() > EAGER {
+                tokio::time::sleep(Duration::from_millis(u64::from(crate::entropy::random::<1>()[0] % 16))).await;
+            }
             known.forget();
         }
     }
 
-    fn decide<C: Command>(&self, caller: &Caller, command: &C, facts: &Facts) -> Result<Decision<C::Reply>, Need> {
+    fn decide(&self, caller: &Caller, command: &dyn AnyCommand, facts: &Facts) -> Result<Decision, Need> {
         let environment = Environment { now: self.0.store.now(), zone: &self.0.zone, entropy: &self.0.entropy };
         let decided = Tx::begin(facts, caller, environment).and_then(|mut tx| match command.decide(&mut tx) {
             Ok(reply) => Ok((Ok(reply), Some(tx.finish()))),
@@ -95,7 +136,7 @@ impl Engine {
             }
             Ok(Outcome::Stale(roots)) => {
                 for (id, current) in roots {
-                    parts.catalogs.notice(*id, current.as_ref().map_or(0, |row| row.version));
+                    parts.catalogs.correct(&change.seen, *id, current.as_ref().map_or(0, |row| row.version));
                     parts.caches.replace_root(*id, current.as_ref());
                 }
             }

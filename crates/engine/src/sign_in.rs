@@ -34,12 +34,12 @@ pub(crate) struct Passwords {
     matched: Cache<Digest, ()>,
     pepper: [u8; 32],
     /// A hash takes 19 MiB and a core.
-    turns: Semaphore,
+    turns: Arc<Semaphore>,
 }
 
 impl Passwords {
     pub fn new() -> Self {
-        Self { matched: Cache::new(16_384), pepper: random(), turns: Semaphore::new(1) }
+        Self { matched: Cache::new(16_384), pepper: random(), turns: Semaphore::new(1).into() }
     }
 
     fn digest(&self, hash: &str, password: &str) -> Digest {
@@ -52,12 +52,12 @@ impl Passwords {
 
     /// Takes as long without a hash, so that the time does not tell which users exist.
     async fn verify(&self, hash: Option<&Name>, password: &str) -> Result<bool, Error> {
-        let _turn = self.turns.acquire().await;
+        let turn = self.turns.clone().acquire_owned().await;
         if hash.is_some_and(|hash| self.has_matched(hash, password)) {
             return Ok(true);
         }
         let (stored, given) = (hash.and_then(|hash| PasswordHash::new(hash).ok()), password.to_owned());
-        let matches = compute(move || match stored {
+        let matches = holding(turn, move || match stored {
             Some(stored) => Argon2::default().verify_password(given.as_bytes(), &stored).is_ok(),
             None => Argon2::default().hash_password(given.as_bytes()).is_ok_and(|_| false),
         });
@@ -67,14 +67,23 @@ impl Passwords {
     }
 
     async fn hash(&self, password: &str) -> Result<Name, Error> {
-        let _turn = self.turns.acquire().await;
+        let turn = self.turns.clone().acquire_owned().await;
         let given = password.to_owned();
         let hash =
-            compute(move || Argon2::default().hash_password(given.as_bytes()).map(|hash| hash.to_string())).await?;
+            holding(turn, move || Argon2::default().hash_password(given.as_bytes()).map(|hash| hash.to_string()))
+                .await?;
         let hash = hash.map_err(|error| Code::Internal.because(error.to_string()))?;
         self.matched.insert(self.digest(&hash, password), ());
         Ok(hash.into())
     }
+}
+
+/// The turn goes with the work, which runs on even if its caller goes away.
+async fn holding<T: Send + 'static>(
+    turn: impl Send + 'static,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    compute(move || (work(), turn).0).await
 }
 
 impl Engine {
@@ -181,8 +190,8 @@ impl Engine {
     async fn current_catalog(&self, tenant: &str) -> Result<Option<Arc<Catalog>>, Error> {
         for tenant in [DEFAULT_TENANT, tenant] {
             let seen = self.cached_catalog(tenant).await?.map(|catalog| (catalog.root, catalog.version));
-            for (root, version) in self.0.committer.newer_than(seen.into_iter().collect()).await? {
-                self.0.catalogs.notice(root, version);
+            for (root, version) in self.0.committer.changed(seen.into_iter().collect()).await? {
+                self.0.catalogs.correct(seen.as_slice(), root, version);
             }
         }
         self.cached_catalog(tenant).await

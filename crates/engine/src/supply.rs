@@ -53,11 +53,12 @@ impl<'e> Knowledge<'e> {
     /// Whether all that came from the caches is current. What is not is dropped, to be read afresh.
     pub async fn confirm(&mut self) -> Result<bool, Error> {
         let parts = &self.engine.0;
-        let stale = parts.committer.newer_than(std::mem::take(&mut self.unconfirmed)).await?;
+        let seen = std::mem::take(&mut self.unconfirmed);
+        let stale = parts.committer.changed(seen.clone()).await?;
         for &(id, version) in &stale {
             parts.caches.replace_root(id, None);
             if let Some(catalog) = self.facts.catalogs.get_mut(&id) {
-                parts.catalogs.notice(id, version);
+                parts.catalogs.correct(&seen, id, version);
                 *catalog = parts.catalogs.get(&parts.store, id).await?;
             }
         }

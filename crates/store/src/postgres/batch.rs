@@ -4,6 +4,7 @@
 //! of all the others. It names only the tables that the batch touches, and is prepared once for each such shape.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write as _;
 use std::sync::Arc;
 
 use paraf_kernel::{Leased, RootId};
@@ -20,14 +21,13 @@ const STALE: i64 = 1;
 const CLAIM_TAKEN: i64 = 2;
 const LEASE_LOST: i64 = 3;
 
-#[derive(Default)]
 struct Statement<'a> {
     text: String,
     arguments: Vec<Argument<'a>>,
 }
 
 pub(super) fn statement(commits: &[Arc<Commit>]) -> (String, Vec<Argument<'_>>) {
-    let mut statement = Statement::default();
+    let mut statement = Statement { text: String::with_capacity(8192), arguments: Vec::with_capacity(128) };
     statement.lock(commits);
     statement.find_faults(commits);
     let mut alike = BTreeMap::<_, Vec<_>>::new();
@@ -73,96 +73,114 @@ fn numbered<'a, T: 'a>(
     (0..).zip(commits).flat_map(move |(number, commit)| items(commit).iter().map(move |item| (number, item)))
 }
 
+/// Appends to a statement's text.
+macro_rules! add {
+    ($statement:ident, $($text:tt)+) => {
+        write!($statement.text, $($text)+).expect("a String takes any text")
+    };
+}
+
 impl<'a> Statement<'a> {
     /// Roots that are only read, such as catalogs, are shared with other replicas.
     fn lock(&mut self, commits: &[Arc<Commit>]) {
         let written: BTreeSet<i64> = commits.iter().flat_map(|commit| &commit.replaced).map(|root| root.0).collect();
         let seen = commits.iter().flat_map(|commit| &commit.seen).map(|(root, _)| root.0);
         let read: BTreeSet<i64> = seen.filter(|root| !written.contains(root)).collect();
-        let mut lock = |roots: BTreeSet<i64>, mode: &str| {
-            let roots = self.ints(roots.into_iter());
-            format!(
-                "AS MATERIALIZED (SELECT root, version, tenant, state FROM roots WHERE root = ANY({roots}) ORDER BY root FOR {mode})"
-            )
-        };
-        let (read, written) = (lock(read, "SHARE"), lock(written, "UPDATE"));
-        self.text += &format!("WITH read {read}, written {written}");
+        for (head, roots, mode) in [("WITH read", read, "SHARE"), (", written", written, "UPDATE")] {
+            add!(self, "{head} AS (SELECT root, version, tenant, state FROM roots WHERE root = ANY(");
+            self.bind(ints(roots.into_iter()));
+            add!(self, ") ORDER BY root FOR {mode})");
+        }
     }
 
     fn find_faults(&mut self, commits: &'a [Arc<Commit>]) {
         let seen = || numbered(commits, |commit| &commit.seen);
-        let numbers = self.ints(seen().map(|(number, _)| number));
-        let roots = self.ints(seen().map(|(_, (root, _))| root.0));
-        let versions = self.ints(seen().map(|(_, (_, version))| version.cast_signed()));
-        // A full join is always hashed, whatever the session's settings, so that a wide command takes linear time.
-        self.text += &format!(
-            ", faults AS MATERIALIZED (SELECT u.c, {STALE}::bigint AS fault, u.root, l.version, l.tenant, l.state \
-             FROM unnest({numbers}, {roots}, {versions}) u (c, root, version) \
-             FULL JOIN (TABLE read UNION ALL TABLE written) l ON l.root = u.root \
-             WHERE coalesce(l.version, 0) <> coalesce(u.version, 0)"
+        add!(
+            self,
+            ", faults AS MATERIALIZED (SELECT u.c, {STALE}::bigint AS fault, u.root, l.version, l.tenant, l.state FROM "
         );
-        let other = |fault: i64| format!(" UNION ALL SELECT u.c, {fault}, NULL, NULL, NULL, NULL FROM");
+        self.rows([
+            ("c", ints(seen().map(|(number, _)| number))),
+            ("root", ints(seen().map(|(_, (root, _))| root.0))),
+            ("version", ints(seen().map(|(_, (_, version))| version.cast_signed()))),
+        ]);
+        // A full join is always hashed, whatever the session's settings, so that a wide command takes linear time.
+        add!(self, " FULL JOIN (TABLE read UNION ALL TABLE written) l ON l.root = u.root");
+        add!(self, " WHERE coalesce(l.version, 0) <> coalesce(u.version, 0)");
 
         let claims = || numbered(commits, |commit| &commit.claims);
         if claims().next().is_some() {
-            let numbers = self.ints(claims().map(|(number, _)| number));
-            let keys = self.bind(Kind::Bytes, Box::new(claims().map(|(_, key)| &key.0[..]).collect::<Vec<_>>()));
-            let taken = "(SELECT true FROM claims t WHERE t.key = u.key)";
-            self.text += &format!("{} unnest({numbers}, {keys}) u (c, key) WHERE {taken}", other(CLAIM_TAKEN));
+            let keys: Argument<'a> = Box::new(claims().map(|(_, key)| &key.0[..]).collect::<Vec<_>>());
+            add!(self, " UNION ALL SELECT u.c, {CLAIM_TAKEN}, NULL, NULL, NULL, NULL FROM ");
+            self.rows([("c", ints(claims().map(|(number, _)| number))), ("key", (Kind::Bytes, keys))]);
+            add!(self, " WHERE (SELECT true FROM claims t WHERE t.key = u.key)");
         }
         for on in [Leased::Job, Leased::ExternalTask] {
             let leases = || numbered(commits, |commit| &commit.leases).filter(move |(_, lease)| lease.on == on);
             if leases().next().is_some() {
-                let numbers = self.ints(leases().map(|(number, _)| number));
-                let roots = self.ints(leases().map(|(_, lease)| lease.id.root.0));
-                let ns = self.ints(leases().map(|(_, lease)| lease.id.n.into()));
-                let holders = leases().map(|(_, lease)| lease.holder.as_str()).collect::<Vec<_>>();
-                let holders = self.bind(Kind::Text, Box::new(holders));
-                self.text += &format!(
-                    "{} unnest({numbers}, {roots}, {ns}, {holders}) u (c, root, n, holder) WHERE u.holder IS DISTINCT FROM \
-                     (SELECT holder FROM {} t WHERE t.root = u.root AND t.n = u.n FOR UPDATE)",
-                    other(LEASE_LOST),
-                    leased_table(on).name
-                );
+                let holders: Argument<'a> =
+                    Box::new(leases().map(|(_, lease)| lease.holder.as_str()).collect::<Vec<_>>());
+                add!(self, " UNION ALL SELECT u.c, {LEASE_LOST}, NULL, NULL, NULL, NULL FROM ");
+                self.rows([
+                    ("c", ints(leases().map(|(number, _)| number))),
+                    ("root", ints(leases().map(|(_, lease)| lease.id.root.0))),
+                    ("n", ints(leases().map(|(_, lease)| lease.id.n.into()))),
+                    ("holder", (Kind::Text, holders)),
+                ]);
+                let table = leased_table(on).name;
+                add!(self, " WHERE u.holder IS DISTINCT FROM (SELECT holder FROM {table} t");
+                add!(self, " WHERE t.root = u.root AND t.n = u.n FOR UPDATE)");
             }
         }
-        self.text += ")";
+        add!(self, ")");
     }
 
     /// `writes` all have one table and one action.
     fn write(&mut self, index: usize, writes: &[(i64, &'a Write)]) {
         let Write { table, action, .. } = *writes[0].1;
-        let (mut arrays, mut names) = (self.ints(writes.iter().map(|(number, _)| *number)), "c".to_owned());
-        for (column, &(name, kind)) in table.given(action).iter().enumerate() {
-            let cells = writes.iter().map(|(_, write)| -> &'a Cell { &write.cells[column] });
-            arrays.extend([", ", &self.bind(kind, array(kind, cells))]);
-            names.extend([", ", name]);
-        }
-        let (name, rows) =
-            (table.name, format!("unnest({arrays}) u ({names}) WHERE u.c <> ALL(ARRAY(SELECT c FROM faults))"));
-        let matched = || by_index(table.matched(action));
-        let write = match action {
-            Action::Insert => format!("INSERT INTO {name} ({0}) SELECT {0} FROM {rows}", table.column_list("")),
+        let name = table.name;
+        add!(self, ", w{index} AS (");
+        match action {
+            Action::Insert => add!(self, "INSERT INTO {name} ({0}) SELECT {0} FROM ", table.column_list("")),
             Action::Update => {
-                let assignments = table.assignments(|column| format!("u.{column}"));
-                format!("UPDATE {name} t SET {assignments} FROM {rows} AND {}", matched())
+                add!(self, "UPDATE {name} t SET {} FROM ", table.assignments(|column| ["u.", column].concat()))
             }
-            Action::Delete | Action::Purge => format!("DELETE FROM {name} t USING {rows} AND {}", matched()),
-        };
-        self.text += &format!(", w{index} AS ({write})");
+            Action::Delete | Action::Purge => add!(self, "DELETE FROM {name} t USING "),
+        }
+        let columns = table.given(action).iter().enumerate().map(|(column, &(name, kind))| {
+            (name, (kind, array(kind, writes.iter().map(|(_, write)| -> &'a Cell { &write.cells[column] }))))
+        });
+        self.rows([("c", ints(writes.iter().map(|(number, _)| *number)))].into_iter().chain(columns));
+        add!(self, " WHERE u.c <> ALL(ARRAY(SELECT c FROM faults))");
+        if action != Action::Insert {
+            add!(self, " AND {}", by_index(table.matched(action)));
+        }
+        add!(self, ")");
     }
 
-    fn ints(&mut self, values: impl Iterator<Item = i64>) -> String {
-        self.bind(Kind::Int, Box::new(values.collect::<Vec<_>>()))
+    /// A table `u` of equally long arrays. In a select list `unnest` streams them, where in FROM it would store each.
+    fn rows(&mut self, columns: impl IntoIterator<Item = (&'static str, Array<'a>)>) {
+        for (index, (name, array)) in columns.into_iter().enumerate() {
+            self.text += if index == 0 { "(SELECT unnest(" } else { ", unnest(" };
+            self.bind(array);
+            self.text.extend([") AS ", name]);
+        }
+        self.text += ") u";
     }
 
-    fn bind(&mut self, kind: Kind, array: Argument<'a>) -> String {
+    fn bind(&mut self, (kind, array): Array<'a>) {
         self.arguments.push(array);
         let element = match kind {
             Kind::Int => "bigint",
             Kind::Text => "text",
             Kind::Bytes => "bytea",
         };
-        format!("${}::{element}[]", self.arguments.len())
+        add!(self, "${}::{element}[]", self.arguments.len());
     }
+}
+
+type Array<'a> = (Kind, Argument<'a>);
+
+fn ints<'a>(values: impl Iterator<Item = i64>) -> Array<'a> {
+    (Kind::Int, Box::new(values.collect::<Vec<_>>()))
 }

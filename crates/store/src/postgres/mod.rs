@@ -31,7 +31,7 @@ const SESSION: &str = "
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
     SET jit = off; SET plan_cache_mode = force_generic_plan;
     SET default_transaction_isolation = 'read committed';
-    SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s';
+    SET lock_timeout = '5s'; SET statement_timeout = '2min'; SET idle_in_transaction_session_timeout = '30s';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply';";
 
 type Argument<'a> = Box<dyn ToSql + Send + Sync + 'a>;

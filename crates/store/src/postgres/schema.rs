@@ -11,7 +11,7 @@ pub(super) async fn migrate(client: &mut Object, schema: &str, wanted: Schema) -
         return Err(StoreError::Unusable(format!("the database's encoding is {encoding}; create it with UTF8")));
     }
     let transaction = client.transaction().await?;
-    transaction.batch_execute("SET LOCAL lock_timeout = 0").await?;
+    transaction.batch_execute("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0").await?;
     transaction.execute("SELECT pg_advisory_xact_lock(hashtext($1))", &[&schema]).await?;
 
     // Asked of the catalog tables themselves: the session's cache of them may be older than the lock.
