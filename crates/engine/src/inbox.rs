@@ -30,17 +30,29 @@ pub struct Page<T> {
     pub next: Option<Id>,
 }
 
+/// Whose inbox it is.
+struct Owner {
+    id: Name,
+    tenants: BTreeSet<Name>,
+    keys: BTreeSet<Name>,
+}
+
+impl Owner {
+    fn of(access: &Access<'_>) -> Result<Self, Error> {
+        let user = access.signed_in()?;
+        let tenants = user.tenants.iter().chain([&access.home.tenant]).cloned().collect();
+        Ok(Self { id: user.id.clone(), tenants, keys: candidate_keys(user).collect() })
+    }
+}
+
 impl Engine {
     /// The open tasks, approvals and plain ones, that the caller may act on now, oldest instance first.
     pub async fn inbox(&self, caller: &Caller, paging: Paging) -> Result<Page<TaskView>, Error> {
-        let own = |access: &Access<'_>| {
-            access.signed_in().map(|user| (user.id.clone(), candidate_keys(user).collect::<BTreeSet<_>>()))
-        };
-        let (user, keys) = self.with_access(caller, own).await?;
+        let owner = self.with_access(caller, Owner::of).await?;
         let (mut items, mut after, mut examined) = (Vec::new(), paging.after, 0);
         loop {
             let room = paging.limit - items.len();
-            let tasks = self.nominees(&user, &keys, after, room.max(32)).await?;
+            let tasks = self.nominees(&owner, after, room.max(32)).await?;
             let (last, exhausted) = (tasks.last().copied(), tasks.len() < room.max(32));
             examined += tasks.len();
             let found = self.execute(caller, ReadInbox { tasks, actionable: true }).await?;
@@ -57,19 +69,19 @@ impl Engine {
     }
 
     /// One query for each way of being a candidate, so that each reads only its first rows.
-    async fn nominees(
-        &self,
-        user: &Name,
-        keys: &BTreeSet<Name>,
-        after: Option<Id>,
-        most: usize,
-    ) -> Result<Vec<Id>, Error> {
+    async fn nominees(&self, owner: &Owner, after: Option<Id>, most: usize) -> Result<Vec<Id>, Error> {
         let store = &self.0.store;
-        let proposed = keys.iter().map(|key| {
-            let query = Query::of(CandidateRow::candidate().is(key.clone())).and_some(after.map(Condition::id_above));
-            store.select(query.then_by_key().take(most as u64))
-        });
-        let assigned = Query::of(TaskRow::assignee().is(user.clone())).and_some(after.map(Condition::id_above));
+        let ways = owner.tenants.iter().flat_map(|tenant| owner.keys.iter().map(move |key| (tenant, key)));
+        let proposed: Vec<_> = ways
+            .map(|(tenant, key)| {
+                let query =
+                    Query::of(CandidateRow::candidate().is(key.clone())).and(CandidateRow::tenant().is(tenant.clone()));
+                store.select(query.and_some(after.map(Condition::id_above)).then_by_key().take(most as u64))
+            })
+            .collect();
+        let assigned = Query::of(TaskRow::assignee().is(owner.id.clone()))
+            .and(TaskRow::tenant().among(owner.tenants.iter().cloned()))
+            .and_some(after.map(Condition::id_above));
         let (proposed, assigned) =
             tokio::try_join!(try_join_all(proposed), store.select(assigned.then_by_key().take(most as u64)))?;
         let proposed = proposed.iter().flatten().map(|row| row.root.with(row.n));

@@ -21,7 +21,8 @@ impl Commit {
             let empty = Root::default();
             let (before, after) =
                 (root.before.root.as_deref().unwrap_or(&empty), root.after.as_deref().unwrap_or(&empty));
-            let mut difference = Difference { commit: &mut commit, id: root.id, at: change.at, before, after };
+            let tenant = &root.after.as_deref().unwrap_or(before).tenant;
+            let mut difference = Difference { commit: &mut commit, id: root.id, tenant, at: change.at, before, after };
             difference.record(root);
             difference.waits(offer);
             difference.variable_hashes();
@@ -73,6 +74,7 @@ impl Commit {
 struct Difference<'a> {
     commit: &'a mut Commit,
     id: RootId,
+    tenant: &'a Name,
     at: Time,
     before: &'a Root,
     after: &'a Root,
@@ -127,7 +129,7 @@ impl Difference<'_> {
 
     fn instance(&self, n: u32, instance: &Instance) -> InstanceRow {
         let Instance { definition, business_key, starter, started, start_node } = instance.clone();
-        let (root, tenant, state) = (self.id, self.after.tenant.clone(), InstanceRow::ACTIVE.into());
+        let (root, tenant, state) = (self.id, self.tenant.clone(), InstanceRow::ACTIVE.into());
         let (started_at, ended_at, end_reason) = (started, None, None);
         InstanceRow {
             root,
@@ -169,7 +171,7 @@ impl Difference<'_> {
             definition: submission.definition,
             revision: submission.revision,
             submitted_at: request.submitted_at,
-            tenant: self.after.tenant.clone(),
+            tenant: self.tenant.clone(),
             state: request.state.name().into(),
             blocked: request.block().map(|block| block.code.to_string().into()),
             document_type: submission.document_type.clone(),
@@ -211,8 +213,8 @@ impl Difference<'_> {
         let of = |wait: Option<&'_ Wait>| {
             wait.and_then(Wait::task).iter().flat_map(|task| task.candidates.iter().map(CandidateRow::key_of)).collect()
         };
-        let root = self.id;
-        let row = |candidate: &Name| CandidateRow { candidate: candidate.clone(), root, n };
+        let (root, tenant) = (self.id, self.tenant);
+        let row = |candidate: &Name| CandidateRow { candidate: candidate.clone(), tenant: tenant.clone(), root, n };
         self.commit.replace_set(&of(before), &of(after), row);
     }
 
@@ -226,7 +228,7 @@ impl Difference<'_> {
             ($row:ident { $($column:ident: $value:expr),+ $(,)? }) => {
                 self.commit.write(action, $row {
                     root: self.id, n, instance: owner.map(|(n, _)| n), token: wait.token, definition,
-                    created_at: wait.created, tenant: self.after.tenant.clone(), node: wait.node.clone(),
+                    created_at: wait.created, tenant: self.tenant.clone(), node: wait.node.clone(),
                     $($column: $value),+
                 })
             };

@@ -17,7 +17,7 @@ table!(ClaimRow in "claims", key 1 { key: ClaimKey, expires_at: Option<Time>, te
 table!(CatalogRow in "catalog", key 2 { root: RootId, key: Name, version: u64, entry: Name });
 table!(ResourceRow in "resources", key 2 { deployment: RootId, name: Name, content: Vec<u8> });
 table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, n: u32 });
-table!(CandidateRow in "candidates", key 3 { candidate: Name, root: RootId, n: u32 });
+table!(CandidateRow in "candidates", key 4 { candidate: Name, tenant: Name, root: RootId, n: u32 });
 table!(ParticipantRow in "participants", key 2 { participant: Name, root: RootId });
 
 table!(DeploymentRow in "deployments", key 1 {

@@ -13,6 +13,9 @@ use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow};
 use crate::sqlite::Sqlite;
 use crate::{Clock, Commit, Driver, Outcome, Query, Row, Rows, StoreError};
 
+/// In bytes of SQL: room for some 20 conditions. Planning time grows much faster than their number.
+const LONGEST_QUERY: usize = 3500;
+
 #[derive(Clone)]
 pub struct Store {
     driver: Arc<dyn Driver>,
@@ -172,6 +175,9 @@ impl Store {
     }
 
     async fn run(&self, call: Call, sql: Sql) -> Result<Rows, StoreError> {
+        if sql.text.len() > LONGEST_QUERY {
+            return Err(StoreError::TooManyConditions);
+        }
         if sql.has_nul() {
             return Err(StoreError::Nul);
         }

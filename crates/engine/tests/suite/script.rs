@@ -42,6 +42,8 @@ pub enum Action {
     /// A canceled activity is marked with `!`.
     History,
     Incidents,
+    /// The worker on record for each external task.
+    Workers,
     Versions,
 }
 
@@ -142,6 +144,7 @@ impl Player {
             Action::Incidents => {
                 words(engine.list(SYSTEM, Query::<IncidentRow>::all()).await?.iter().map(|(row, _)| &row.node))
             }
+            Action::Workers => words(self.world.rows::<ExternalTaskRow>().await.iter().flat_map(|row| &row.holder)),
             Action::Versions => {
                 let listed = engine.list(SYSTEM, Query::<DefinitionRow>::all().then_by_key()).await?;
                 words(listed.iter().map(|(row, _)| row.version))

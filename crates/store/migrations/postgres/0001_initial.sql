@@ -127,9 +127,10 @@ CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NO
 
 CREATE TABLE candidates (
     candidate text COLLATE "C" NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
     root bigint NOT NULL,
     n bigint NOT NULL,
-    PRIMARY KEY (candidate, root, n)
+    PRIMARY KEY (candidate, tenant, root, n)
 );
 
 -- available_at is when the work falls due or, while somebody holds it, when their lease ends.

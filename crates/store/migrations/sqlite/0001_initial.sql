@@ -126,9 +126,10 @@ CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NO
 
 CREATE TABLE candidates (
     candidate TEXT NOT NULL,
+    tenant TEXT NOT NULL,
     root INTEGER NOT NULL,
     n INTEGER NOT NULL,
-    PRIMARY KEY (candidate, root, n)
+    PRIMARY KEY (candidate, tenant, root, n)
 ) STRICT, WITHOUT ROWID;
 
 -- available_at is when the work falls due or, while somebody holds it, when their lease ends.
