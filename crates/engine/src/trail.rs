@@ -1,6 +1,6 @@
 //! Reading audit chains.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::audit::AuditEntry;
@@ -33,7 +33,18 @@ impl Engine {
         if self.execute(caller, ReadRequests { requests: vec![request] }).await?.is_empty() {
             return Err(Error::not_found("request", request));
         }
-        self.trail(request.root, after, limit).await
+        let mut trail = self.trail(request.root, after, limit).await?;
+        // A document can move between units, and an auditor of one unit sees only its revisions.
+        let named: BTreeSet<Id> =
+            trail.iter().flat_map(|entry| &entry.entry.events).filter_map(|event| event.request).collect();
+        let seen = self.execute(caller, ReadRequests { requests: named.into_iter().collect() }).await?;
+        for TrailEntry { entry, comments, .. } in &mut trail {
+            let events = entry.events.drain(..).zip(comments.drain(..));
+            (entry.events, *comments) =
+                events.filter(|(event, _)| seen.iter().any(|seen| Some(seen.id) == event.request)).unzip();
+            entry.actor.take_if(|_| entry.events.is_empty());
+        }
+        Ok(trail)
     }
 
     /// The trail of the caller's tenant: its directory, credentials and definitions.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::approval::Document;
+use paraf_kernel::audit::AuditEvent;
+use paraf_kernel::catalog::Entry;
 use paraf_kernel::chain::Link;
 use paraf_kernel::{Error, Root, RootId, decode};
 use paraf_store::rows::*;
@@ -29,6 +31,8 @@ struct Stored {
     audit: Vec<AuditRow>,
     parts: BTreeMap<u32, Vec<u8>>,
     waits: BTreeSet<u32>,
+    catalog: Vec<CatalogRow>,
+    requests: Vec<RequestRow>,
 }
 
 impl Verification {
@@ -88,8 +92,24 @@ impl Stored {
         {
             return Err("its state is not what its journal says".to_owned());
         }
-        if self.document()? != root.document.map(|document| *document).unwrap_or_default() {
+        let (document, directory) = self.replay_audit()?;
+        let listed = self.requests.iter().map(|row| (row.n, row.state.as_str()));
+        if !listed.eq(document.requests.iter().map(|request| (request.n, request.state.name())))
+            || document != root.document.map(|document| *document).unwrap_or_default()
+        {
             return Err("its requests are not what its audit chain says".to_owned());
+        }
+        let entries =
+            self.catalog.iter().map(|row| serde_json::from_str(&row.entry).map_err(|error| error.to_string()));
+        let entries = entries.collect::<Result<Vec<Entry>, _>>()?;
+        if directory
+            != entries
+                .iter()
+                .filter(|entry| entry.is_of_directory())
+                .map(|entry| (entry.key(), entry.audited()))
+                .collect()
+        {
+            return Err("its directory is not what its audit chain says".to_owned());
         }
         if !root.runtime.waits.keys().eq(&self.waits) {
             return Err("its tasks, jobs and subscriptions are not those of its state".to_owned());
@@ -97,8 +117,8 @@ impl Stored {
         Ok(())
     }
 
-    fn document(&self) -> Result<Document, String> {
-        let mut document = Document::default();
+    fn replay_audit(&self) -> Result<(Document, BTreeMap<String, Entry>), String> {
+        let (mut document, mut directory) = (Document::default(), BTreeMap::new());
         for row in &self.audit {
             let entry = entry_of(row).map_err(|error| error.message)?;
             for audited in &entry.events {
@@ -109,10 +129,13 @@ impl Stored {
                 {
                     return Err(format!("the document or comment of audit entry {} was altered or removed", row.seq));
                 }
+                if let AuditEvent::DirectoryChanged { entry } = &audited.event {
+                    directory.insert(entry.key(), (**entry).clone());
+                }
                 audited.request.iter().for_each(|request| document.apply(request.n, &audited.event, entry.at));
             }
         }
-        Ok(document)
+        Ok((document, directory))
     }
 }
 
@@ -135,6 +158,8 @@ async fn read(store: &Store, from: RootId, to: RootId) -> Result<BTreeMap<RootId
     for row in store.select(between(PartRow::root, from, to).and(PartRow::audited().is(true))).await? {
         all.entry(row.root).or_default().parts.insert(row.n, row.data);
     }
+    gather!(CatalogRow, |stored, row| stored.catalog.push(row));
+    gather!(RequestRow, |stored, row| stored.requests.push(row));
     gather!(TaskRow, |stored, row| stored.waits.insert(row.n));
     gather!(JobRow, |stored, row| stored.waits.insert(row.n));
     gather!(ExternalTaskRow, |stored, row| stored.waits.insert(row.n));

@@ -25,7 +25,7 @@ impl Value {
         }
     }
 
-    /// Dates take Camunda's format, bytes become Base64, a file gives its name, and NaN and the infinities null.
+    /// Dates take Camunda's format, bytes become Base64, a file gives its name, and NaN and the infinities text.
     pub fn to_json(&self) -> Json {
         match self {
             Self::Null => Json::Null,

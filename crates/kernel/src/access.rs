@@ -62,7 +62,8 @@ pub enum Tenants {
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
     user: Option<&'a User>,
-    by_token: bool,
+    token: Option<&'a Name>,
+    vouched: bool,
     /// The catalog of the caller's own tenant.
     pub home: &'a Catalog,
 }
@@ -109,7 +110,7 @@ impl Tenants {
 impl<'a> Access<'a> {
     pub(crate) fn of(caller: &Caller, facts: &'a Facts, now: Time) -> Decided<Self> {
         let Caller::User { tenant, id, proof } = caller else {
-            return Ok(Self { user: None, by_token: false, home: facts.catalog(RootId::DEFAULT_CATALOG)? });
+            return Ok(Self { user: None, token: None, vouched: true, home: facts.catalog(RootId::DEFAULT_CATALOG)? });
         };
         let access = facts.catalog_of(tenant)?.and_then(|home| {
             let user = home.user(id)?;
@@ -118,7 +119,8 @@ impl<'a> Access<'a> {
                 Proof::Token(token) => user.active && home.tokens.get(token).is_some_and(|token| token.is_valid(now)),
                 Proof::Vouched => true,
             };
-            valid.then_some(Self { user: Some(user), by_token: matches!(proof, Proof::Token(_)), home })
+            let token = if let Proof::Token(id) = proof { home.tokens.get(id).map(|token| &token.id) } else { None };
+            valid.then_some(Self { user: Some(user), token, vouched: *proof == Proof::Vouched, home })
         });
         access.ok_or_else(|| unauthenticated().into())
     }
@@ -139,7 +141,19 @@ impl<'a> Access<'a> {
     }
 
     pub(crate) fn by_token(&self) -> bool {
-        self.by_token
+        self.token.is_some()
+    }
+
+    pub(crate) fn credential(&self) -> Name {
+        match self.token {
+            Some(token) => format!("token:{token}").into(),
+            None => if self.vouched { "vouched" } else { "password" }.into(),
+        }
+    }
+
+    /// The caller as a tenant's records name them. A user of the default tenant is `/id` in any other.
+    pub(crate) fn actor_in(&self, tenant: &str) -> Option<Name> {
+        self.user.map(|user| if self.home.tenant == tenant { user.id.clone() } else { format!("/{}", user.id).into() })
     }
 
     pub fn is_system(&self) -> bool {

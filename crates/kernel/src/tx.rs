@@ -16,6 +16,8 @@ use crate::{
     encode,
 };
 
+const TYPICAL_EVENTS: usize = 32;
+
 pub struct Tx<'a> {
     pub now: Time,
     pub zone: &'a TimeZone,
@@ -66,8 +68,8 @@ impl<'a> Tx<'a> {
 
     /// Chains the recorded events and gives what is to be committed.
     pub fn finish(self) -> Change {
-        let actor = self.access.user().map(|user| user.id.clone());
         let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, audited })| {
+            let actor = self.access.actor_in(&root.tenant);
             let entry = JournalEntry { at: self.now, actor: actor.clone(), events };
             let journal = (!entry.events.is_empty() && !erased).then(|| root.journal.append(id, encode(&entry)));
             let audit = (!audited.is_empty()).then(|| {
@@ -95,11 +97,6 @@ impl<'a> Tx<'a> {
             Some(draft) => &draft.root,
             None => self.facts.roots[&id].root.as_ref().expect("the root was found before it is used"),
         }
-    }
-
-    /// A root whose id this command may itself have drawn, so that it cannot be asked for.
-    pub(crate) fn find_or_new(&self, id: RootId) -> Option<&Root> {
-        self.find(id).ok().flatten()
     }
 
     pub(crate) fn events(&self, id: RootId) -> &[Event] {
@@ -192,6 +189,9 @@ impl<'a> Tx<'a> {
     pub(crate) fn emit(&mut self, id: RootId, event: Event) {
         let draft = self.draft(id);
         draft.root.runtime.apply(&event);
+        if draft.events.is_empty() {
+            draft.events.reserve(TYPICAL_EVENTS);
+        }
         draft.events.push(event);
     }
 

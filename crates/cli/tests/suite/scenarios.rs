@@ -77,6 +77,8 @@ fn no_faulty_step_passes() {
         ("at: 2027-02-28T00:00:00Z", "time cannot go back"),
         ("wait: 3 days", "not an ISO 8601 duration"),
         ("org: { users: [{ id: buyer, manager: nobody }] }", "INVALID_DIRECTORY"),
+        ("org: { users: [{ id: buyer, roles: [{ role: finance, limit: }] }] }", "leave the key out"),
+        ("org: { users: [{ id: buyer, roles: [{ role: finance, scope: }] }] }", "leave the key out"),
         ("deploy: [missing.yaml]", "cannot read"),
         ("deploy: [org.yaml]", "INVALID_DEFINITION: org.yaml:"),
     ];

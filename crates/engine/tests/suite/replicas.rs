@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::future::join_all;
-use paraf_engine::commands::{ReadRequest, RevokeToken, Signal};
+use paraf_engine::commands::{MergeDirectory, ReadRequest, RevokeToken, Signal, Submit};
 use paraf_engine::rows::RequestRow;
 use paraf_engine::store::{Call, Moment};
 use paraf_engine::{Caller, Code, Permission};
@@ -13,6 +13,7 @@ use paraf_testkit::{Database, on_both_databases};
 use serde_json::json;
 
 use crate::bpmn;
+use crate::tampering::alter;
 use crate::world::*;
 
 on_both_databases!(
@@ -26,6 +27,8 @@ on_both_databases!(
     a_decision_goes_by_the_directory_as_it_is_now,
     replicas_that_start_together_create_one_admin,
     jobs_are_shared_and_run_once,
+    recorded_rates_are_read_back_from_the_store,
+    a_restored_directory_replaces_the_newer_one,
 );
 
 async fn pair(database: Database) -> (World, World) {
@@ -181,4 +184,45 @@ async fn jobs_are_shared_and_run_once(database: Database) {
     assert_eq!(counts.into_iter().map(Result::unwrap).sum::<usize>(), 40);
     assert_eq!(there.waiting().await, vec!["after"; 40].join(" | "));
     here.verify().await;
+}
+
+async fn a_restored_directory_replaces_the_newer_one(database: Database) {
+    let (here, there) = pair(database).await;
+    let on_each_table = |statements: &str| {
+        let tables = ["roots", "journal", "audit", "catalog", "jobs", "instances", "tasks"];
+        alter(&here, &tables.map(|table| statements.replace('$', table)).concat());
+    };
+    let (nobody, promotion) = (Caller::user("nobody"), json!([{ "id": "nobody", "roles": [{ "role": "worker" }] }]));
+    on_each_table("CREATE TABLE kept_$ AS SELECT * FROM $;");
+    here.ok(SYSTEM, directory(promotion.clone())).await;
+    for world in [&here, &there] {
+        world.ok(&nobody, start("")).await;
+    }
+    on_each_table("DELETE FROM $; INSERT INTO $ SELECT * FROM kept_$;");
+
+    // One engine finds out by a write, and the other by a read.
+    assert_eq!(here.refusal(&nobody, start("")).await, Some(Code::NotPermitted));
+    assert_eq!(code(there.engine.authorize(&nobody, Permission::Run).await), Some(Code::NotPermitted));
+    here.ok(SYSTEM, directory(promotion)).await;
+    there.ok(&nobody, start("")).await;
+    here.verify().await;
+}
+
+async fn recorded_rates_are_read_back_from_the_store(database: Database) {
+    let (here, there) = pair(database).await;
+    let definition = "{ code: PAY, submitters: role('requester'), \
+        document: { type: pay, amount: total, currency: currency }, nodes: [{ key: SIGN, candidateRule: role('approver') }] }";
+    here.deploy_file(SYSTEM, "pay.yaml", definition).await.unwrap();
+    let with_rate = |rate| -> MergeDirectory {
+        let users = json!([{ "id": "approver", "roles": [{ "role": "approver", "limit": "80 EUR" }] }]);
+        let rates = json!([{ "from": "USD", "to": "EUR", "rate": rate, "since": "2030-01-01" }]);
+        serde_json::from_value(json!({ "users": users, "rates": rates })).unwrap()
+    };
+    here.ok(SYSTEM, with_rate("0.8")).await;
+    let payment =
+        Submit { definition: "PAY".into(), document: json!({ "total": 100, "currency": "USD" }), ..expense() };
+    let request = here.ok(&Caller::user("requester"), payment).await.request;
+    here.ok(SYSTEM, with_rate("0.9")).await;
+    there.ok(&Caller::user("approver"), approve(&request)).await;
+    there.verify().await;
 }

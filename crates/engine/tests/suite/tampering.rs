@@ -39,6 +39,13 @@ const CASES: &[(&str, &str, &str)] = &[
     ("parts", "UPDATE parts SET data = (SELECT state FROM roots WHERE root = $I)", "was altered or removed"),
     ("parts", "DELETE FROM parts", "was altered or removed"),
     ("roots", "DELETE FROM roots WHERE root = $D", "should have 0"),
+    (
+        "catalog",
+        "UPDATE catalog SET entry = replace(entry, 'approver\"}', 'admin\"}') WHERE key = 'user/approver'",
+        "its directory is not what",
+    ),
+    ("catalog", "DELETE FROM catalog WHERE key = 'user/nobody'", "its directory is not what"),
+    ("requests", "UPDATE requests SET state = 'rejected'", "its requests are not what"),
     ("tasks", "DELETE FROM tasks", "are not those of its state"),
 ];
 
@@ -52,7 +59,8 @@ async fn tampering_is_reported(database: Database) {
     let request = world.submit(&Caller::user("requester")).await;
     world.refusal(&Caller::user("nobody"), approve(&request)).await.unwrap();
     world.ok(&Caller::user("approver"), approve(&request)).await;
-    assert_eq!(Verification::of(world.engine.store()).await.unwrap().roots, 3);
+    // The catalog, two definitions, the instance and the document.
+    assert_eq!(Verification::of(world.engine.store()).await.unwrap().roots, 5);
 
     for (table, statement, expected) in CASES {
         let statement =

@@ -7,6 +7,7 @@ use paraf_engine::commands::*;
 use paraf_engine::rows::*;
 use paraf_engine::{Caller, Code, Leased, Paging, Query};
 use paraf_testkit::{Database, on_both_databases};
+use serde_json::json;
 
 use crate::authorization::attempts;
 use crate::bpmn;
@@ -17,6 +18,8 @@ on_both_databases!(
     requests_stay_within_their_tenant,
     a_shared_definition_gives_each_tenant_its_own_instances,
     an_inbox_cursor_names_nothing_of_another_tenant,
+    a_visiting_admin_is_told_from_the_tenants_own,
+    users_who_meet_in_a_tenant_have_different_ids,
 );
 
 const PAGE: Paging = Paging { after: None, limit: 10 };
@@ -164,9 +167,43 @@ async fn an_inbox_cursor_names_nothing_of_another_tenant(database: Database) {
     for task in tasks {
         world.deploy(SYSTEM, &[bpmn::start(), task]).await;
         let own = world.ok(&user("zeta", "admin"), start("")).await.id;
-        futures_util::future::join_all((0..40).map(|_| world.ok(&owner, start("")))).await;
-        let page = world.engine.inbox(&user("zeta", "nobody"), Paging { after: Some(own), limit: 1 }).await.unwrap();
+        // More than one call examines before it gives a short page.
+        futures_util::future::join_all((0..2050).map(|_| world.ok(&owner, start("")))).await;
+        let page = world.engine.inbox(&user("zeta", "nobody"), Paging { after: Some(own), limit: 2 }).await.unwrap();
         assert_eq!(page.items[0].instance, own);
-        assert!(page.next.is_none_or(|next| next.root == own.root));
+        assert_eq!((page.items.len(), page.next), (1, None));
+    }
+}
+
+async fn a_visiting_admin_is_told_from_the_tenants_own(database: Database) {
+    let world = World::new(database).await;
+    world.organise(SYSTEM).await;
+    let own = user("acme", "admin");
+    world.ok(&Caller::user("admin"), CreateTenant { id: "acme".into(), password_hash: "unused".into() }).await;
+    world.ok(&own, directory(json!([{ "id": "clerk" }]))).await;
+    let actors = async |caller| {
+        let trail = world.engine.catalog_trail(caller, 0, 10).await.unwrap();
+        words(trail.into_iter().filter_map(|entry| entry.entry.actor))
+    };
+    assert_eq!(actors(&own).await, "/admin admin");
+    assert_eq!(actors(SYSTEM).await, "admin");
+}
+
+async fn users_who_meet_in_a_tenant_have_different_ids(database: Database) {
+    let world = two_tenants(database).await;
+    let refused = Some(Code::InvalidDirectory);
+    for (tenant, entry, expected) in [
+        ("", json!({ "id": "visitor", "tenants": ["acme"] }), None),
+        ("acme", json!({ "id": "visitor" }), refused),
+        ("zeta", json!({ "id": "visitor" }), None),
+        ("acme", json!({ "id": "local" }), None),
+        ("", json!({ "id": "local", "tenants": ["acme"] }), refused),
+        ("", json!({ "id": "local", "tenants": ["zeta"] }), None),
+    ] {
+        assert_eq!(
+            world.refusal(&user(tenant, "admin"), directory(json!([entry]))).await,
+            expected,
+            "{tenant}: {entry}"
+        );
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Authority, State, Verdict};
 use crate::RootId;
 use crate::audit::AuditEvent;
-use crate::catalog::Money;
+use crate::catalog::{Money, Rate};
 use crate::chain::{Digest, Sealed};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub struct Submission {
     pub content: Sealed,
     pub unit: Option<Name>,
     pub amount: Option<Money>,
+    /// The rates that its guards used, and those for the currencies of authority limits.
+    pub rates: Vec<Rate>,
     pub requester: Name,
     pub created_by: Option<Name>,
     pub editors: Vec<Name>,
@@ -92,6 +94,8 @@ pub enum BlockCode {
 #[serde(rename_all = "camelCase")]
 pub struct Evidence {
     pub actor: Name,
+    /// How the actor signed in: `password`, `token:ID`, or `vouched` for by an embedding program.
+    pub credential: Name,
     /// None where the actor was refused for lack of it.
     pub authority: Option<Authority>,
     pub amount: Option<Money>,

@@ -7,7 +7,7 @@ use paraf_model::approval::Policy;
 use serde::{Deserialize, Serialize};
 
 use super::{Block, BlockCode, Document, Request, RuleFacts};
-use crate::catalog::{Catalog, Grant, Money, Rate, User, UserKind};
+use crate::catalog::{Catalog, Grant, Rate, User, UserKind};
 use crate::{Code, Decided, Error, Id, Reason, Tx};
 
 /// A step's candidates as the directory stands now.
@@ -15,6 +15,7 @@ pub(crate) struct Panel<'a> {
     pub catalog: &'a Catalog,
     document: &'a Document,
     request: &'a Request,
+    facts: RuleFacts<'a>,
     pub candidates: Vec<Candidate>,
     pub block: Option<Block>,
 }
@@ -35,29 +36,25 @@ impl<'a> Panel<'a> {
         let (submission, catalog) = (&found.submission, tx.catalog(&tx.root(request.root).tenant)?);
         let node = tx.definition(submission.definition)?.node(step)?;
         let policy = node.policy().ok_or_else(|| Error::not_found("approval step", step))?;
-        let facts = RuleFacts {
-            catalog,
-            document: tx.content(request.root, submission)?.datum,
-            requester: &submission.requester,
-            amount: submission.amount.as_ref(),
-            submitted_at: found.submitted_at,
-            lacked_rate: false.into(),
-        };
-        let mut panel = Self { catalog, document, request: found, candidates: Vec::new(), block: None };
-        panel.block = panel.fill(policy, &facts).err();
+        let datum = tx.content(request.root, submission)?.datum;
+        let facts =
+            RuleFacts::new(catalog, datum, &submission.requester, submission.amount.as_ref(), found.submitted_at);
+        let facts = facts.with_recorded(&submission.rates);
+        let mut panel = Self { catalog, document, request: found, facts, candidates: Vec::new(), block: None };
+        panel.block = panel.fill(policy).err();
         Ok(panel)
     }
 
-    fn fill(&mut self, policy: &Policy, facts: &RuleFacts<'_>) -> Result<(), Block> {
-        let propose = |rule: &Rule| {
+    fn fill(&mut self, policy: &Policy) -> Result<(), Block> {
+        let propose = |rule: &Rule, facts: &RuleFacts<'_>| {
             let failed =
                 |error| Block { code: BlockCode::RuleFailed, message: format!("{} failed: {error}", rule.source()) };
             Ok(rule.candidates(facts).map_err(failed)?.into_iter().filter(super::rules::can_approve).collect())
         };
-        self.candidates = propose(&policy.candidates)?;
+        self.candidates = propose(&policy.candidates, &self.facts)?;
         if let Some(fallback) = policy.fallback.as_ref().filter(|_| self.eligible().next().is_none()) {
             // Those whom the first rule proposed stay on the list, so that their refusals name the true reason.
-            let fallback: Vec<_> = propose(fallback)?;
+            let fallback: Vec<_> = propose(fallback, &self.facts)?;
             self.candidates = self.candidates.drain(..).chain(fallback).collect::<BTreeSet<_>>().into_iter().collect();
         }
         if policy.quorum.is_some() {
@@ -135,21 +132,19 @@ impl<'a> Panel<'a> {
         sufficient.filter(|_| !in_scope.is_empty())
     }
 
-    /// No rate, no authority.
+    /// A limit covers nothing where the document has no amount, or there is no rate.
     fn within(&self, grant: &Grant) -> Option<Authority> {
         let granted = |rate: Option<&Rate>| Authority {
             candidate: Candidate::Role(grant.role.clone()),
             grant: Some(grant.clone()),
             rate: rate.cloned(),
         };
-        let (Some(limit), Some(amount @ Money { currency, .. })) = (&grant.limit, &self.request.submission.amount)
-        else {
-            return Some(granted(None));
-        };
-        if *currency == limit.currency {
+        let Some(limit) = &grant.limit else { return Some(granted(None)) };
+        let amount = self.request.submission.amount.as_ref()?;
+        if amount.currency == limit.currency {
             return (amount.amount <= limit.amount).then(|| granted(None));
         }
-        let rate = self.catalog.rate(currency, &limit.currency, self.request.submitted_at)?;
-        rate.is_within(amount, limit).ok()?.then(|| granted(Some(rate)))
+        let rate = self.facts.rate(&limit.currency)?;
+        rate.is_within(amount, limit).ok()?.then(|| granted(Some(&rate)))
     }
 }

@@ -1,11 +1,11 @@
 //! What guards and candidate rules see: the document, the requester and the directory.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use paraf_expr::{Candidate, Datum, EvalError, Function, Name, RuleScope, Time};
 
 use crate::access::{ADMIN, AUDITOR, OPERATOR};
-use crate::catalog::{Catalog, Money};
+use crate::catalog::{Catalog, Money, Rate};
 
 pub(crate) struct RuleFacts<'a> {
     pub catalog: &'a Catalog,
@@ -13,7 +13,9 @@ pub(crate) struct RuleFacts<'a> {
     pub requester: &'a Name,
     pub amount: Option<&'a Money>,
     /// Rates are those of the day of submission.
-    pub submitted_at: Time,
+    submitted_at: Time,
+    /// Those recorded at submission, and those that have been looked up since.
+    rates: RefCell<Vec<Rate>>,
     /// Set where a rule failed for want of a rate, which has a code of its own.
     pub lacked_rate: Cell<bool>,
 }
@@ -46,13 +48,52 @@ impl RuleScope for RuleFacts<'_> {
     }
 }
 
-impl RuleFacts<'_> {
+impl<'a> RuleFacts<'a> {
+    pub fn new(
+        catalog: &'a Catalog,
+        document: Datum,
+        requester: &'a Name,
+        amount: Option<&'a Money>,
+        submitted_at: Time,
+    ) -> Self {
+        Self {
+            catalog,
+            document,
+            requester,
+            amount,
+            submitted_at,
+            rates: RefCell::default(),
+            lacked_rate: false.into(),
+        }
+    }
+
+    pub fn with_recorded(self, rates: &[Rate]) -> Self {
+        Self { rates: rates.to_vec().into(), ..self }
+    }
+
+    /// Between the document's currency and another. The directory is asked only for one that is not on record.
+    pub fn rate(&self, other: &Name) -> Option<Rate> {
+        let own = self.amount.map(|money| &money.currency).filter(|&own| own != other)?;
+        let mut rates = self.rates.borrow_mut();
+        if let Some(known) = rates.iter().find(|rate| rate.from == *other || rate.to == *other) {
+            return Some(known.clone());
+        }
+        rates.push(self.catalog.rate(own, other, self.submitted_at)?.clone());
+        rates.last().cloned()
+    }
+
+    /// Those that rules have used, and those that anybody's limit would need.
+    pub fn rates_to_record(&self) -> Vec<Rate> {
+        self.catalog.limit_currencies.iter().for_each(|currency| drop(self.rate(currency)));
+        self.rates.take()
+    }
+
     fn amount_in(&self, currency: &Name) -> Result<rust_decimal::Decimal, EvalError> {
         let money = self.amount.ok_or_else(|| EvalError("the document has no amount".to_owned()))?;
         if money.currency == *currency {
             return Ok(money.amount);
         }
-        let Some(rate) = self.catalog.rate(&money.currency, currency, self.submitted_at) else {
+        let Some(rate) = self.rate(currency) else {
             self.lacked_rate.set(true);
             return Err(EvalError(format!("the directory has no rate between {} and {currency}", money.currency)));
         };

@@ -43,8 +43,12 @@ impl Catalog {
         }
         let administers =
             |user: &User| user.active && user.roles.iter().any(|grant| grant.role == ADMIN && grant.scope.is_none());
-        if !merged.members(&Candidate::Role(ADMIN.into())).any(administers) {
-            faults.push("no active user would be left with the role admin".to_owned());
+        let has_password = |user: &User| self.passwords.contains_key(&user.id);
+        // A program that embeds the engine may vouch for its administrators, and give them no password.
+        let vouched = !self.members(&Candidate::Role(ADMIN.into())).any(|user| administers(user) && has_password(user));
+        let signs_in = |user: &User| vouched || has_password(user);
+        if !merged.members(&Candidate::Role(ADMIN.into())).any(|user| administers(user) && signs_in(user)) {
+            faults.push("no active user who can sign in would be left with the role admin".to_owned());
         }
         faults
     }

@@ -36,8 +36,16 @@ pub enum UserKind {
 pub struct Grant {
     pub role: Name,
     /// A unit, which includes those below it. Without one the role holds everywhere.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub scope: Option<Name>,
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub limit: Option<Money>,
+}
+
+/// A scope or limit that somebody forgot to fill in must not mean that there is none.
+fn not_blank<'de, T: Deserialize<'de>, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let blank = || serde::de::Error::custom("give a value, or leave the key out for a role without this bound");
+    Option::deserialize(deserializer)?.map(Some).ok_or_else(blank)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -37,6 +37,8 @@ pub struct Catalog {
     pub series: BTreeMap<(Family, Name), Arc<Series>>,
     /// The catalogs of the other tenants. Only the default tenant's catalog lists them.
     pub tenants: BTreeMap<Name, RootId>,
+    /// Every currency in which a limit has been given.
+    pub limit_currencies: BTreeSet<Name>,
     /// Who is in each group and role.
     members: BTreeMap<Candidate, BTreeSet<Name>>,
 }
@@ -76,6 +78,18 @@ impl Token {
 }
 
 impl Entry {
+    /// What a chain covers can never be erased, so personal details stay out of it.
+    pub fn audited(&self) -> Self {
+        match self {
+            Self::User(user) => Self::User(User { name: None, email: None, ..user.clone() }),
+            other => other.clone(),
+        }
+    }
+
+    pub fn is_of_directory(&self) -> bool {
+        matches!(self, Self::User(_) | Self::Unit(_) | Self::Calendar { .. } | Self::Rate(_))
+    }
+
     pub fn key(&self) -> String {
         match self {
             Self::User(user) => format!("user/{}", user.id),
@@ -132,6 +146,8 @@ impl Catalog {
         for joined in user.memberships() {
             self.members.entry(joined).or_default().insert(user.id.clone());
         }
+        self.limit_currencies
+            .extend(user.roles.iter().flat_map(|grant| &grant.limit).map(|limit| limit.currency.clone()));
         self.users.insert(user.id.clone(), user.into());
     }
 

@@ -50,6 +50,9 @@ impl Rate {
 }
 
 fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
+    if !deserializer.is_human_readable() {
+        return <Decimal as Deserialize>::deserialize(deserializer);
+    }
     match serde_json::Value::deserialize(deserializer)? {
         serde_json::Value::String(text) => exact_decimal(&text),
         other => exact_decimal(&other.to_string()),

@@ -42,6 +42,7 @@ impl Command for Decide {
         let submission = tx.request(request)?.1.submission.clone();
         let evidence = Box::new(Evidence {
             actor: tx.access.signed_in()?.id.clone(),
+            credential: tx.access.credential(),
             authority,
             amount: submission.amount,
             definition: submission.definition,

@@ -190,6 +190,8 @@ fn release(
         resource: resource.name.clone(),
         checksum: resource.checksum,
     };
+    // Also where it has no start event to arm, so that no other root can have its id.
+    tx.create(info.id, info.tenant.clone());
     releases.push(Release { version: info.version, definition: info.id, deployment });
     tx.put(catalog, Entry::Series(Series { family, key, document_type: document_type(graph).cloned(), releases }))?;
     tx.record(Record::Definition(info.clone()));

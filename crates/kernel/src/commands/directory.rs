@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use paraf_expr::Name;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::access::Permission;
+use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
 use crate::catalog::{Calendar, Catalog, Entry, Grant, Rate, Unit, User, UserKind};
 use crate::process::{Job, Work};
@@ -83,6 +83,7 @@ impl Command for MergeDirectory {
         let mut faults: Vec<_> = repeated.map(|key| format!("{key}: it is listed twice")).collect();
         let changed: Vec<_> = entries.into_iter().filter(|entry| !catalog.holds(entry)).collect();
         faults.extend(catalog.faults_after(&changed));
+        faults.extend(namesakes(tx, &changed)?);
         if let Some(error) = Error::from_faults(Code::InvalidDirectory, faults) {
             return Err(error.into());
         }
@@ -96,6 +97,22 @@ impl Command for MergeDirectory {
         }
         Ok(merged)
     }
+}
+
+/// Tasks name users by id alone, so no two users who take part in one tenant may share an id.
+fn namesakes(tx: &Tx<'_>, changed: &[Entry]) -> Decided<Vec<String>> {
+    let (home, default) = (&tx.access.home.tenant, tx.catalog(DEFAULT_TENANT)?);
+    let mut faults = Vec::new();
+    for entry in changed {
+        let Entry::User(user) = entry else { continue };
+        let mut clashes = default.user(&user.id).is_some_and(|visitor| visitor.tenants.contains(home));
+        for tenant in user.tenants.iter().filter(|&tenant| default.tenants.contains_key(tenant)) {
+            clashes |= tx.catalog(tenant)?.user(&user.id).is_some();
+        }
+        faults
+            .extend(clashes.then(|| format!("{}: another user of that id takes part in the same tenant", entry.key())));
+    }
+    Ok(faults)
 }
 
 impl MergeDirectory {
@@ -145,11 +162,7 @@ impl UnitPatch {
 
 impl Tx<'_> {
     pub(super) fn change_directory(&mut self, catalog: &Catalog, entry: Entry) -> Decided<()> {
-        // What the chain covers can never be erased, so personal details stay out of it.
-        let audited = match &entry {
-            Entry::User(user) => Entry::User(User { name: None, email: None, ..user.clone() }),
-            other => other.clone(),
-        };
+        let audited = entry.audited();
         self.put(catalog, entry)?;
         self.audit(catalog.root, None, AuditEvent::DirectoryChanged { entry: Box::new(audited) });
         Ok(())

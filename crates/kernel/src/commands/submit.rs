@@ -47,14 +47,8 @@ impl Command for Submit {
         let content = self.read(tx, approval);
         let amount = content.as_ref().ok().and_then(|content| content.amount.clone());
         let amount = amount.map(|(amount, currency)| Money { amount, currency });
-        let facts = RuleFacts {
-            catalog,
-            document: content.as_ref().map_or(Datum::Record(Default::default()), |content| content.datum.clone()),
-            requester: &user.id,
-            amount: amount.as_ref(),
-            submitted_at: tx.now,
-            lacked_rate: false.into(),
-        };
+        let datum = content.as_ref().map_or(Datum::Record(Default::default()), |content| content.datum.clone());
+        let facts = RuleFacts::new(catalog, datum, &user.id, amount.as_ref(), tx.now);
         let content = self.authorize(user, approval, &facts, content)?;
         self.check_names(&facts)?;
 
@@ -64,6 +58,7 @@ impl Command for Submit {
             return Ok(Submitted { request: repeated, created: false });
         }
         let passed_over = passed_over(&definition.graph, &facts)?;
+        let rates = facts.rates_to_record();
         let root = known.unwrap_or_else(|| {
             let root = tx.new_id();
             tx.create(root, catalog.tenant.clone());
@@ -82,6 +77,7 @@ impl Command for Submit {
             content: tx.seal(root, self.document.to_string().as_bytes(), true),
             unit: content.unit,
             amount,
+            rates,
             requester: user.id.clone(),
             created_by: self.created_by.clone(),
             editors: self.editors.clone(),
@@ -150,6 +146,16 @@ impl Submit {
         let lost = || Error::not_found("document", &self.document_id);
         let document = tx.document(root)?.ok_or_else(lost)?;
         let latest = document.latest();
+        // Being allowed to submit for one unit gives no say over another unit's document.
+        let user = tx.access.signed_in()?;
+        if !document.is_maker(&user.id) {
+            let approval = tx.definition(latest.submission.definition)?.graph.approval.as_ref().ok_or_else(lost)?;
+            let content = tx.content(root, &latest.submission)?;
+            let amount = latest.submission.amount.as_ref();
+            let facts = RuleFacts::new(tx.access.home, content.datum.clone(), &user.id, amount, tx.now);
+            self.authorize(user, approval, &facts, Ok(content))?;
+        }
+
         let (id, highest) = (root.with(latest.n), latest.submission.revision);
         if self.revision < highest {
             let message = format!("revision {highest} of {} has already been submitted", self.document_id);

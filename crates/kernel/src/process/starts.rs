@@ -43,9 +43,6 @@ pub(crate) fn arm(tx: &mut Tx<'_>, info: &DefinitionInfo, graph: &Graph, replace
         {
             return Err(fault(format!("another process already starts on the message '{name}'")).into());
         }
-        if tx.find_or_new(info.id).is_none() {
-            tx.create(info.id, info.tenant.clone());
-        }
         tx.open_wait(info.id, None, node.id.clone(), kind);
     }
     Ok(())

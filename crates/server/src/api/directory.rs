@@ -62,7 +62,11 @@ mirror!(#[serde(rename_all = "lowercase")] UserKind of catalog::UserKind { Perso
 struct Grant {
     role: String,
     /// A unit, which includes those below it. Without one the role holds everywhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     scope: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     limit: Option<Money>,
 }
 

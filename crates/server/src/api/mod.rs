@@ -5,6 +5,7 @@ mod audit;
 mod call;
 mod definitions;
 mod directory;
+mod document;
 mod external_tasks;
 mod instances;
 mod jobs;

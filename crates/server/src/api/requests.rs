@@ -41,6 +41,7 @@ struct Submission {
     revision: Option<u64>,
     /// Its numbers are kept exactly as they are written.
     #[schema(value_type = BTreeMap<String, Value>)]
+    #[serde(deserialize_with = "super::document::unambiguous")]
     document: Value,
     /// Who made the document, if not the caller. They cannot approve it.
     created_by: Option<String>,

@@ -50,6 +50,38 @@ scenarios:
       - { as: clerk, submit: { id: D-2, document: { amount: 1200, currency: USD } } }
       - expect: { open: { SIGN: [dollar-signer] } }
 
+  - name: a request keeps the rates of its submission when they are corrected
+    steps:
+      - { as: clerk, submit: { document: { amount: 1300, currency: USD } } }
+      - org: { rates: [{ from: USD, to: EUR, rate: 0.5, since: 2027-01-01 }] }
+      - expect: { open: { SIGN: [dollar-signer] } }
+      - { as: euro-signer, approve: SIGN, refused: OVER_AUTHORITY_LIMIT }
+      - { as: clerk, submit: { id: D-2, document: { amount: 1300, currency: USD } } }
+      - org: { rates: [{ from: USD, to: EUR, rate: 2, since: 2027-01-01 }] }
+      - expect: { open: { SIGN: [euro-signer, dollar-signer] } }
+      - { as: euro-signer, approve: SIGN }
+
+  - name: a rate that was missing at submission can be added, beside one that is on record
+    steps:
+      - org: { rates: [{ from: CHF, to: USD, rate: 3, since: 2027-01-01 }] }
+      - { as: clerk, submit: { document: { amount: 900, currency: CHF } } }
+      - expect: { blocked: NO_ELIGIBLE_APPROVER }
+      - org:
+          rates:
+            - { from: CHF, to: USD, rate: 1, since: 2027-01-01 }
+            - { from: CHF, to: EUR, rate: 1, since: 2027-01-01 }
+      - expect: { open: { SIGN: [euro-signer] }, blocked: null }
+      - { as: euro-signer, approve: SIGN }
+
+  - name: a limit covers no document without an amount
+    steps:
+      - deploy: [memo.yaml]
+      - { as: clerk, submit: { definition: MEMO } }
+      - { as: euro-signer, approve: SIGN, refused: OVER_AUTHORITY_LIMIT }
+      - expect: { open: { SIGN: [] }, blocked: NO_ELIGIBLE_APPROVER }
+      - org: { users: [{ id: euro-signer, roles: [{ role: signer, scope: NORTH }] }] }
+      - { as: euro-signer, approve: SIGN }
+
   - name: a rate applies from its first day
     steps:
       - org: { rates: [{ from: USD, to: EUR, rate: 1, since: 2027-04-01 }] }

@@ -78,3 +78,19 @@ scenarios:
       - { as: clerk, submit: {} }
       - { as: lead, reject: LEAD, reason: private }
       - { as: clerk, cancel: {}, reason: never mind, refused: ILLEGAL_TRANSITION }
+
+  - name: a submitter of one unit has no say over another unit's document
+    steps:
+      - org:
+          users:
+            - { id: north-clerk, manager: lead, roles: [{ role: requester, scope: NORTH }] }
+            - { id: south-clerk, manager: lead, roles: [{ role: requester, scope: SOUTH }] }
+      - { as: clerk, submit: { revision: 2 } }
+      - { as: south-clerk, submit: { revision: 3, document: { unit: SOUTH } }, refused: NOT_PERMITTED }
+      - { as: south-clerk, submit: { revision: 2 }, refused: NOT_PERMITTED }
+      - { as: south-clerk, submit: { revision: 2, document: { unit: SOUTH } }, refused: NOT_PERMITTED }
+      - { as: south-clerk, submit: { revision: 1, document: { unit: SOUTH } }, refused: NOT_PERMITTED }
+      - expect: { revision: 2, state: pending }
+      - { as: north-clerk, submit: { revision: 3 } }
+      - expect: { revision: 2, state: superseded }
+      - { as: south-clerk, submit: { id: D-2, document: { unit: SOUTH } } }

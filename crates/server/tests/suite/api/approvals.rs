@@ -10,6 +10,8 @@ paraf_testkit::on_both_databases!(
     money_is_exact,
     orders_are_returned_rejected_and_cancelled,
     lists_are_filtered_and_paged,
+    evidence_names_the_credential,
+    an_auditor_of_one_unit_sees_only_its_revisions,
 );
 
 fn an_order_is_approved_and_leaves_evidence(database: Database) {
@@ -146,4 +148,35 @@ fn lists_are_filtered_and_paged(database: Database) {
     ] {
         assert_eq!(column(&all(client, &format!("/api/v1/requests{query}")), "/documentId"), expected, "{query}");
     }
+}
+
+fn evidence_names_the_credential(database: Database) {
+    let paraf = company(database);
+    let (buyer, first) = (paraf.user("buyer"), json!({ "revision": 1 }));
+    paraf.admin.put("/api/v1/users/supervisor/password", json!({ "password": "long enough" })).ok();
+    let token = paraf.admin.post("/api/v1/users/budget-owner/tokens", json!({ "label": "phone" })).ok();
+    let request = buyer.post("/api/v1/requests", order("PO-1", "100")).ok();
+    let request = Client::basic(&paraf.url, "supervisor", "long enough").post(&step(&request, "/approve"), &first).ok();
+    Client::bearer(&paraf.url, token["secret"].as_str().unwrap()).post(&step(&request, "/approve"), &first).ok();
+    let trail = all(&buyer, &at("requests", &request, "/audit"));
+    let expected = json!(["password", format!("token:{}", token["id"].as_str().unwrap())]);
+    assert_eq!(column(&trail[1..], "/events/0/evidence/credential"), expected);
+}
+
+fn an_auditor_of_one_unit_sees_only_its_revisions(database: Database) {
+    let paraf = company(database);
+    merge(&paraf.admin, json!({ "users": [{ "id": "outsider", "roles": [{ "role": "auditor", "scope": "NL01" }] }] }))
+        .ok();
+    let buyer = paraf.user("buyer");
+    let request = buyer.post("/api/v1/requests", order("PO-1", "100")).ok();
+    let decision = json!({ "revision": 1, "reason": "not our cost" });
+    paraf.user("supervisor").post(&step(&request, "/request-change"), decision).ok();
+    let mut moved = order("PO-1", "200");
+    (moved["revision"], moved["document"]["costCenter"]) = (2.into(), "CC-200".into());
+    let path = at("requests", &buyer.post("/api/v1/requests", moved).ok(), "/audit");
+
+    let whole = all(&buyer, &path);
+    assert_eq!(column(&whole, "/actor"), json!(["buyer", "supervisor", "buyer"]));
+    let hidden = json!({ "actor": null, "events": [] });
+    assert_has(&all(&paraf.user("outsider"), &path).into(), json!([hidden, hidden, whole[2]]));
 }

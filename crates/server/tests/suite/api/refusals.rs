@@ -39,6 +39,8 @@ POST /requests | {"revision": "1"} | 400 | INVALID_REQUEST | revision
 POST /requests | {"definition": "X", "documentId": "A", "document": {}} | 404 | NOT_FOUND | 'X'
 POST /requests | {"definition": "PO_APPROVAL", "documentId": "A", "document": {}} | 422 | INVALID_DOCUMENT | vendor
 POST /requests | {"definition": "PO_APPROVAL", "documentId": "A", "document": 1} | 422 | INVALID_DOCUMENT | object
+POST /requests | {"document": {"total": 1, "total": 2}} | 400 | INVALID_REQUEST | 'total' is given twice
+POST /requests | {"document": {"lines": [{"n": 1.5, "\u006e": 2}]}} | 400 | INVALID_REQUEST | 'n' is given twice
 POST /requests/ID/cancel | {"reason": "x"} | 404 | NOT_FOUND | request
 POST /tasks/ID/approve | {} | 400 | INVALID_REQUEST | revision
 POST /tasks/ID/approve | {"revision": 1.5} | 400 | INVALID_REQUEST | revision
@@ -48,6 +50,9 @@ POST /deployments | {} | 400 | INVALID_REQUEST | multipart/form-data
 PATCH /directory | {"people": []} | 400 | INVALID_REQUEST | people
 PATCH /directory | {"users": [{"id": "a", "manager": "b"}]} | 422 | INVALID_DIRECTORY | 'b'
 PATCH /directory | {"users": [{"id": "a\u0000"}]} | 422 | INVALID_DIRECTORY | control
+PATCH /directory | {"users": [{"id": "a", "roles": [{"role": "r", "limit": null}]}]} | 400 | INVALID_REQUEST | leave the key out
+PATCH /directory | {"users": [{"id": "a", "roles": [{"role": "r", "scope": null}]}]} | 400 | INVALID_REQUEST | leave the key out
+PATCH /directory | {"users": [{"id": "admin", "active": false}, {"id": "a", "roles": [{"role": "admin"}]}]} | 422 | INVALID_DIRECTORY | sign in
 PUT /users/buyer/password | {"password": "short"} | 400 | INVALID_REQUEST | 8
 POST /users/buyer/tokens | {"label": "x", "expiresAt": "soon"} | 400 | INVALID_REQUEST | expiresAt
 POST /users/buyer/tokens | {"label": "x", "expiresAt": "2020-01-01T00:00Z"} | 400 | INVALID_REQUEST | expired

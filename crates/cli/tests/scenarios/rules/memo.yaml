@@ -1,0 +1,5 @@
+code: MEMO
+submitters: role('requester')
+document: { type: memo, unit: unit }
+nodes:
+  - { key: SIGN, candidateRule: role('signer') }
