@@ -1,7 +1,7 @@
 //! Values and the expressions that compute them.
 //!
 //! One JUEL parser serves two dialects: [`Expression`] follows Camunda 7, and [`Rule`] is strict and exact.
-//! Nothing here reads a clock or does I/O.
+//! A [`Script`] is JavaScript in a sandbox. Nothing here does I/O, and the time of day comes from the caller.
 
 mod decimal;
 mod error;
@@ -15,7 +15,7 @@ mod value;
 
 pub use decimal::{exact_decimal, exact_product, exact_sum};
 pub use error::{EvalError, SyntaxError};
-pub use process::{Expression, Host, Scope};
+pub use process::{Expression, Host, Scope, Script};
 pub use rule::{Candidate, Datum, Function, Rule, RuleBook, RuleScope, Yield};
 pub use time::Time;
 pub use value::{File, Object, Value};

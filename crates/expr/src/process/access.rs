@@ -134,7 +134,7 @@ impl Evaluator<'_> {
     }
 
     /// Camunda notices that a variable's object has changed and saves it. Here the change is an explicit write.
-    fn assign(&mut self, host: Option<Host>, variable: &Name, value: Value) -> Evaluated<()> {
+    pub(super) fn assign(&mut self, host: Option<Host>, variable: &Name, value: Value) -> Evaluated<()> {
         let host = host.unwrap_or_else(|| if self.scope.has_object(Host::Task) { Host::Task } else { Host::Execution });
         self.scope.call(host, "setVariable", &[variable.clone().into(), value]).map(drop)
     }
@@ -151,7 +151,7 @@ impl Operand {
 }
 
 /// Serialises `changed` again if `original` was an Object, so that a variable keeps its Java type.
-fn like(original: &Value, changed: Value) -> Value {
+pub(super) fn like(original: &Value, changed: Value) -> Value {
     let Value::Object(object) = original else { return changed };
     let (type_name, format) = (object.type_name.clone(), object.format.clone());
     Value::Object(Arc::new(Object { type_name, format, serialized: changed.to_json().to_string() }))

@@ -12,6 +12,7 @@ pub(super) struct Evaluator<'a> {
 }
 
 /// What a part of an expression gives, which need not be something that a variable can hold.
+#[derive(Clone)]
 pub(super) enum Operand {
     Value(Value, Origin),
     /// Joda's, which has other methods than a Date.
@@ -60,7 +61,10 @@ impl<'a> Evaluator<'a> {
     fn operand(&mut self, node: &Node) -> Evaluated<Operand> {
         match &node.kind {
             Kind::Literal(value) => Ok(value.clone().into()),
-            Kind::Identifier(name) => self.identifier(name),
+            Kind::Identifier(name) => match self.identifier(name)? {
+                Some(operand) => Ok(operand),
+                None => fail!("cannot resolve identifier {}: there is no such variable", quoted(name)),
+            },
             Kind::Member(nodes) => {
                 let (base, key) = (self.operand(&nodes[0])?, self.value(&nodes[1])?);
                 self.property(base, &key)
@@ -107,15 +111,12 @@ impl<'a> Evaluator<'a> {
         }))
     }
 
-    fn identifier(&mut self, name: &Name) -> Evaluated<Operand> {
-        match name.as_str() {
-            "execution" if self.scope.has_object(Host::Execution) => Ok(Operand::Host(Host::Execution)),
-            "task" if self.scope.has_object(Host::Task) => Ok(Operand::Host(Host::Task)),
-            _ => match self.scope.variable(name)? {
-                Some(value) => Ok(Operand::Value(value, Origin::Variable(None, name.clone()))),
-                None => fail!("cannot resolve identifier {}: there is no such variable", quoted(name)),
-            },
-        }
+    pub fn identifier(&mut self, name: &Name) -> Evaluated<Option<Operand>> {
+        Ok(match name.as_str() {
+            "execution" if self.scope.has_object(Host::Execution) => Some(Operand::Host(Host::Execution)),
+            "task" if self.scope.has_object(Host::Task) => Some(Operand::Host(Host::Task)),
+            _ => self.scope.variable(name)?.map(|value| Operand::Value(value, Origin::Variable(None, name.clone()))),
+        })
     }
 }
 

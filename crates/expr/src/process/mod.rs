@@ -6,12 +6,14 @@ mod coerce;
 mod evaluate;
 mod methods;
 mod operators;
+mod script;
 
 use std::sync::Arc;
 
 use crate::syntax::{Node, Parser};
 use crate::{EvalError, Name, SyntaxError, Time, Value};
 use evaluate::Evaluator;
+pub use script::Script;
 
 /// A template: plain text, one `${..}` or `#{..}`, which keeps its value's type, or a mix, which gives text.
 #[derive(Clone, Debug)]

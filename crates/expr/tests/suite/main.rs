@@ -1,8 +1,9 @@
-//! Both dialects, as tables of `expression => expected`.
+//! Both dialects and JavaScript, as tables of `expression => expected`.
 
 mod decimals;
 mod process;
 mod rules;
+mod scripts;
 
 /// Runs every row and reports all that differ.
 fn check_table(table: &str, run: impl Fn(&str) -> Result<String, String>) {

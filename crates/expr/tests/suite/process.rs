@@ -71,14 +71,15 @@ fn run(source: &str) -> Result<String, String> {
     Ok(format!("{} {}", value.type_name(), value.to_json()))
 }
 
-struct Variables(Vec<(Name, Value)>);
+pub struct Variables(Vec<(Name, Value)>);
 
 impl Variables {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let untyped = json!({
             "i": 7, "l": 9_007_199_254_740_993_i64, "d": 2.5, "t": true, "n": null,
             "s": "Hello World", "num": "42", "e": "", "u": "Zoë 東京", "raw": r#"{"a":[{"b":1},{"b":2}]}"#,
             "list": ["a", "b", "c"], "none": [], "map": {"k": "v", "n": 2, "in": {"x": true}},
+            "externalTask": {"errorMessage": "no stock", "errorDetails": null, "retries": 2},
         });
         let Value::Map(untyped) = Value::from_json(&untyped) else { panic!("an object becomes a map") };
         let object = |format: &str, serialized: &str| {

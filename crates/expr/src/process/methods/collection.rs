@@ -109,7 +109,7 @@ fn member(value: &Value) -> Evaluated<Value> {
     }
 }
 
-fn depth(value: &Value) -> usize {
+pub(in crate::process) fn depth(value: &Value) -> usize {
     match value {
         Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Map(entries) => 1 + entries.iter().map(|(_, value)| depth(value)).max().unwrap_or(0),

@@ -8,7 +8,7 @@ mod pattern;
 pub(super) mod spin;
 mod string;
 
-pub(super) use collection::entry;
+pub(super) use collection::{depth, entry};
 
 use super::budget::Budget;
 use super::coerce;
@@ -53,6 +53,17 @@ pub(super) fn change(receiver: &Value, name: &str, arguments: &[Value]) -> Evalu
         Value::Json(text) => spin::change(text, name, arguments),
         _ => Ok(None),
     }
+}
+
+/// Whether `name` is a method of a collection or a JSON node. Methods are pure, so trying them is harmless.
+pub(super) fn exists(receiver: &Value, name: &str) -> bool {
+    // Every node has the same methods, and a small one is quick to parse.
+    let receiver = if let Value::Json(_) = receiver { &Value::Json("null".into()) } else { receiver };
+    let arguments = [Value::from(""), Value::from("")];
+    (0..=arguments.len()).map(|count| &arguments[..count]).any(|arguments| {
+        !matches!(call(receiver, name, arguments, &mut Budget::default()), Ok(None))
+            || !matches!(change(receiver, name, arguments), Ok(None))
+    })
 }
 
 fn number(number: &Value, name: &str, arguments: &[Value]) -> Answer {

@@ -1,0 +1,131 @@
+// Builds what a script sees around the callbacks in `native`, and returns the helpers that those need.
+(native, source) => {
+  const define = (object, name, value) =>
+    Object.defineProperty(object, name, { value, writable: true, configurable: true });
+
+  // A promise's executor and a stack hook would swallow the interrupt that enforces the limits.
+  delete Promise.prototype.constructor;
+  delete Error.prepareStackTrace;
+  for (const name of ["Promise", "queueMicrotask", "InternalError"]) delete globalThis[name];
+
+  // Java objects stay outside, behind proxies. A list also has the methods of an array.
+  const ids = new WeakMap();
+  const method = (id, name) => (...values) => native.call(id, name, values);
+  const iterator = list => {
+    let at = 0;
+    return { hasNext: () => at < list.size(), next: () => list.get(at++) };
+  };
+  function object(id, shape) {
+    const isList = shape === "list";
+    const has = key => typeof key === "string" && native.has(id, key);
+    const proxy = new Proxy(isList ? [] : {}, {
+      get(target, key) {
+        if (isList && key === "iterator") return () => iterator(proxy);
+        if (key === "toJSON") return shape === "json" ? () => proxy.mapTo("") : undefined;
+        const inherited = typeof key === "symbol" || (key in target && key !== "length" && key !== "toString");
+        return inherited ? target[key] : native.get(id, key);
+      },
+      set: (_, key, value) => (native.set(id, key, value), true),
+      deleteProperty(_, key) {
+        if (isList) throw new TypeError("cannot delete from a list; call remove()");
+        native.call(id, "remove", [key]);
+        return true;
+      },
+      has: (target, key) => key in target || has(key),
+      ownKeys: target => native.keys(id).concat(Reflect.ownKeys(target)),
+      getOwnPropertyDescriptor: (target, key) =>
+        has(key)
+          ? { get: () => native.get(id, key), enumerable: true, configurable: true }
+          : Reflect.getOwnPropertyDescriptor(target, key),
+    });
+    ids.set(proxy, id);
+    return proxy;
+  }
+
+  for (const [type, names] of [
+    [String, "equals compareTo compareToIgnoreCase equalsIgnoreCase contentEquals contains isEmpty isBlank"],
+    [String, "matches replaceFirst strip stripLeading stripTrailing getBytes hashCode"],
+    [Number, "equals compareTo intValue longValue doubleValue"],
+    [Boolean, "equals booleanValue"],
+    [Date, "equals compareTo before after"],
+  ]) {
+    for (const name of names.split(" ")) {
+      define(type.prototype, name, function (...values) {
+        return native.callOn(this, name, values);
+      });
+    }
+  }
+
+  class BpmnError extends Error {
+    constructor(code, message) {
+      if (code == null || code === "") throw new TypeError("a BpmnError needs an error code");
+      super(message ?? undefined);
+      this.errorCode = String(code);
+    }
+    getErrorCode() {
+      return this.errorCode;
+    }
+    getMessage() {
+      return Object.hasOwn(this, "message") ? String(this.message) : null;
+    }
+  }
+  function javaClass(name) {
+    if (["camunda", "operaton"].some(maker => name === `org.${maker}.bpm.engine.delegate.BpmnError`)) return BpmnError;
+    throw new Error(`Java classes are not available, apart from BpmnError; rewrite the use of ${name} in JavaScript`);
+  }
+  const javaPackage = path =>
+    new Proxy(function () { javaClass(path); }, {
+      get(_, name) {
+        if (typeof name === "symbol") return () => javaClass(path);
+        const inner = path ? `${path}.${name}` : name;
+        return name[0] < "a" ? javaClass(inner) : javaPackage(inner);
+      },
+    });
+  const packages = { __proto__: null, java: "java", javax: "javax", org: "org", com: "com", Packages: "" };
+
+  const ignore = () => {};
+  const S = value => (ids.has(value) && value.toJSON ? value : native.spin(value));
+  Math.random = native.random;
+  Object.assign(globalThis, {
+    S,
+    JSON: Object.assign(value => S(value), { parse: JSON.parse, stringify: JSON.stringify }),
+    Java: { type: javaClass, from: list => Array.from(list) },
+    print: ignore,
+    console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore },
+  });
+
+  // A name is what the script assigned, else a global, else a process variable, else a Java package.
+  // `var x` declares a global without a value, which must not hide the variable.
+  const locals = { __proto__: null };
+  const variables = new Proxy({}, {
+    has: (_, name) =>
+      name in globalThis
+        ? globalThis[name] === undefined && name !== "undefined"
+        : name in packages || native.exists(name),
+    get(_, name) {
+      if (typeof name === "symbol") return undefined;
+      return name in packages && !native.exists(name) ? javaPackage(packages[name]) : native.variable(name);
+    },
+    set: (_, name, value) => Reflect.set(locals, name, value),
+  });
+  define(globalThis, "$paraf", { variables, locals, source });
+
+  const Clock = Date;
+  return {
+    object,
+    method,
+    date: millis => new Clock(millis),
+    id: value => ids.get(value),
+    bpmnError: thrown => (thrown instanceof BpmnError ? [thrown.getErrorCode(), thrown.getMessage()] : null),
+    classify(value) {
+      if (ids.has(value)) return ["lent", ids.get(value)];
+      if (Array.isArray(value)) return ["list", value];
+      if (value instanceof Clock) return ["date", value.getTime()];
+      if (value instanceof Set) return ["list", [...value]];
+      if (value instanceof Map) return ["map", Object.fromEntries(value)];
+      if (value instanceof Error || value instanceof RegExp) return ["plain", String(value)];
+      const boxed = value instanceof String || value instanceof Number || value instanceof Boolean;
+      return boxed ? ["plain", value.valueOf()] : ["map", value];
+    },
+  };
+}
