@@ -2,14 +2,19 @@
 //!
 //! It has no test harness, so that what it prints is always shown.
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Output};
+use std::thread;
 
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Database, Server, shared_folder};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_paraf");
-/// The parts of the suites whose features Paraf has.
-const CONFORMANCE: &[&str] = &["core", "expressions"];
+/// Modification and migration, which Paraf does not have.
+const NOT_REPLAYED: &str = "operate";
+/// Names each case in which Paraf differs from Camunda on purpose.
+const COMPATIBILITY: &str = include_str!("../../../docs/compatibility.md");
+/// Those whose features Paraf has.
 const SCENARIOS: &[&str] = &["basics.test.yaml"];
 
 fn main() -> ExitCode {
@@ -17,34 +22,56 @@ fn main() -> ExitCode {
         println!("Outside suites: NOT RUN, because there is no folder named shared beside this checkout.");
         return ExitCode::SUCCESS;
     };
-    let mut passed = true;
-    for backend in [Backend::Sqlite, Backend::Postgres] {
-        println!("Outside suites on {backend:?}: scenarios");
-        passed &= scenarios(&shared, &Database::new(backend));
-        println!("Outside suites on {backend:?}: walks recorded from Camunda 7");
-        passed &= conformance(&shared, &Database::new(backend));
-    }
+    let run = |backend| {
+        let (scenarios, walks) =
+            (scenarios(&shared, &Database::new(backend)), conformance(&shared, &Database::new(backend)));
+        println!("Outside suites on {backend:?}:\n{}{}", scenarios.1, walks.1);
+        scenarios.0 && walks.0
+    };
+    let runs = thread::scope(|scope| {
+        [Backend::Sqlite, Backend::Postgres].map(|backend| scope.spawn(move || run(backend))).map(|run| run.join())
+    });
+    let passed = runs.iter().all(|run| matches!(run, Ok(true)));
     println!("Outside suites: run, and {}.", if passed { "passed" } else { "FAILED" });
     if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn scenarios(shared: &Path, database: &Database) -> bool {
+/// Whether a suite passed, and what it printed.
+type Outcome = (bool, String);
+
+fn scenarios(shared: &Path, database: &Database) -> Outcome {
     let mut test = Command::new(BINARY);
     test.arg("test").args(SCENARIOS.iter().map(|file| shared.join("scenarios").join(file)));
     if database.backend() == Backend::Postgres {
         test.args(["--database", database.location()]);
     }
-    test.status().expect("run paraf").success()
+    let output = test.output().expect("run paraf");
+    (output.status.success(), printed(&output))
 }
 
-fn conformance(shared: &Path, database: &Database) -> bool {
+fn conformance(shared: &Path, database: &Database) -> Outcome {
     let server = Server::start(Path::new(BINARY), database.location(), &["--job-executor", "off"]);
     let folder = shared.join("conformance");
-    Command::new("python3")
+    let groups = folder.join("cases").read_dir().expect("a folder of cases").map(|group| group.unwrap().path());
+    let output = Command::new("python3")
         .arg(folder.join("replay"))
         .args([format!("{}/engine-rest", server.url()), format!("--auth={ADMIN_USER}:{ADMIN_PASSWORD}")])
-        .args(CONFORMANCE.iter().map(|group| folder.join("cases").join(group)))
-        .status()
-        .expect("the conformance suite needs Python 3.10 or later: install python3")
-        .success()
+        .args(groups.filter(|group| !group.ends_with(NOT_REPLAYED)))
+        .output()
+        .expect("the conformance suite needs Python 3.10 or later: install python3");
+    let report = printed(&output);
+    let differing: BTreeSet<_> = report.lines().filter_map(|line| line.strip_prefix("FAIL ")).collect();
+    let listed =
+        COMPATIBILITY.lines().filter(|line| line.starts_with('|')).flat_map(|row| row.split('`').skip(1).step_by(2));
+    let listed: BTreeSet<_> = listed.collect();
+    let unexpected: Vec<_> = differing.symmetric_difference(&listed).collect();
+    if !unexpected.is_empty() || !report.lines().any(|line| line.ends_with(" failed")) {
+        return (false, format!("{report}These differ or are listed as differing, but not both: {unexpected:?}"));
+    }
+    let counts: Vec<_> = report.lines().filter(|line| !line.starts_with([' ', 'F']) && line.contains(" of ")).collect();
+    (true, format!("{}\nThe {} cases that differ are those in docs/compatibility.md.", counts.join("\n"), listed.len()))
+}
+
+fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr[..]].concat()).into_owned()
 }

@@ -40,9 +40,9 @@ impl Engine {
     pub async fn tokens(&self, caller: &Caller, instances: Query<InstanceRow>) -> Result<Vec<Found<Token>>, Error> {
         self.in_runtime(caller, instances, |runtime| {
             runtime
-                .tokens
-                .iter()
-                .filter_map(|(&n, token)| Some((n, runtime.instance_of(n)?.0, token.clone())))
+                .activities()
+                .into_iter()
+                .filter_map(|(n, token)| Some((n, runtime.instance_of(n)?.0, token)))
                 .collect()
         })
         .await

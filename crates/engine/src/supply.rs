@@ -139,7 +139,9 @@ impl<'e> Knowledge<'e> {
 fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     type Row = SubscriptionRow;
     let has_variable = |&hash: &i64| Row::root().found_in(VariableHashRow::root(), VariableHashRow::hash().is(hash));
-    Query::of(Row::name().is(wanted.message.clone()))
+    let (kind, name) = wanted.kind.subscription().unwrap_or_default();
+    Query::of(Row::name().is(name))
+        .and(Row::kind().is(kind))
         .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
         .and_some(within(&wanted.tenants, Row::tenant()))
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))

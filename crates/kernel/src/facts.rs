@@ -7,6 +7,7 @@ use paraf_expr::Name;
 
 use crate::access::Tenants;
 use crate::catalog::{Catalog, Definition};
+use crate::process::WaitKind;
 use crate::{ClaimKey, Id, Root, RootId};
 
 /// The roots and catalogs in here may be stale. The commit checks their versions.
@@ -38,10 +39,10 @@ pub enum Need {
     Subscribers(Box<Subscribers>),
 }
 
-/// Asks which roots wait for a message. The answer only nominates them: their state decides.
+/// Asks which roots wait for a message, signal or condition. The answer only nominates them: their state decides.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subscribers {
-    pub message: Name,
+    pub kind: WaitKind,
     pub tenants: Tenants,
     /// Whether start events are wanted, and not running instances.
     pub starts: bool,
@@ -53,10 +54,9 @@ pub struct Subscribers {
 }
 
 impl Subscribers {
-    /// Each tenant has at most one start event for a message.
-    pub fn starts(message: Name, tenants: Tenants) -> Self {
+    pub fn starts(kind: WaitKind, tenants: Tenants) -> Self {
         let limit = crate::limits::SUBSCRIBERS;
-        Self { message, tenants, starts: true, business_key: None, root: None, variables: Vec::new(), limit }
+        Self { kind, tenants, starts: true, business_key: None, root: None, variables: Vec::new(), limit }
     }
 }
 

@@ -8,6 +8,10 @@ pub const NAME: usize = 255;
 pub const COMMENT: usize = 10_000;
 /// Activities that one command may run before it reaches a wait state.
 pub const STEPS: u32 = 100_000;
+/// Instances of one parallel loop.
+pub const ITEMS: u32 = 20_000;
+/// Call activities around one instance.
+pub const CALLS: usize = 100;
 /// Bytes of a variable that are kept in its root's record. Larger values are stored beside it.
 pub const INLINE_VALUE: usize = 1024;
 /// Levels of lists and maps in a variable.
@@ -16,7 +20,7 @@ pub const NESTING: usize = 128;
 pub const WRITTEN: usize = 64 << 20;
 /// Revisions of one document.
 pub const REVISIONS: usize = 1000;
-/// Instances that one message may reach.
+/// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 
 /// Checks text that identifies something.

@@ -1,6 +1,6 @@
 //! A command's workspace: the facts that it may read and the events that it has recorded so far.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -10,10 +10,10 @@ use crate::access::{Access, Caller};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::catalog::{Catalog, Definition, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Event, JournalEntry};
+use crate::process::{Event, JournalEntry, WaitKind};
 use crate::{
-    Change, Claim, ClaimKey, Code, Decided, Error, Facts, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
-    encode,
+    Change, Claim, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId,
+    Subscribers, encode, limits,
 };
 
 const TYPICAL_EVENTS: usize = 32;
@@ -27,6 +27,8 @@ pub struct Tx<'a> {
     drafts: BTreeMap<RootId, Draft>,
     change: Change,
     sealed_bytes: usize,
+    /// The roots in which this command has begun to wait for a signal. No row says so yet.
+    pub(crate) new_listeners: BTreeSet<RootId>,
 }
 
 /// What comes in from outside besides facts.
@@ -63,6 +65,7 @@ impl<'a> Tx<'a> {
             drafts: BTreeMap::new(),
             change: Change::default(),
             sealed_bytes: 0,
+            new_listeners: BTreeSet::new(),
         })
     }
 
@@ -104,8 +107,8 @@ impl<'a> Tx<'a> {
     }
 
     /// The roots that this command has changed so far.
-    pub(crate) fn changed(&self) -> impl Iterator<Item = &Root> {
-        self.drafts.values().map(|draft| &draft.root)
+    pub(crate) fn changed(&self) -> impl Iterator<Item = (RootId, &Root)> {
+        self.drafts.iter().map(|(&id, draft)| (id, &draft.root))
     }
 
     /// A root as it was read, whoever's it is.
@@ -120,7 +123,11 @@ impl<'a> Tx<'a> {
 
     /// Asks for many roots at once, where asking for each would run the command once for each.
     pub(crate) fn load(&self, ids: &[RootId]) -> Decided<()> {
-        let missing: Vec<_> = ids.iter().copied().filter(|id| !self.facts.roots.contains_key(id)).collect();
+        let missing: Vec<_> = ids
+            .iter()
+            .copied()
+            .filter(|id| !self.facts.roots.contains_key(id) && !self.drafts.contains_key(id))
+            .collect();
         if missing.is_empty() { Ok(()) } else { Err(Need::Roots(missing).into()) }
     }
 
@@ -143,7 +150,23 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn subscribers(&self, wanted: Subscribers) -> Decided<&'a [RootId]> {
         let known = self.facts.subscribers.iter().find(|(asked, _)| *asked == wanted);
-        Ok(&known.ok_or_else(|| Need::Subscribers(Box::new(wanted)))?.1)
+        let roots = &known.ok_or_else(|| Need::Subscribers(Box::new(wanted)))?.1;
+        if roots.len() > limits::SUBSCRIBERS {
+            return Err(Code::TooLarge.because(format!("an event may reach {} instances", limits::SUBSCRIBERS)).into());
+        }
+        Ok(roots)
+    }
+
+    /// The waits of that kind in the roots, as they are now.
+    pub(crate) fn subscriptions(&self, roots: &[RootId], kind: &WaitKind) -> Decided<Vec<Id>> {
+        self.load(roots)?;
+        let mut found = Vec::new();
+        for &id in roots {
+            let root = self.drafts.get(&id).map_or_else(|| self.stored(id), |draft| Ok(Some(&draft.root)))?;
+            let waits = root.into_iter().flat_map(|root| &root.runtime.waits);
+            found.extend(waits.filter(|(_, wait)| wait.kind == *kind).map(|(&n, _)| id.with(n)));
+        }
+        Ok(found)
     }
 
     /// Asks for many parts at once.

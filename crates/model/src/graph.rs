@@ -2,14 +2,21 @@
 //!
 //! A graph is never stored: it is compiled again from its file, so stored state names nodes by id.
 
+mod activities;
+mod events;
+mod logic;
+
 use std::collections::HashMap;
 use std::ops::Index;
 
 use paraf_expr::{Expression, Name};
 use serde::{Deserialize, Serialize};
 
+pub use activities::*;
+pub use events::*;
+pub use logic::*;
+
 use crate::approval::{Approval, Policy};
-use crate::timer::TimerKind;
 
 #[derive(Debug, Default)]
 pub struct Graph {
@@ -24,11 +31,17 @@ pub struct Graph {
     pub startable_in_tasklist: bool,
     pub job_priority: Option<Expression>,
     pub task_priority: Option<Expression>,
+    /// Those of all levels.
     pub nodes: Vec<Node>,
     pub flows: Vec<Flow>,
     pub by_id: HashMap<Name, NodeIx>,
     /// Where a plain start begins. A process with several message starts and no other has none.
     pub initial: Option<NodeIx>,
+    /// The start events of the process's own event subprocesses.
+    pub event_starts: Vec<NodeIx>,
+    pub listeners: Vec<Listener>,
+    /// Whether any node has a [`Trigger::Conditional`], so that other graphs need not watch their variables.
+    pub has_conditions: bool,
     /// Present where the graph came from an approval definition.
     pub approval: Option<Approval>,
 }
@@ -46,11 +59,22 @@ pub struct Node {
     /// Camunda's name for this kind of node in history, such as `userTask` or `boundaryTimer`.
     pub activity_type: &'static str,
     pub kind: NodeKind,
+    /// The subprocess or multi-instance body that it lies in. A boundary event lies beside its activity,
+    /// and the compensation handler of an activity that repeats lies in that activity's body.
+    pub parent: Option<NodeIx>,
     pub incoming: Vec<FlowIx>,
     /// In the order in which they are tried.
     pub outgoing: Vec<FlowIx>,
     pub default_flow: Option<FlowIx>,
+    /// In the order of the file. Compensation boundary events are not among them: see `compensation`.
     pub boundaries: Vec<NodeIx>,
+    /// The start events of the event subprocesses directly inside it, other than that for compensation.
+    pub event_starts: Vec<NodeIx>,
+    /// The activity that undoes it, or the event subprocess inside it that starts on compensation.
+    pub compensation: Option<NodeIx>,
+    pub inputs: Vec<Parameter>,
+    pub outputs: Vec<Parameter>,
+    pub listeners: Vec<Listener>,
     pub async_before: bool,
     pub async_after: bool,
     pub job_priority: Option<Expression>,
@@ -59,18 +83,21 @@ pub struct Node {
 
 #[derive(Debug, Default)]
 pub enum NodeKind {
-    /// A plain or manual task, or a throw or end event with nothing to do.
+    /// A plain or manual task, a link catch event, or a throw or end event with nothing to do.
     #[default]
     PassThrough,
     Start {
         trigger: Option<Trigger>,
         /// The variable that receives the starting user's id.
         initiator: Option<Name>,
+        /// Whether it ends all else in the scope around its event subprocess.
+        interrupting: bool,
     },
     UserTask(Box<UserTask>),
     ExternalTask(Box<ExternalTask>),
-    ExpressionTask {
-        expression: Expression,
+    /// A task with `camunda:expression`, or a script task.
+    Compute {
+        logic: Logic,
         result_variable: Option<Name>,
     },
     /// An intermediate catch event or a receive task. Without a trigger it waits to be signalled.
@@ -79,40 +106,22 @@ pub enum NodeKind {
         trigger: Trigger,
         interrupting: bool,
     },
+    Throw(Throw),
+    SubProcess {
+        start: NodeIx,
+        kind: SubProcessKind,
+    },
+    /// The body around an activity that repeats. Its id is the activity's with `#multiInstanceBody`, and it has the
+    /// activity's flows and boundary events.
+    MultiInstance(Box<MultiInstance>),
+    Call(Box<Call>),
     ExclusiveGateway,
     ParallelGateway,
+    InclusiveGateway,
+    /// Each of its flows leads to a [`NodeKind::Catch`] with a trigger.
+    EventGateway,
     /// An end of an approval route.
     Conclusion(Verdict),
-}
-
-#[derive(Debug)]
-pub enum Trigger {
-    /// The message's name.
-    Message(Expression),
-    Timer(TimerKind, Expression),
-}
-
-#[derive(Debug, Default)]
-pub struct UserTask {
-    pub name: Option<Expression>,
-    pub description: Option<Expression>,
-    pub assignee: Option<Expression>,
-    /// Each gives one id, a comma-separated text or a list.
-    pub candidate_users: Vec<Expression>,
-    pub candidate_groups: Vec<Expression>,
-    pub due_date: Option<Expression>,
-    pub follow_up_date: Option<Expression>,
-    pub priority: Option<Expression>,
-    pub form_key: Option<Expression>,
-    /// Makes the task an approval: it ends only by a decision under this policy.
-    pub policy: Option<Policy>,
-}
-
-#[derive(Debug)]
-pub struct ExternalTask {
-    pub topic: Expression,
-    pub priority: Option<Expression>,
-    pub properties: Vec<(Name, Name)>,
 }
 
 #[derive(Debug)]
@@ -120,7 +129,9 @@ pub struct Flow {
     pub id: Name,
     pub source: NodeIx,
     pub target: NodeIx,
-    pub condition: Option<Expression>,
+    pub condition: Option<Logic>,
+    /// Run when a token takes it.
+    pub listeners: Vec<Logic>,
     /// Set on the flows that leave an approval step, which has exactly one for each verdict.
     pub on: Option<Verdict>,
 }
@@ -139,6 +150,10 @@ impl Graph {
         self.by_id.get(id).map(|&index| &self[index])
     }
 
+    pub fn flow_from(&self, source: &Node, id: &str) -> Option<&Flow> {
+        source.outgoing.iter().map(|&flow| &self[flow]).find(|flow| flow.id == id)
+    }
+
     /// The flow that a verdict takes out of an approval step.
     pub fn flow_on(&self, step: &Node, verdict: Verdict) -> Option<&Flow> {
         step.outgoing.iter().map(|&flow| &self[flow]).find(|flow| flow.on == Some(verdict))
@@ -149,6 +164,14 @@ impl Node {
     pub fn policy(&self) -> Option<&Policy> {
         match &self.kind {
             NodeKind::UserTask(task) => task.policy.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn trigger(&self) -> Option<&Trigger> {
+        match &self.kind {
+            NodeKind::Start { trigger, .. } | NodeKind::Catch(trigger) => trigger.as_ref(),
+            NodeKind::Boundary { trigger, .. } => Some(trigger),
             _ => None,
         }
     }

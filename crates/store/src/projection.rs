@@ -116,6 +116,7 @@ impl Difference<'_> {
                     row.ended_at = Some(self.at);
                     (row.state, row.end_reason) = match ending {
                         Ending::Completed => (InstanceRow::COMPLETED.into(), None),
+                        Ending::Interrupted => (InstanceRow::INTERRUPTED.into(), None),
                         Ending::Canceled { reason } => {
                             (InstanceRow::CANCELED.into(), reason.as_deref().map(Name::from))
                         }
@@ -128,7 +129,7 @@ impl Difference<'_> {
     }
 
     fn instance(&self, n: u32, instance: &Instance) -> InstanceRow {
-        let Instance { definition, business_key, starter, started, start_node } = instance.clone();
+        let Instance { definition, business_key, starter, started, start_node, parent, .. } = instance.clone();
         let (root, tenant, state) = (self.id, self.tenant.clone(), InstanceRow::ACTIVE.into());
         let (started_at, ended_at, end_reason) = (started, None, None);
         InstanceRow {
@@ -143,6 +144,7 @@ impl Difference<'_> {
             starter,
             start_node,
             end_reason,
+            parent,
         }
     }
 
@@ -268,7 +270,10 @@ impl Difference<'_> {
                     error: text(&job.error),
                 });
             }
-            WaitKind::Message(name) => write_row!(SubscriptionRow { name: name.clone(), business_key: business_key }),
+            WaitKind::Message(_) | WaitKind::Signal(_) | WaitKind::Condition | WaitKind::Compensation { .. } => {
+                let (kind, name) = wait.kind.subscription().expect("these are subscriptions");
+                write_row!(SubscriptionRow { kind: kind.into(), name: name.into(), business_key: business_key });
+            }
             WaitKind::Incident(incident) => write_row!(IncidentRow {
                 cause: incident.cause,
                 external: incident.external,
@@ -283,7 +288,9 @@ fn table_of(wait: &Wait) -> &'static Table {
         WaitKind::Task(_) => TaskRow::TABLE,
         WaitKind::ExternalTask(_) => ExternalTaskRow::TABLE,
         WaitKind::Job(_) => JobRow::TABLE,
-        WaitKind::Message(_) => SubscriptionRow::TABLE,
+        WaitKind::Message(_) | WaitKind::Signal(_) | WaitKind::Condition | WaitKind::Compensation { .. } => {
+            SubscriptionRow::TABLE
+        }
         WaitKind::Incident(_) => IncidentRow::TABLE,
     }
 }
@@ -293,6 +300,7 @@ fn kind_of(work: &Work) -> &'static str {
         Work::Before => JobRow::BEFORE,
         Work::After { .. } => JobRow::AFTER,
         Work::Timer(_) => JobRow::TIMER,
+        Work::Deliver { .. } => JobRow::SIGNAL,
         Work::Reassess => JobRow::REASSESS,
     }
 }

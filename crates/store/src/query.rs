@@ -183,6 +183,11 @@ impl<R: Row> Condition<R> {
         Self::subquery(&format!("({own}.root, {own}.n)"), &format!("{other}.root, {other}.n"), condition)
     }
 
+    /// For the row of a wait: its instance meets `condition`.
+    pub fn instance_found_in(condition: Condition<crate::rows::InstanceRow>) -> Self {
+        Self::subquery(&format!("({0}.root, {0}.instance)", R::TABLE.name), "instances.root, instances.n", condition)
+    }
+
     fn id(operator: &str, id: Id) -> Self {
         let table = R::TABLE.name;
         Self::of(Sql::new(format!("({table}.root, {table}.n) {operator} (?, ?)"), [id.root.cell(), id.n.cell()]))

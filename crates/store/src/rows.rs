@@ -36,7 +36,7 @@ table!(
     /// A process instance, running or ended.
     InstanceRow in "instances", key 2 {
         root: RootId, n: u32, definition: RootId, started_at: Time, ended_at: Option<Time>, tenant: Name, state: Name,
-        business_key: Option<Name>, starter: Option<Name>, start_node: Name, end_reason: Option<Name>,
+        business_key: Option<Name>, starter: Option<Name>, start_node: Name, end_reason: Option<Name>, parent: Option<u32>,
     }
 );
 
@@ -86,12 +86,13 @@ wait_table!(ExternalTaskRow in "external_tasks" {
     holder: Option<Name>, error: Option<Name>,
 });
 
-wait_table!(SubscriptionRow in "subscriptions" { name: Name, business_key: Option<Name> });
+wait_table!(SubscriptionRow in "subscriptions" { kind: Name, name: Name, business_key: Option<Name> });
 wait_table!(IncidentRow in "incidents" { cause: u32, external: bool, message: Option<Name> });
 
 impl InstanceRow {
     pub const ACTIVE: &str = "active";
     pub const COMPLETED: &str = "completed";
+    pub const INTERRUPTED: &str = "interrupted";
     pub const CANCELED: &str = "canceled";
 
     pub fn id(&self) -> Id {
@@ -103,6 +104,7 @@ impl JobRow {
     pub const BEFORE: &str = "async-before";
     pub const AFTER: &str = "async-after";
     pub const TIMER: &str = "timer";
+    pub const SIGNAL: &str = "signal";
     pub const REASSESS: &str = "reassess";
 }
 

@@ -1,12 +1,16 @@
 //! Writes small BPMN files.
 
-/// A process whose elements follow one another. No flow leads into a start or boundary event, so each of those
-/// begins a new path. A sequence flow is taken as it is.
-pub fn process(key: &str, elements: &[impl AsRef<str>]) -> String {
+/// Elements that follow one another. No flow leads into a start or boundary event, so each of those begins a new path.
+/// Sequence flows, associations, event subprocesses and compensation handlers are taken as they are.
+fn chain(elements: &[impl AsRef<str>]) -> String {
     let (mut body, mut previous) = (String::new(), None);
     for element in elements.iter().map(AsRef::as_ref) {
         body += element;
-        if element.starts_with("<sequenceFlow") {
+        let tag = element.split('>').next().unwrap();
+        if ["<sequenceFlow", "<association", "triggeredByEvent", "isForCompensation"]
+            .iter()
+            .any(|mark| tag.contains(mark))
+        {
             continue;
         }
         let id = element.split('\'').nth(1).expect("the first attribute is the id");
@@ -15,10 +19,21 @@ pub fn process(key: &str, elements: &[impl AsRef<str>]) -> String {
             body += &flow(source, id);
         }
     }
+    body
+}
+
+/// `head` is the opening tag without its brackets.
+pub fn element(head: &str, inside: &[String]) -> String {
+    format!("<{head}>{}</{}>", chain(inside), head.split(' ').next().unwrap())
+}
+
+pub fn process(key: &str, elements: &[impl AsRef<str>]) -> String {
+    let body = chain(elements);
     format!(
         "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' \
          xmlns:camunda='http://camunda.org/schema/1.0/bpmn' targetNamespace='tests'>\
-         <message id='ping' name='ping'/><message id='pong' name='pong'/>\
+         <message id='ping' name='ping'/><message id='pong' name='pong'/><signal id='go' name='go'/>\
+         <error id='error-a' errorCode='a'/><escalation id='up' escalationCode='up'/>\
          <process id='{key}' isExecutable='true' camunda:historyTimeToLive='1'>{body}</process></definitions>"
     )
 }

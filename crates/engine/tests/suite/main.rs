@@ -2,6 +2,7 @@
 
 mod authorization;
 mod bpmn;
+mod elements;
 mod faults;
 mod idempotency;
 mod processes;

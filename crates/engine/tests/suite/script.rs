@@ -25,6 +25,9 @@ pub enum Action {
     Set(&'static str),
     Cancel,
     Send(SendMessage),
+    Broadcast(&'static str),
+    /// A BPMN error with this code, from the task at that node.
+    Throw(&'static str, &'static str),
     /// Moves the clock and runs what is due. Replies how many jobs ran.
     Advance(u64),
     ExecuteJob,
@@ -86,6 +89,7 @@ impl Player {
         let engine = &world.engine;
         let instance =
             async || world.rows::<InstanceRow>().await.iter().find(|row| row.ended_at.is_none()).unwrap().id();
+        let task = async |node: &str| world.rows::<TaskRow>().await.iter().find(|task| task.node == node).unwrap().id();
         let job = async || world.rows::<JobRow>().await[0].id();
         let external = async || world.rows::<ExternalTaskRow>().await[0].id();
         match action {
@@ -98,14 +102,24 @@ impl Player {
                 engine.execute(SYSTEM, StartProcess { business_key: Some(key.into()), ..start(values) }).await?;
             }
             Action::Complete(node, values) => {
-                let task = world.rows::<TaskRow>().await.iter().find(|task| task.node == node).unwrap().id();
-                engine.execute(SYSTEM, CompleteTask { variables: variables(values), ..complete(task) }).await?;
+                engine
+                    .execute(SYSTEM, CompleteTask { variables: variables(values), ..complete(task(node).await) })
+                    .await?;
             }
             Action::Set(values) => engine.execute(SYSTEM, set(instance().await, values)).await?,
             Action::Cancel => {
                 engine.execute(SYSTEM, CancelInstance { instance: instance().await, reason: None }).await?
             }
             Action::Send(message) => drop(engine.execute(SYSTEM, message).await?),
+            Action::Broadcast(name) => {
+                engine.execute(SYSTEM, SendSignal { name: name.into(), ..SendSignal::default() }).await?
+            }
+            Action::Throw(node, code) => {
+                let thrown = Thrown::Error(BpmnError { code: code.into(), message: Some("why".into()) });
+                engine
+                    .execute(SYSTEM, ThrowFromTask { task: task(node).await, thrown, variables: variables("") })
+                    .await?;
+            }
             Action::ExecuteJob => engine.execute_job(SYSTEM, job().await).await?,
             Action::Retries(of, retries) => {
                 let id = if of == Leased::Job { job().await } else { external().await };

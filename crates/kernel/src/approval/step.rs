@@ -1,62 +1,65 @@
 //! How a request's route runs on the graph: opening steps, following verdicts, and ending.
 
 use paraf_expr::Name;
-use paraf_model::Node;
 use paraf_model::approval::Content;
 
 use super::{Document, Panel, Request, State, Submission, Verdict};
 use crate::audit::AuditEvent;
-use crate::process::{Event, Run, Task, WaitKind};
+use crate::process::{At, Event, Run, Task, WaitKind};
 use crate::{Code, Decided, Error, Id, RootId, Tx};
 
 impl<'a> Run<'_, 'a> {
-    fn request_id(&self) -> Id {
-        self.root.with(self.instance)
+    /// A route has no subprocesses, so the scope around a step is the request's own instance.
+    fn request_of(&self, at: At<'a>) -> Id {
+        at.id.root.with(self.runtime(at.id.root).tokens[&at.id.n].scope)
     }
 
-    pub(crate) fn open_step(&mut self, token: u32, node: &'a Node) -> Decided<()> {
-        let (_, request) = self.tx.request(self.request_id())?;
-        if request.submission.passed_over.contains(&node.id) {
-            return self.follow(token, Verdict::Approve);
+    pub(crate) fn open_step(&mut self, at: At<'a>) -> Decided<()> {
+        let (id, key) = (self.request_of(at), &at.node.id);
+        let (_, request) = self.tx.request(id)?;
+        if request.submission.passed_over.contains(key) {
+            return self.follow(at, Verdict::Approve);
         }
-        let since_last_visit = request.standing().skip_while(|(step, _)| step.key != node.id);
-        let voided: Vec<_> = since_last_visit.map(|(step, _)| (step.task, step.key.clone())).collect();
+        let since_last_visit = request.standing().skip_while(|(step, _)| step.key != *key);
+        let voided: Vec<_> = since_last_visit.map(|(step, _)| (id.root.with(step.task), step.key.clone())).collect();
         for (task, step) in voided {
-            self.audit(AuditEvent::DecisionVoided { task: self.root.with(task), step });
+            self.audit(id, AuditEvent::DecisionVoided { task, step });
         }
-        let Panel { candidates, block, .. } = Panel::convene(self.tx, self.request_id(), &node.id)?;
+        let Panel { candidates, block, .. } = Panel::convene(self.tx, id, key)?;
         let task = Task {
-            name: node.name.clone(),
+            name: at.node.name.clone(),
             candidates: candidates.clone(),
             priority: Task::NORMAL_PRIORITY,
             governed: true,
             ..Task::default()
         };
-        let task = self.root.with(self.open(token, node, WaitKind::Task(Box::new(task))));
-        self.audit(AuditEvent::TaskOpened { task, step: node.id.clone(), candidates });
+        let task = self.open(at, WaitKind::Task(Box::new(task)));
+        self.audit(id, AuditEvent::TaskOpened { task, step: key.clone(), candidates });
         if let Some(block) = block {
-            self.audit(AuditEvent::RequestBlocked { task, step: node.id.clone(), block });
+            self.audit(id, AuditEvent::RequestBlocked { task, step: key.clone(), block });
         }
         Ok(())
     }
 
-    pub(crate) fn follow(&mut self, token: u32, verdict: Verdict) -> Decided<()> {
-        let step = self.node_of(token)?;
-        let flow = self.graph().flow_on(step, verdict).expect("an approval step has a flow for each verdict");
-        self.leave_for(token, step, &[flow.target])
+    pub(crate) fn follow(&mut self, at: At<'a>, verdict: Verdict) -> Decided<()> {
+        self.leave_by(
+            at,
+            &[at.graph().flow_on(at.node, verdict).expect("an approval step has a flow for each verdict")],
+        )
     }
 
-    pub(crate) fn conclude(&mut self, token: u32, verdict: Verdict) -> Decided<()> {
-        self.audit(match verdict {
+    pub(crate) fn conclude(&mut self, at: At<'a>, verdict: Verdict) -> Decided<()> {
+        let event = match verdict {
             Verdict::Approve => AuditEvent::RequestApproved,
             Verdict::Reject => AuditEvent::RequestRejected,
             Verdict::RequestChange => AuditEvent::ChangesRequested,
-        });
-        self.leave(token)
+        };
+        self.audit(self.request_of(at), event);
+        self.leave(at)
     }
 
-    fn audit(&mut self, event: AuditEvent) {
-        self.tx.audit(self.root, Some(self.instance), event);
+    fn audit(&mut self, request: Id, event: AuditEvent) {
+        self.tx.audit(request.root, Some(request.n), event);
     }
 }
 
@@ -94,7 +97,7 @@ impl Tx<'_> {
             return Err(Code::IllegalTransition.because(format!("a request that is {was} cannot be {next}")).into());
         }
         if was == State::Pending {
-            Run::resume(self, id)?.cancel(None);
+            Run::new(self).cancel_from_outside(id, None)?;
         }
         self.audit(id.root, Some(id.n), event);
         Ok(())

@@ -66,9 +66,9 @@ impl Command for Decide {
         tx.reassess(task)?;
         tx.audit(request.root, Some(request.n), AuditEvent::DecisionRecorded { task, step, verdict, evidence });
         let (token, _) = tx.open_task(task)?;
-        let mut run = Run::resume(tx, request)?;
-        run.fulfil(task.n);
-        run.follow(token, verdict)?;
+        let mut run = Run::new(tx);
+        run.fulfil(task);
+        run.follow(run.at(token)?, verdict)?;
         run.settle()?;
         tx.view(request)
     }

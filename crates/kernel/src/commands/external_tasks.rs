@@ -6,7 +6,7 @@ use paraf_expr::Name;
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::process::{ExternalTask, Run, Variables, Wait, WaitKind, incidents};
+use crate::process::{At, ExternalTask, Run, Variables, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Id, Lease, Leased, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +30,15 @@ pub struct FailExternalTask {
     pub local_variables: Variables,
 }
 
+/// Ends the task by a BPMN error, which takes the path that the model has for it.
+#[derive(Clone, Debug, Serialize)]
+pub struct ThrowFromExternalTask {
+    pub task: Id,
+    pub worker: Name,
+    pub error: super::BpmnError,
+    pub variables: Variables,
+}
+
 impl<'a> Tx<'a> {
     /// Takes up a task's instance and sets what the worker sent. The commit checks that the lock is the worker's.
     fn report<'t>(
@@ -37,16 +46,17 @@ impl<'a> Tx<'a> {
         id: Id,
         worker: &Name,
         variables: [&Variables; 2],
-    ) -> Decided<(Run<'t, 'a>, u32, ExternalTask)> {
+    ) -> Decided<(Run<'t, 'a>, At<'a>, ExternalTask)> {
         self.access.require(Permission::Run)?;
         limits::name("the worker's id", worker)?;
         let (wait, task) = self.wait(id, "external task", Wait::external_task)?;
         let token = wait.token.expect("an external task has a token");
         self.hold(Lease { on: Leased::ExternalTask, id, holder: worker.clone() });
-        let mut run = Run::resume(self, id.root.with(token))?;
-        run.set_all(token, variables[0])?;
-        run.set_all_local(token, variables[1])?;
-        Ok((run, token, task))
+        let mut run = Run::new(self);
+        let at = run.at(id.root.with(token))?;
+        run.set_all(at, variables[0])?;
+        run.set_all_local(at, variables[1])?;
+        Ok((run, at, task))
     }
 }
 
@@ -54,9 +64,21 @@ impl Command for CompleteExternalTask {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        let (mut run, token, _) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
-        run.fulfil(self.task.n);
-        run.leave(token)?;
+        let (mut run, at, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
+        if !run.throw_reported_error(at, &task, None)? {
+            run.fulfil(self.task);
+            run.leave(at)?;
+        }
+        run.settle()
+    }
+}
+
+impl Command for ThrowFromExternalTask {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        let (mut run, at, _) = tx.report(self.task, &self.worker, [&self.variables, &Variables::new()])?;
+        self.error.throw(&mut run, at)?;
         run.settle()
     }
 }
@@ -65,17 +87,19 @@ impl Command for FailExternalTask {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        let (_, _, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
-        let details = self.details.as_ref().map(|details| tx.seal(self.task.root, details.as_bytes(), false));
+        let (mut run, at, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
+        let details = self.details.as_ref().map(|details| run.tx.seal(self.task.root, details.as_bytes(), false));
         let failed = ExternalTask {
             retries: Some(self.retries),
-            due: tx.now.plus(self.retry_after),
+            due: run.tx.now.plus(self.retry_after),
             failures: task.failures + 1,
             error: self.message.as_deref().map(limits::shortened),
             error_details: details.or(task.error_details),
             ..task
         };
-        incidents::update(tx, self.task, WaitKind::ExternalTask(Box::new(failed)));
-        Ok(())
+        if !run.throw_reported_error(at, &failed, self.details.as_deref())? {
+            incidents::update(run.tx, self.task, WaitKind::ExternalTask(Box::new(failed)));
+        }
+        run.settle()
     }
 }

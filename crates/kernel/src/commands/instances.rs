@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::catalog::{Definition, DefinitionInfo, Family};
-use crate::process::{History, Phase, Run, Variables, starts};
+use crate::process::{At, History, Run, Start, Variables};
 use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -90,9 +90,11 @@ impl<'a> Tx<'a> {
     }
 
     /// Takes up a process instance. The route of a request is an instance too, and is not reached this way.
-    pub(super) fn resume_process<'t>(&'t mut self, scope: Id) -> Decided<Run<'t, 'a>> {
+    pub(super) fn resume_process<'t>(&'t mut self, scope: Id) -> Decided<(Run<'t, 'a>, At<'a>)> {
         self.require_process(scope)?;
-        Run::resume(self, scope)
+        let run = Run::new(self);
+        let at = run.at(scope)?;
+        Ok((run, at))
     }
 
     pub(super) fn require_process(&self, scope: Id) -> Decided<()> {
@@ -101,6 +103,20 @@ impl<'a> Tx<'a> {
             Some(_) => Ok(()),
             None => Err(Error::not_found("running instance or execution", scope).into()),
         }
+    }
+
+    /// Starts an instance by a start event's subscription, if that is still open.
+    pub(super) fn start_by(
+        &mut self,
+        subscription: Id,
+        variables: &Variables,
+        business_key: Option<&Name>,
+    ) -> Decided<Option<InstanceView>> {
+        let definition = self.process(&DefinitionRef::Id(subscription.root))?;
+        let mut run = Run::new(self);
+        let started = run.deliver(subscription, variables, business_key.cloned())?;
+        run.settle()?;
+        Ok(started.map(|id| self.started(id, definition, business_key)))
     }
 
     /// An instance that this command has started.
@@ -129,7 +145,9 @@ impl Command for StartProcess {
                 format!("'{}' has several start events and no plain one; send a message", definition.info.key);
             return Err(Code::InvalidRequest.because(message).into());
         };
-        let id = starts::start_root(tx, definition, node, self.business_key.as_ref(), &self.variables)?;
+        let (node, business_key, mut run) = (&definition.graph[node], self.business_key.clone(), Run::new(tx));
+        let id = run.start_root(Start { definition, node, business_key, variables: &self.variables })?;
+        run.settle()?;
         let variables = self.return_variables.then(|| last_values(tx, id)).transpose()?;
         Ok(InstanceView { variables, ..tx.started(id, definition, self.business_key.as_ref()) })
     }
@@ -148,19 +166,18 @@ impl Command for Signal {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         tx.access.require(Permission::Run)?;
-        let mut run = tx.resume_process(self.execution)?;
+        let (mut run, mut at) = tx.resume_process(self.execution)?;
         // Camunda runs a lone activity on the instance's own execution, so clients signal it by the instance's id.
-        let inside: Vec<_> = run.runtime().tokens_in(self.execution.n).map(|(n, _)| n).collect();
-        let token = if let [lone] = inside[..] { lone } else { self.execution.n };
-        let waiting = run.runtime().tokens.get(&token).filter(|token| token.phase == Phase::Active);
-        let node = waiting.map(|token| run.node(&token.node)).transpose()?;
-        if !node.is_some_and(|node| matches!(node.kind, NodeKind::Catch(_))) {
+        if let [(lone, _)] = run.runtime(at.id.root).running_in(at.id.n).collect::<Vec<_>>()[..] {
+            at = run.at(at.id.root.with(lone))?;
+        }
+        if !run.is_active(at.id) || !matches!(at.node.kind, NodeKind::Catch(_)) {
             return Err(Code::InvalidRequest
                 .because("the execution is not waiting in a receive task or catch event")
                 .into());
         }
-        run.set_all(token, &self.variables)?;
-        run.leave(token)?;
+        run.set_all(at, &self.variables)?;
+        run.leave(at)?;
         run.settle()
     }
 }
@@ -170,10 +187,10 @@ impl Command for SetVariables {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         tx.access.require(Permission::Run)?;
-        let mut run = tx.resume_process(self.scope)?;
-        run.set_all(self.scope.n, &self.set)?;
-        self.remove.iter().for_each(|name| run.unset(self.scope.n, name));
-        Ok(())
+        let (mut run, at) = tx.resume_process(self.scope)?;
+        run.set_all(at, &self.set)?;
+        self.remove.iter().for_each(|name| run.unset(at, name));
+        run.settle()
     }
 }
 
@@ -183,12 +200,12 @@ impl Command for CancelInstance {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         tx.access.require(Permission::Operate)?;
         let reason = super::optional_reason(self.reason.as_deref())?.map(str::to_owned);
-        let mut run = tx.resume_process(self.instance)?;
-        if run.instance != self.instance.n {
+        let (mut run, at) = tx.resume_process(self.instance)?;
+        if !run.runtime(at.id.root).instances.contains_key(&at.id.n) {
             return Err(Error::not_found("running instance", self.instance).into());
         }
-        run.cancel(reason);
-        Ok(())
+        run.cancel_from_outside(at.id, reason)?;
+        run.settle()
     }
 }
 

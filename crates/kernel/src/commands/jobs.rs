@@ -4,7 +4,7 @@ use paraf_expr::Name;
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::process::{ExternalTask, Job, Run, Variables, Wait, WaitKind, Work, incidents, jobs, starts};
+use crate::process::{ExternalTask, Job, Run, Wait, WaitKind, Work, incidents};
 use crate::{Command, Decided, Error, Id, Lease, Leased, Tx, limits};
 
 /// Runs a job now, whether or not it is due.
@@ -48,20 +48,9 @@ impl Command for RunJob {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (wait, job) = tx.take_job(self.job, self.lease.as_ref())?;
-        if let Some(token) = wait.token {
-            let mut run = Run::resume(tx, self.job.root.with(token))?;
-            run.perform(self.job.n, token, &job.work)?;
-            return run.settle();
-        }
-        // The engine has already swept the open approvals for a catalog's job, which leaves only closing it.
-        if job.work != Work::Reassess {
-            let definition = tx.definition(self.job.root)?;
-            let node =
-                definition.graph.by_id.get(&wait.node).ok_or_else(|| Error::not_found("start event", &wait.node))?;
-            starts::start_root(tx, definition, *node, None, &Variables::new())?;
-        }
-        jobs::repeat(tx, self.job);
-        Ok(())
+        let mut run = Run::new(tx);
+        run.perform(self.job, &wait, job.work)?;
+        run.settle()
     }
 }
 
@@ -69,14 +58,8 @@ impl Command for FailJob {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        let (wait, job) = tx.take_job(self.job, self.lease.as_ref())?;
-        let cycle = match wait.token {
-            Some(token) => {
-                let mut run = Run::resume(tx, self.job.root.with(token))?;
-                run.retry_cycle(token, run.node(&wait.node)?)?
-            }
-            None => None,
-        };
+        let (_, job) = tx.take_job(self.job, self.lease.as_ref())?;
+        let cycle = Run::new(tx).retry_cycle(self.job)?;
         let attempts = cycle.as_ref().filter(|_| job.failures == 0).map_or(job.retries, |cycle| cycle.attempts());
         let retries = attempts.saturating_sub(1);
         let due = cycle.map_or(job.due, |cycle| tx.now.plus(cycle.wait(retries)));

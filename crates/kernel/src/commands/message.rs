@@ -3,10 +3,10 @@
 use paraf_expr::Name;
 use serde::{Deserialize, Serialize};
 
-use super::{DefinitionRef, InstanceView};
-use crate::access::{Permission, Tenants};
-use crate::process::{Run, Variables, starts, variable_hash};
-use crate::{Code, Command, Decided, Error, Id, RootId, Subscribers, Tx, limits};
+use super::InstanceView;
+use crate::access::Tenants;
+use crate::process::{Run, Variables, WaitKind, variable_hash};
+use crate::{Code, Command, Decided, Id, Subscribers, Tx, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SendMessage {
@@ -36,12 +36,8 @@ impl Command for SendMessage {
     type Reply = Vec<Correlation>;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<Correlation>> {
-        tx.access.require(Permission::Run)?;
+        let tenants = tx.addressed(self.tenant.as_ref())?;
         limits::name("the message's name", &self.name)?;
-        let tenants = match &self.tenant {
-            Some(tenant) => Tenants::Only(vec![tx.access.tenant(Some(tenant))?]),
-            None => tx.access.tenants(),
-        };
         let waiting = self.waiting(tx, &tenants)?;
         let may_start = self.instance.is_none() && (self.all || waiting.is_empty());
         let starts = if may_start { self.starts(tx, tenants)? } else { Vec::new() };
@@ -59,7 +55,7 @@ impl Command for SendMessage {
             reached.extend(self.deliver(tx, subscription)?);
         }
         for subscription in starts {
-            reached.push(self.start(tx, subscription)?);
+            reached.extend(self.start(tx, subscription)?);
         }
         Ok(reached)
     }
@@ -73,7 +69,7 @@ impl SendMessage {
             self.correlation_keys.iter().map(|(name, value)| variable_hash(name, value).ok_or_else(|| unusable(name)));
         let hashes: Vec<i64> = hashes.collect::<Result<_, _>>()?;
         let roots = tx.subscribers(Subscribers {
-            message: self.name.clone(),
+            kind: self.kind(),
             tenants: tenants.clone(),
             starts: false,
             business_key: self.business_key.clone(),
@@ -81,12 +77,7 @@ impl SendMessage {
             variables: hashes.clone(),
             limit: if self.all { limits::SUBSCRIBERS + 1 } else { NOMINEES },
         })?;
-        if roots.len() > limits::SUBSCRIBERS {
-            return Err(Code::TooLarge
-                .because(format!("a message may reach {} instances", limits::SUBSCRIBERS))
-                .into());
-        }
-        let mut waiting = self.subscriptions(tx, roots)?;
+        let mut waiting = tx.subscriptions(roots, &self.kind())?;
         waiting.retain(|subscription| {
             let runtime = &tx.root(subscription.root).runtime;
             runtime.waits[&subscription.n].token.and_then(|token| runtime.instance_of(token)).is_some_and(
@@ -103,45 +94,32 @@ impl SendMessage {
         Ok(waiting)
     }
 
-    /// A tenant's own start event hides that of the default tenant.
-    fn starts(&self, tx: &Tx<'_>, tenants: Tenants) -> Decided<Vec<Id>> {
-        let own = self.subscriptions(tx, tx.subscribers(Subscribers::starts(self.name.clone(), tenants.clone()))?)?;
-        if !own.is_empty() || self.tenant.is_some() {
-            return Ok(own);
-        }
-        self.subscriptions(tx, tx.subscribers(Subscribers::starts(self.name.clone(), tenants.with_default()))?)
+    fn kind(&self) -> WaitKind {
+        WaitKind::Message(self.name.clone())
     }
 
-    fn subscriptions(&self, tx: &Tx<'_>, roots: &[RootId]) -> Decided<Vec<Id>> {
-        tx.load(roots)?;
-        let mut found = Vec::new();
-        for &id in roots {
-            let waits = tx.stored(id)?.into_iter().flat_map(|root| &root.runtime.waits);
-            found.extend(waits.filter(|(_, wait)| wait.awaits(&self.name)).map(|(&n, _)| id.with(n)));
-        }
-        Ok(found)
+    /// A tenant's own start event hides that of the default tenant.
+    fn starts(&self, tx: &Tx<'_>, tenants: Tenants) -> Decided<Vec<Id>> {
+        let among =
+            |tenants| tx.subscriptions(tx.subscribers(Subscribers::starts(self.kind(), tenants))?, &self.kind());
+        let own = among(tenants.clone())?;
+        if !own.is_empty() || self.tenant.is_some() { Ok(own) } else { among(tenants.with_default()) }
     }
 
     /// None where an earlier delivery of the same message has ended the wait.
     fn deliver(&self, tx: &mut Tx<'_>, subscription: Id) -> Decided<Option<Correlation>> {
-        let root = tx.root(subscription.root);
-        let Some(token) = root.runtime.waits.get(&subscription.n).and_then(|wait| wait.token) else { return Ok(None) };
-        let (execution, tenant) = (subscription.root.with(token), root.tenant.clone());
-        let mut run = Run::resume(tx, execution)?;
-        run.set_all(token, &self.variables)?;
-        run.set_all_local(token, &self.local_variables)?;
-        run.fire(subscription.n, token)?;
+        let (root, mut run) = (subscription.root, Run::new(tx));
+        let Some((owner, _)) = run.waiting(subscription)? else { return Ok(None) };
+        let instance = root.with(run.runtime(root).scopes(owner.id.n).last().unwrap_or(owner.id.n));
+        run.set_all_local(owner, &self.local_variables)?;
+        run.deliver(subscription, &self.variables, None)?;
         run.settle()?;
-        Ok(Some(Correlation::Delivered { instance: subscription.root.with(run.instance), execution, tenant }))
+        Ok(Some(Correlation::Delivered { instance, execution: owner.id, tenant: tx.root(root).tenant.clone() }))
     }
 
-    fn start(&self, tx: &mut Tx<'_>, subscription: Id) -> Decided<Correlation> {
-        let definition = tx.process(&DefinitionRef::Id(subscription.root))?;
-        let event = &tx.root(subscription.root).runtime.waits[&subscription.n].node;
-        let node = *definition.graph.by_id.get(event).ok_or_else(|| Error::not_found("start event", event))?;
-        let variables =
-            self.variables.iter().chain(&self.local_variables).map(|(name, value)| (name.clone(), value.clone()));
-        let id = starts::start_root(tx, definition, node, self.business_key.as_ref(), &variables.collect())?;
-        Ok(Correlation::Started(Box::new(tx.started(id, definition, self.business_key.as_ref()))))
+    fn start(&self, tx: &mut Tx<'_>, subscription: Id) -> Decided<Option<Correlation>> {
+        let variables = self.variables.clone().into_iter().chain(self.local_variables.clone()).collect();
+        let started = tx.start_by(subscription, &variables, self.business_key.as_ref())?;
+        Ok(started.map(|instance| Correlation::Started(Box::new(instance))))
     }
 }

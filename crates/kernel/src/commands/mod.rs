@@ -1,5 +1,6 @@
 //! Every command. Each authorizes itself, so no interface can reach anything around a check.
 
+mod broadcast;
 mod credentials;
 mod decide;
 mod deploy;
@@ -14,11 +15,12 @@ mod requests;
 mod submit;
 mod tasks;
 
+pub use broadcast::{EvaluateConditions, SendSignal};
 pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassword};
 pub use decide::Decide;
 pub use deploy::{Deploy, Deployed, DropFiles, Resource, RetireDeployment};
 pub use directory::{MergeDirectory, Merged, UnitPatch, UserPatch};
-pub use external_tasks::{CompleteExternalTask, FailExternalTask};
+pub use external_tasks::{CompleteExternalTask, FailExternalTask, ThrowFromExternalTask};
 pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
 pub use jobs::{FailJob, RunJob, SetRetries};
 pub use message::{Correlation, SendMessage};
@@ -26,7 +28,7 @@ pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, Runti
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};
 pub use requests::{CancelRequest, Reassess};
 pub use submit::{Submit, Submitted};
-pub use tasks::{ClaimTask, CompleteTask, ReleaseTask};
+pub use tasks::{BpmnError, ClaimTask, CompleteTask, ReleaseTask, ThrowFromTask, Thrown};
 
 use paraf_expr::Name;
 use serde::Serialize;

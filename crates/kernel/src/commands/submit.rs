@@ -86,8 +86,10 @@ impl Command for Submit {
             passed_over,
         };
         tx.audit(root, Some(id.n), AuditEvent::RequestSubmitted { submission: Box::new(submission) });
-        let node = definition.graph.initial.ok_or_else(unknown)?;
-        Run::start(tx, definition, Start { id, node, business_key: None, variables: &Variables::new() })?.settle()?;
+        let node = &definition.graph[definition.graph.initial.ok_or_else(unknown)?];
+        let mut run = Run::new(tx);
+        run.start(id, None, Start { definition, node, business_key: None, variables: &Variables::new() })?;
+        run.settle()?;
         Ok(Submitted { request: tx.view(id)?, created: true })
     }
 }

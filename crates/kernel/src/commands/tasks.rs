@@ -1,12 +1,13 @@
 //! Claiming, releasing and completing user tasks. An approval task goes by its policy instead.
 
 use paraf_expr::Name;
+use paraf_model::Moment;
 use serde::Serialize;
 
 use super::decide::Standing;
 use crate::access::{Access, Permission};
 use crate::audit::AuditEvent;
-use crate::process::{Run, Task, Variables, Wait};
+use crate::process::{At, Run, Task, Variables, Wait};
 use crate::{Code, Command, Decided, Error, Id, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -29,11 +30,41 @@ pub struct CompleteTask {
     pub return_variables: bool,
 }
 
-impl Tx<'_> {
+/// Ends a plain task by a BPMN error, or raises an escalation from it.
+#[derive(Clone, Debug, Serialize)]
+pub struct ThrowFromTask {
+    pub task: Id,
+    pub thrown: Thrown,
+    pub variables: Variables,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Thrown {
+    Error(BpmnError),
+    Escalation { code: Name },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BpmnError {
+    pub code: Name,
+    pub message: Option<Name>,
+}
+
+impl<'a> Tx<'a> {
+    /// Takes up a plain task that the caller holds or may take, and sets what they sent.
+    fn work_on<'t>(&'t mut self, task: Id, variables: &Variables) -> Decided<(Run<'t, 'a>, At<'a>)> {
+        let (token, task) = self.own_task(task)?;
+        self.access.require_hold_on(&task)?;
+        let mut run = Run::new(self);
+        let at = run.at(token)?;
+        run.set_all(at, variables)?;
+        Ok((run, at))
+    }
+
     /// An open task, with its token.
-    pub(super) fn open_task(&self, id: Id) -> Decided<(u32, Task)> {
+    pub(super) fn open_task(&self, id: Id) -> Decided<(Id, Task)> {
         let (wait, task) = self.wait(id, "open task", Wait::task)?;
-        Ok((wait.token.expect("a task has a token"), task))
+        Ok((id.root.with(wait.token.expect("a task has a token")), task))
     }
 
     fn is_approval(&self, task: Id) -> Decided<bool> {
@@ -41,7 +72,7 @@ impl Tx<'_> {
     }
 
     /// A plain task that the caller may work on.
-    fn own_task(&self, id: Id) -> Decided<(u32, Task)> {
+    fn own_task(&self, id: Id) -> Decided<(Id, Task)> {
         let (token, task) = self.open_task(id)?;
         if task.governed {
             return Err(Code::Governed.because("an approval task ends only by a decision under its policy").into());
@@ -87,7 +118,7 @@ impl Command for ClaimTask {
             }
             return claim_approval(tx, self.task, user);
         }
-        let (_, task) = tx.own_task(self.task)?;
+        let (token, task) = tx.own_task(self.task)?;
         if for_another {
             tx.access.require(Permission::Operate)?;
             limits::name("the user's id", user)?;
@@ -95,10 +126,19 @@ impl Command for ClaimTask {
         match &task.assignee {
             Some(holder) if holder != user => return Err(claimed_by(holder).into()),
             Some(_) => {}
-            None => tx.assign(self.task, task, Some(user.clone())),
+            None => return reassign(tx, self.task, token, task, Some(user.clone())),
         }
         Ok(())
     }
+}
+
+fn reassign(tx: &mut Tx<'_>, id: Id, token: Id, task: Task, assignee: Option<Name>) -> Decided<()> {
+    tx.assign(id, task, assignee);
+    let mut run = Run::new(tx);
+    let at = run.at(token)?;
+    run.notify_task(at, Moment::TaskUpdate)?;
+    run.notify_task(at, Moment::TaskAssignment)?;
+    run.settle()
 }
 
 fn claim_approval(tx: &mut Tx<'_>, id: Id, user: &Name) -> Decided<()> {
@@ -120,14 +160,14 @@ impl Command for ReleaseTask {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let approval = tx.is_approval(self.task)?.then(|| Standing::of(tx, self.task, None)).transpose()?;
-        let (_, task) = match approval.as_ref().map(|standing| Error::from_reasons(standing.reasons.clone())) {
+        let (token, task) = match approval.as_ref().map(|standing| Error::from_reasons(standing.reasons.clone())) {
             Some(Some(refusal)) => return Err(refusal.into()),
             Some(None) => tx.open_task(self.task)?,
             None => tx.own_task(self.task)?,
         };
         tx.access.require_hold_on(&task)?;
         let Some(holder) = task.assignee.clone() else { return Ok(()) };
-        tx.assign(self.task, task, None);
+        reassign(tx, self.task, token, task, None)?;
         if let Some(Standing { request, step, .. }) = approval {
             tx.audit(request.root, Some(request.n), AuditEvent::TaskReleased { task: self.task, step, holder });
         }
@@ -139,16 +179,36 @@ impl Command for CompleteTask {
     type Reply = Option<Variables>;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Option<Variables>> {
-        let (token, task) = tx.own_task(self.task)?;
-        tx.access.require_hold_on(&task)?;
-        let scope = self.task.root.with(token);
-        let mut run = Run::resume(tx, scope)?;
-        run.set_all(token, &self.variables)?;
-        let seen = self.return_variables.then(|| run.tx.variables(scope, false, |_| true)).transpose()?;
-        run.fulfil(self.task.n);
-        run.leave(token)?;
+        let (mut run, at) = tx.work_on(self.task, &self.variables)?;
+        let seen = self.return_variables.then(|| run.tx.variables(at.id, false, |_| true)).transpose()?;
+        run.notify_task(at, Moment::TaskComplete)?;
+        run.fulfil(self.task);
+        run.leave(at)?;
         run.settle()?;
         Ok(seen)
+    }
+}
+
+impl Command for ThrowFromTask {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        let (mut run, at) = tx.work_on(self.task, &self.variables)?;
+        match &self.thrown {
+            Thrown::Error(error) => error.throw(&mut run, at)?,
+            Thrown::Escalation { code } if run.escalate(at, code)? => {}
+            Thrown::Escalation { code } => {
+                return Err(Code::ExecutionFailed.because(format!("nothing catches the escalation '{code}'")).into());
+            }
+        }
+        run.settle()
+    }
+}
+
+impl BpmnError {
+    pub(super) fn throw<'a>(&self, run: &mut Run<'_, 'a>, at: At<'a>) -> Decided<()> {
+        limits::name("the error's code", &self.code)?;
+        run.throw_error(at, &self.code, self.message.clone())
     }
 }
 

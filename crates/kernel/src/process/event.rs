@@ -4,7 +4,7 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Instance, Stored, Token, Wait, WaitKind};
+use super::{Instance, Phase, Stored, Token, Wait, WaitKind};
 
 /// All that one command did to one root.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,11 +55,17 @@ pub enum Event {
         n: u32,
         canceled: bool,
     },
+    PhaseChanged {
+        n: u32,
+        phase: Phase,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
     Completed,
+    /// By the model of the instance that called it.
+    Interrupted,
     /// From outside the model.
     Canceled {
         reason: Option<String>,

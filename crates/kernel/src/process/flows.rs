@@ -1,42 +1,23 @@
 //! Which sequence flows a token takes.
 
-use paraf_expr::Value;
-use paraf_model::{Node, NodeIx};
+use paraf_model::Flow;
 
-use super::Run;
+use super::{At, Run};
 use crate::Decided;
 
 impl<'a> Run<'_, 'a> {
-    /// Every flow whose condition holds, else the default flow. Empty only where the node has no flow at all.
-    pub(super) fn enabled_targets(&mut self, token: u32, node: &'a Node) -> Decided<Vec<NodeIx>> {
-        self.targets(token, node, usize::MAX)
-    }
-
-    /// Conditions are not evaluated once `most` flows are found.
-    pub(super) fn targets(&mut self, token: u32, node: &'a Node, most: usize) -> Decided<Vec<NodeIx>> {
-        let (graph, mut targets) = (self.graph(), Vec::new());
+    /// Up to `most` flows whose conditions hold, else the default flow. Empty only where the node has no flow at all.
+    pub(super) fn enabled_flows(&mut self, at: At<'a>, most: usize) -> Decided<Vec<&'a Flow>> {
+        let (graph, node, mut flows) = (at.graph(), at.node, Vec::new());
         for flow in node.outgoing.iter().filter(|&&flow| Some(flow) != node.default_flow).map(|&flow| &graph[flow]) {
-            let enabled = match &flow.condition {
-                None => true,
-                Some(condition) => match self.evaluate(token, node, condition)? {
-                    Value::Boolean(holds) => holds,
-                    other => {
-                        let (source, kind) = (condition.source(), other.type_name());
-                        return Err(self
-                            .fault(node, format!("the condition {source} gave {kind}, not Boolean"))
-                            .into());
-                    }
-                },
-            };
-            targets.extend(enabled.then_some(flow.target));
-            if targets.len() == most {
-                break;
+            if flows.len() < most && flow.condition.as_ref().map_or(Ok(true), |condition| self.holds(at, condition))? {
+                flows.push(flow);
             }
         }
-        if targets.is_empty() && !node.outgoing.is_empty() {
-            let stuck = || self.fault(node, "no outgoing sequence flow has a true condition, and there is no default");
-            targets.push(graph[node.default_flow.ok_or_else(stuck)?].target);
+        if flows.is_empty() && !node.outgoing.is_empty() {
+            let stuck = || at.fault("no outgoing sequence flow has a true condition, and there is no default");
+            flows.push(&graph[node.default_flow.ok_or_else(stuck)?]);
         }
-        Ok(targets)
+        Ok(flows)
     }
 }

@@ -25,6 +25,8 @@ pub struct ActivityRecord {
     pub started: Time,
     pub ended: Option<Time>,
     pub canceled: bool,
+    /// The instance that it called.
+    pub called: Option<u32>,
     pub task: Option<u32>,
     pub assignee: Option<Name>,
 }
@@ -55,20 +57,29 @@ impl History {
                 let record = ActivityRecord {
                     instance,
                     definition: running.definition,
-                    scope: token.scope,
+                    scope: self
+                        .runtime
+                        .scopes(token.scope)
+                        .find(|n| self.activities.contains_key(n))
+                        .unwrap_or(instance),
                     node: token.node.clone(),
                     started: at,
                     ended: None,
                     canceled: false,
+                    called: None,
                     task: None,
                     assignee: None,
                 };
                 self.activities.insert(*n, record);
             }
             Event::TokenRemoved { n, canceled } => {
-                let record = self.activities.get_mut(n)?;
+                let record = self.activities.get_mut(n).filter(|record| record.ended.is_none())?;
                 (record.ended, record.canceled) = (Some(at), *canceled);
             }
+            Event::PhaseChanged { n, .. } => {
+                self.activities.get_mut(n)?.ended.get_or_insert(at);
+            }
+            Event::InstanceStarted { n, instance } => self.activities.get_mut(&instance.caller?)?.called = Some(*n),
             Event::WaitOpened { n, wait } => self.note_task(*n, wait.token?, &wait.kind)?,
             Event::WaitChanged { n, kind } => self.note_task(*n, self.runtime.waits.get(n)?.token?, kind)?,
             Event::VariableSet { n, scope, name, value } => {

@@ -1,59 +1,88 @@
-//! What an expression sees of a running instance: its variables and `execution`.
+//! What an expression or script sees of a running instance: its variables, `execution` and `task`.
 
 use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, Value};
-use paraf_model::Node;
+use paraf_model::Logic;
 
-use super::Run;
-use crate::{Decided, Stop};
+use super::{At, Run, Variables};
+use crate::{Decided, Id, Stop};
 
-struct Execution<'r, 't, 'a> {
+pub(super) struct Context<'v, 'a> {
+    pub at: At<'a>,
+    /// The event that a listener runs on.
+    pub event: Option<&'static str>,
+    /// The task that a task listener runs for.
+    pub task: Option<Id>,
+    /// Seen before the instance's own variables.
+    pub extra: Option<&'v Variables>,
+    /// Whether a name was read that has no value.
+    pub missed: bool,
+}
+
+struct Execution<'r, 'v, 't, 'a> {
     run: &'r mut Run<'t, 'a>,
-    token: u32,
-    node: &'a Node,
+    context: &'r mut Context<'v, 'a>,
     /// Why the evaluation was cut short, where that is no fault of the expression.
     stop: Option<Stop>,
 }
 
-impl<'a> Run<'_, 'a> {
-    pub(super) fn evaluate(&mut self, token: u32, node: &'a Node, expression: &Expression) -> Decided<Value> {
-        let mut execution = Execution { run: self, token, node, stop: None };
-        let result = expression.evaluate(&mut execution);
-        match (execution.stop, result) {
-            (Some(stop), _) => Err(stop),
-            (None, Ok(value)) => Ok(value),
-            (None, Err(error)) => Err(self.fault(node, format!("{} failed: {error}", expression.source())).into()),
+impl<'a> Context<'_, 'a> {
+    pub fn at(at: At<'a>) -> Self {
+        Self { at, event: None, task: None, extra: None, missed: false }
+    }
+
+    pub fn expression(&mut self, run: &mut Run<'_, 'a>, expression: &Expression) -> Decided<Value> {
+        self.evaluate(run, expression.source(), |scope| expression.evaluate(scope))
+    }
+
+    pub fn compute(&mut self, run: &mut Run<'_, 'a>, logic: &Logic) -> Decided<Value> {
+        match logic {
+            Logic::Expression(expression) => self.expression(run, expression),
+            Logic::Script(script) => self.evaluate(run, "the script", |scope| script.evaluate(scope)),
+            Logic::List(items) => {
+                items.iter().map(|item| self.compute(run, item)).collect::<Decided<_>>().map(Value::List)
+            }
+            Logic::Map(entries) => {
+                let entry = |(key, value): &(_, _)| {
+                    Ok((self.expression(run, key)?.to_string().into(), self.compute(run, value)?))
+                };
+                // Camunda builds a sorted map.
+                Ok(Value::Map(entries.iter().map(entry).collect::<Decided<Variables>>()?.into_iter().collect()))
+            }
+            Logic::Null => Ok(Value::Null),
+            Logic::Unavailable(remedy) => Err(self.at.fault(remedy).into()),
         }
     }
 
-    /// The text of an attribute. None where it is absent or gives null.
-    pub(super) fn text(&mut self, token: u32, node: &'a Node, attribute: Option<&Expression>) -> Decided<Option<Name>> {
-        Ok(match attribute.map(|expression| self.evaluate(token, node, expression)).transpose()? {
-            None | Some(Value::Null) => None,
-            Some(Value::String(text)) => Some(text),
-            Some(other) => Some(other.to_string().into()),
-        })
+    pub fn holds(&mut self, run: &mut Run<'_, 'a>, condition: &Logic) -> Decided<bool> {
+        match self.compute(run, condition)? {
+            Value::Boolean(holds) => Ok(holds),
+            other => {
+                let source = if let Logic::Expression(expression) = condition { expression.source() } else { "script" };
+                Err(self.at.fault(format!("the condition {source} gave {}, not Boolean", other.type_name())).into())
+            }
+        }
     }
 
-    /// The text of an attribute that identifies something, such as a topic.
-    pub(super) fn name(&mut self, token: u32, node: &'a Node, what: &str, attribute: &Expression) -> Decided<Name> {
-        let name = self.text(token, node, Some(attribute))?.unwrap_or_default();
-        crate::limits::name(what, &name).map_err(|error| self.fault(node, error))?;
-        Ok(name)
-    }
-
-    pub(super) fn priority(
+    fn evaluate(
         &mut self,
-        token: u32,
-        node: &'a Node,
-        attribute: Option<&Expression>,
-    ) -> Decided<Option<i64>> {
-        let Some(text) = self.text(token, node, attribute)? else { return Ok(None) };
-        let whole = text.trim().strip_suffix(".0").unwrap_or(text.trim()).parse();
-        Ok(Some(whole.map_err(|_| self.fault(node, format!("the priority '{text}' is not a whole number")))?))
+        run: &mut Run<'_, 'a>,
+        what: &str,
+        evaluate: impl FnOnce(&mut dyn Scope) -> Result<Value, EvalError>,
+    ) -> Decided<Value> {
+        let mut execution = Execution { run, context: self, stop: None };
+        let result = evaluate(&mut execution);
+        match execution.stop {
+            Some(stop) => Err(stop),
+            None => Ok(result.map_err(|error| self.at.fault(format!("{what} failed: {error}")))?),
+        }
     }
 }
 
-impl Execution<'_, '_, '_> {
+pub(super) fn text(text: Option<&Name>) -> Value {
+    text.cloned().map_or(Value::Null, Value::String)
+}
+
+impl Execution<'_, '_, '_, '_> {
     fn pass<T>(&mut self, result: Decided<T>) -> Result<T, EvalError> {
         result.map_err(|stop| {
             self.stop = Some(stop);
@@ -61,76 +90,72 @@ impl Execution<'_, '_, '_> {
         })
     }
 
-    fn read(&self, name: &Name, local: bool) -> Decided<Option<Value>> {
-        let (run, runtime) = (&self.run, self.run.runtime());
-        let variable = match local {
-            true => runtime.variables.get(&(run.local_scope(self.token)?, name.clone())),
-            false => runtime.lookup(self.token, name).map(|(_, variable)| variable),
-        };
-        variable.map(|variable| run.tx.value(run.root, &variable.value)).transpose()
-    }
-
-    /// None where `execution` has no such method.
+    /// The methods that `execution` and `task` share. None where there is no such method.
     fn invoke(&mut self, method: &str, arguments: &[Value]) -> Decided<Option<Value>> {
-        let text = |text: Option<&Name>| text.cloned().map_or(Value::Null, Value::String);
-        let id = |id: crate::Id| Value::from(id.to_string().as_str());
-        let (token, root) = (self.token, self.run.root);
-        Ok(Some(match (method, arguments) {
-            ("getVariable" | "getVariableLocal", [Value::String(name)]) => {
-                self.read(name, method.ends_with("Local"))?.unwrap_or(Value::Null)
+        let (run, at) = (&mut *self.run, self.context.at);
+        let id = |id: Id| Value::from(id.to_string());
+        let (n, instance) = run.runtime(at.id.root).instance_of(at.id.n).expect("logic runs in a running instance");
+        let local = method.ends_with("Local");
+        let done = |()| Value::Null;
+        Ok(Some(match (method.strip_suffix("Local").unwrap_or(method), arguments) {
+            ("getVariable", [Value::String(name)]) => run.get(at, name, local)?.unwrap_or(Value::Null),
+            ("hasVariable", [Value::String(name)]) => run.get(at, name, local)?.is_some().into(),
+            ("setVariable", [Value::String(name), value]) if local => {
+                done(run.set_in(run.local(at), name, value.clone())?)
             }
-            ("hasVariable" | "hasVariableLocal", [Value::String(name)]) => {
-                self.read(name, method.ends_with("Local"))?.is_some().into()
+            ("setVariable", [Value::String(name), value]) => done(run.set(at, name, value.clone())?),
+            ("setVariables", [Value::Map(entries)]) if !local => {
+                done(run.set_all(at, &entries.iter().cloned().collect())?)
             }
-            ("setVariable", [Value::String(name), value]) => {
-                self.run.set(token, name, value.clone())?;
-                Value::Null
-            }
-            ("setVariableLocal", [Value::String(name), value]) => {
-                self.run.set_in(self.run.local_scope(token)?, name, value.clone())?;
-                Value::Null
-            }
-            ("removeVariable", [Value::String(name)]) => {
-                self.run.unset(token, name);
-                Value::Null
-            }
+            ("removeVariable", [Value::String(name)]) if !local => done(run.unset(at, name)),
             ("getVariables", []) => {
-                Value::Map(self.run.tx.variables(root.with(token), false, |_| true)?.into_iter().collect())
+                let scope = if local { run.local(at) } else { at };
+                Value::Map(run.tx.variables(scope.id, local, |_| true)?.into_iter().collect())
             }
-            ("getId", []) => id(root.with(self.run.local_scope(token)?)),
-            ("getActivityInstanceId", []) => id(root.with(token)),
-            ("getProcessInstanceId", []) => id(root.with(self.run.instance)),
-            ("getProcessDefinitionId", []) => self.run.definition.info.long_id().as_str().into(),
-            ("getBusinessKey" | "getProcessBusinessKey", []) => {
-                text(self.run.runtime().instances[&self.run.instance].business_key.as_ref())
+            ("getId", []) => id(run.local(at).id),
+            ("getActivityInstanceId", []) => id(at.id),
+            ("getProcessInstanceId", []) => id(at.id.root.with(n)),
+            ("getProcessDefinitionId", []) => at.definition.info.long_id().into(),
+            ("getBusinessKey" | "getProcessBusinessKey", []) => text(instance.business_key.as_ref()),
+            ("getCurrentActivityId" | "getActivityId", []) => text(Some(&at.node.id)),
+            ("getCurrentActivityName", []) => text(at.node.name.as_ref()),
+            ("getEventName", []) => self.context.event.map_or(Value::Null, Value::from),
+            ("getTenantId", []) => text(Some(&run.tx.root(at.id.root).tenant).filter(|tenant| !tenant.is_empty())),
+            ("throwBpmnError", [code, message]) => {
+                run.thrown = Some((code.to_string().into(), message.as_str().map(Name::from)));
+                return Err(at.fault(format!("the BPMN error '{code}' can be thrown only by a script task")).into());
             }
-            ("getCurrentActivityId" | "getActivityId", []) => text(Some(&self.node.id)),
-            ("getCurrentActivityName", []) => text(self.node.name.as_ref()),
-            ("getTenantId", []) => text(Some(&self.run.tx.root(root).tenant).filter(|tenant| !tenant.is_empty())),
             _ => return Ok(None),
         }))
     }
 }
 
-impl Scope for Execution<'_, '_, '_> {
+impl Scope for Execution<'_, '_, '_, '_> {
     fn now(&self) -> Time {
         self.run.tx.now
     }
 
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {
         if name == "authenticatedUserId" {
-            return Ok(Some(self.run.tx.access.person().cloned().map_or(Value::Null, Value::String)));
+            return Ok(Some(text(self.run.tx.access.person())));
         }
-        let value = self.read(&name.into(), false);
+        let value = match self.context.extra.and_then(|extra| extra.get(name)) {
+            Some(value) => Ok(Some(value.clone())),
+            None => self.run.get(self.context.at, &name.into(), false),
+        };
+        self.context.missed |= matches!(value, Ok(None));
         self.pass(value)
     }
 
     fn has_object(&self, object: Host) -> bool {
-        matches!(object, Host::Execution)
+        matches!(object, Host::Execution) || self.context.task.is_some()
     }
 
-    fn call(&mut self, _: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError> {
-        let result = self.invoke(method, arguments);
-        self.pass(result)?.ok_or_else(|| EvalError(format!("execution has no method {method} for these arguments")))
+    fn call(&mut self, object: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError> {
+        let task = self.context.task.filter(|_| matches!(object, Host::Task));
+        let of_task = task.map_or(Ok(None), |task| self.run.invoke_on_task(task, method, arguments));
+        let result = of_task.transpose().or_else(|| self.invoke(method, arguments).transpose()).transpose();
+        let object = if task.is_some() { "task" } else { "execution" };
+        self.pass(result)?.ok_or_else(|| EvalError(format!("{object} has no method {method} for these arguments")))
     }
 }

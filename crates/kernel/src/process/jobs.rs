@@ -1,38 +1,64 @@
 //! Jobs: timers and asynchronous continuations, and what follows when one fails.
 
 use paraf_expr::Value;
-use paraf_model::Node;
 use paraf_model::timer::RetryCycle;
 
-use super::{Job, Run, Work};
+use super::{At, Job, Run, Start, Variables, Wait, Work};
 use crate::{Decided, Id, Stop, Tx};
 
 impl<'a> Run<'_, 'a> {
-    pub(super) fn schedule(&mut self, token: u32, node: &'a Node, work: Work) -> Decided<()> {
-        let priority = node.job_priority.as_ref().or(self.graph().job_priority.as_ref());
-        let priority = self.priority(token, node, priority)?.unwrap_or(0);
-        self.open(token, node, Job::waiting(work, priority, self.tx.now));
+    pub(super) fn schedule(&mut self, at: At<'a>, work: Work) -> Decided<()> {
+        let priority = at.node.job_priority.as_ref().or(at.graph().job_priority.as_ref());
+        let priority = self.whole(at, "the job's priority", priority)?.unwrap_or(0);
+        self.open(at, Job::waiting(work, priority, self.tx.now));
         Ok(())
     }
 
-    pub fn perform(&mut self, job: u32, token: u32, work: &Work) -> Decided<()> {
-        if let Work::Timer(_) = work {
-            return self.fire(job, token);
-        }
-        let (node, scope) = (self.node_of(token)?, self.runtime().tokens[&token].scope);
-        self.fulfil(job);
-        self.remove(token, false);
-        match work {
-            Work::Before => self.enter(scope, node)?,
-            Work::After { next: Some(next) } => self.arrive(scope, self.node(next)?),
-            _ => {}
+    pub fn perform(&mut self, job: Id, wait: &Wait, work: Work) -> Decided<()> {
+        match (work, wait.token) {
+            (Work::Timer(_), Some(_)) => return self.fire(job),
+            (Work::Timer(_), None) => {
+                let (definition, variables) = (self.tx.definition(job.root)?, &Variables::new());
+                self.start_root(Start {
+                    definition,
+                    node: definition.node(&wait.node)?,
+                    business_key: None,
+                    variables,
+                })?;
+                repeat(self.tx, job);
+            }
+            (Work::Deliver { subscription, variables, business_key }, _) => {
+                self.fulfil(job);
+                self.deliver(job.root.with(subscription), &variables, business_key)?;
+            }
+            // The engine has already swept the open approvals for a catalog's job, which leaves only closing it.
+            (Work::Reassess, _) | (_, None) => self.fulfil(job),
+            (work, Some(token)) => return self.resume(job, self.at(job.root.with(token))?, work),
         }
         Ok(())
+    }
+
+    fn resume(&mut self, job: Id, held: At<'a>, work: Work) -> Decided<()> {
+        let outside = self.outside(held);
+        self.fulfil(job);
+        self.remove(held.id, false);
+        match work {
+            Work::After { flow: None } => self.end_path(outside.id),
+            Work::After { flow: Some(id) } => {
+                let flow = held
+                    .graph()
+                    .flow_from(held.node, &id)
+                    .ok_or_else(|| held.fault(format!("it has no flow '{id}'")))?;
+                self.take(outside, flow)
+            }
+            _ => self.enter(outside),
+        }
     }
 
     /// A cycle that cannot be worked out counts as none, as in Camunda: the failure must still be recorded.
-    pub fn retry_cycle(&mut self, token: u32, node: &'a Node) -> Decided<Option<RetryCycle>> {
-        match self.text(token, node, node.retry_cycle.as_ref()) {
+    pub fn retry_cycle(&mut self, job: Id) -> Decided<Option<RetryCycle>> {
+        let Some((owner, node)) = self.waiting(job)? else { return Ok(None) };
+        match self.text(owner.to(node), node.retry_cycle.as_ref()) {
             Err(Stop::Fail(_)) => Ok(None),
             text => Ok(text?.and_then(|text| RetryCycle::parse(&text).ok())),
         }

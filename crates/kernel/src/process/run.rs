@@ -1,185 +1,244 @@
-//! The life of a token: arrive, enter, leave. What a node does in between is in `elements`.
+//! The life of a token: arrive, enter, leave, take a flow. What a node does in between is in `elements`.
+
+use std::collections::BTreeSet;
 
 use paraf_expr::Name;
-use paraf_model::{Graph, Node, NodeIx};
+use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
-use super::{Ending, Event, Instance, Phase, Runtime, Token, Variables, Wait, WaitKind, Work};
+use super::elements::Changed;
+use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};
 
-/// Moves one instance within one command. End every use with [`Run::settle`].
+/// Moves tokens within one command, in any number of roots. End every use with [`Run::settle`].
 pub(crate) struct Run<'t, 'a> {
     pub tx: &'t mut Tx<'a>,
-    pub root: RootId,
-    pub instance: u32,
-    pub definition: &'a Definition,
-    /// Scopes and the nodes that tokens are about to reach in them. It is a stack because Camunda runs each
-    /// branch to its wait state before it starts the next.
-    agenda: Vec<(u32, &'a Node)>,
+    /// A stack, because Camunda runs each branch to its wait state before it starts the next.
+    pub(super) agenda: Vec<Move<'a>>,
+    /// Changes to variables that conditional events have yet to see.
+    pub(super) changed: Vec<Changed>,
+    /// The code and message of a BPMN error that a script has just thrown.
+    pub(super) thrown: Option<(Name, Option<Name>)>,
+    /// The roots in which tokens have moved since all last waited.
+    pub(super) stirred: BTreeSet<RootId>,
+    /// The scopes that have been emptied since then.
+    pub(super) cleared: Vec<Id>,
+    steps: u32,
 }
 
-pub(crate) struct Start<'v> {
-    /// Its number must be new in its root.
+/// A node, and the token or instance in whose scope something happens at it.
+#[derive(Clone, Copy)]
+pub(crate) struct At<'a> {
     pub id: Id,
-    pub node: NodeIx,
-    pub business_key: Option<Name>,
-    pub variables: &'v Variables,
+    pub node: &'a Node,
+    pub definition: &'a Definition,
 }
 
-impl<'t, 'a> Run<'t, 'a> {
-    pub fn start(tx: &'t mut Tx<'a>, definition: &'a Definition, start: Start<'_>) -> Decided<Self> {
-        let Start { id, node, business_key, variables } = start;
-        let node = &definition.graph[node];
-        let instance = Instance {
-            definition: definition.info.id,
-            business_key,
-            starter: tx.access.user().map(|user| user.id.clone()),
-            started: tx.now,
-            start_node: node.id.clone(),
-        };
-        tx.emit(id.root, Event::InstanceStarted { n: id.n, instance });
-        let mut run = Self { tx, root: id.root, instance: id.n, definition, agenda: vec![(id.n, node)] };
-        run.set_initiator(node)?;
-        run.set_all(id.n, variables)?;
-        Ok(run)
-    }
+/// A token between two nodes. Each `At` has the scope that it moves in.
+#[derive(Clone, Copy)]
+pub(super) enum Move<'a> {
+    Take(At<'a>, &'a Flow),
+    Arrive(At<'a>),
+    /// The node had no flow to take.
+    End(At<'a>),
+}
 
-    /// Takes up the instance that a scope lies in.
-    pub fn resume(tx: &'t mut Tx<'a>, scope: Id) -> Decided<Self> {
-        let running = tx.find(scope.root)?.and_then(|root| root.runtime.instance_of(scope.n));
-        let (instance, running) = running.ok_or_else(|| Error::not_found("running instance or execution", scope))?;
-        let definition = tx.definition(running.definition)?;
-        Ok(Self { tx, root: scope.root, instance, definition, agenda: Vec::new() })
-    }
-
-    /// Runs until every token waits, and ends the instance if none is left.
-    pub fn settle(&mut self) -> Decided<()> {
-        let mut steps = 0;
-        while let Some((scope, node)) = self.agenda.pop() {
-            steps += 1;
-            if steps > limits::STEPS {
-                let cause = format!("{} activities ran without reaching a wait state", limits::STEPS);
-                return Err(self.fault(node, cause).into());
-            }
-            if node.async_before { self.hold(scope, node, Work::Before)? } else { self.enter(scope, node)? }
-        }
-        if self.is_running() && self.runtime().tokens_in(self.instance).next().is_none() {
-            self.emit(Event::InstanceEnded { n: self.instance, ending: Ending::Completed });
-        }
-        Ok(())
-    }
-
-    pub fn cancel(&mut self, reason: Option<String>) {
-        let tokens: Vec<_> = self.runtime().tokens_in(self.instance).map(|(n, _)| n).collect();
-        for token in tokens {
-            self.remove(token, true);
-        }
-        self.emit(Event::InstanceEnded { n: self.instance, ending: Ending::Canceled { reason } });
-    }
-
-    pub fn is_running(&self) -> bool {
-        self.runtime().instances.contains_key(&self.instance)
-    }
-
-    pub(super) fn has_pending_branch(&self, scope: u32) -> bool {
-        self.agenda.iter().any(|&(pending, _)| pending == scope)
-    }
-
-    pub(super) fn arrive(&mut self, scope: u32, node: &'a Node) {
-        self.agenda.push((scope, node));
-    }
-
-    pub(super) fn enter(&mut self, scope: u32, node: &'a Node) -> Decided<()> {
-        let token = self.place(scope, node, Phase::Active);
-        self.arm_boundaries(token, node)?;
-        self.execute(token, node)
-    }
-
-    /// Ends a token's visit and follows the flows whose conditions hold.
-    pub fn leave(&mut self, token: u32) -> Decided<()> {
-        let node = self.node_of(token)?;
-        let targets = self.enabled_targets(token, node)?;
-        self.leave_for(token, node, &targets)
-    }
-
-    pub fn leave_for(&mut self, token: u32, node: &'a Node, targets: &[NodeIx]) -> Decided<()> {
-        let (graph, scope) = (self.graph(), self.runtime().tokens[&token].scope);
-        self.remove(token, false);
-        if !node.async_after {
-            self.agenda.extend(targets.iter().rev().map(|&target| (scope, &graph[target])));
-            return Ok(());
-        }
-        if targets.is_empty() {
-            return self.hold(scope, node, Work::After { next: None });
-        }
-        targets.iter().try_for_each(|&next| self.hold(scope, node, Work::After { next: Some(graph[next].id.clone()) }))
-    }
-
-    /// Parks a token beside a node until a job moves it on.
-    fn hold(&mut self, scope: u32, node: &'a Node, work: Work) -> Decided<()> {
-        let token = self.place(scope, node, Phase::InTransit);
-        self.schedule(token, node, work)
-    }
-
-    fn place(&mut self, scope: u32, node: &Node, phase: Phase) -> u32 {
-        let n = self.tx.next_number(self.root);
-        self.emit(Event::TokenPlaced { n, token: Token { scope, node: node.id.clone(), phase } });
-        n
-    }
-
-    /// Takes a token away with all that it still waits for.
-    pub(super) fn remove(&mut self, token: u32, canceled: bool) {
-        let waits: Vec<_> = self.runtime().waits_of(token).map(|(n, _)| n).collect();
-        for n in waits {
-            self.emit(Event::WaitClosed { n, canceled: true });
-        }
-        self.emit(Event::TokenRemoved { n: token, canceled });
-    }
-
-    pub fn open(&mut self, token: u32, node: &Node, kind: WaitKind) -> u32 {
-        self.tx.open_wait(self.root, Some(token), node.id.clone(), kind)
-    }
-
-    /// Closes a wait because what it waited for has happened.
-    pub fn fulfil(&mut self, wait: u32) {
-        self.tx.close_wait(self.root, wait, false);
-    }
-
-    pub fn emit(&mut self, event: Event) {
-        self.tx.emit(self.root, event);
-    }
-
-    pub fn runtime(&self) -> &Runtime {
-        &self.tx.root(self.root).runtime
-    }
-
+impl<'a> At<'a> {
     pub fn graph(&self) -> &'a Graph {
         &self.definition.graph
     }
 
-    pub fn node(&self, id: &str) -> Result<&'a Node, Error> {
-        self.definition.node(id)
+    pub fn to(self, node: &'a Node) -> Self {
+        Self { node, ..self }
     }
 
-    pub fn node_of(&self, token: u32) -> Result<&'a Node, Error> {
-        self.node(&self.runtime().tokens[&token].node)
+    pub fn within(self, scope: u32) -> Self {
+        Self { id: self.id.root.with(scope), ..self }
     }
 
-    pub(super) fn fault(&self, node: &Node, cause: impl std::fmt::Display) -> Error {
-        Code::ExecutionFailed.because(format!("'{}' in process '{}': {cause}", node.id, self.graph().key))
+    fn is_process_start(&self) -> bool {
+        self.node.parent.is_none() && matches!(self.node.kind, NodeKind::Start { .. })
+    }
+
+    pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
+        Code::ExecutionFailed.because(format!("'{}' in process '{}': {cause}", self.node.id, self.graph().key))
+    }
+}
+
+impl<'a> Move<'a> {
+    /// Conditions see the variables that an instance is born with only after its start listeners have run.
+    fn starts_instance(&self) -> bool {
+        matches!(self, Self::Arrive(at) if at.is_process_start())
+    }
+
+    pub fn at(&self) -> At<'a> {
+        let (Self::Take(at, _) | Self::Arrive(at) | Self::End(at)) = self;
+        *at
+    }
+}
+
+impl<'t, 'a> Run<'t, 'a> {
+    pub fn new(tx: &'t mut Tx<'a>) -> Self {
+        Self {
+            tx,
+            agenda: Vec::new(),
+            changed: Vec::new(),
+            thrown: None,
+            stirred: BTreeSet::new(),
+            cleared: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    /// A token at its node, or an instance at its start event.
+    pub fn at(&self, id: Id) -> Decided<At<'a>> {
+        let runtime = self.tx.find(id.root)?.map(|root| &root.runtime);
+        let found = runtime.and_then(|runtime| Some((runtime.tokens.get(&id.n), runtime.instance_of(id.n)?.1)));
+        let (token, instance) = found.ok_or_else(|| Error::not_found("running instance or execution", id))?;
+        let definition = self.tx.definition(instance.definition)?;
+        Ok(At { id, node: definition.node(token.map_or(&instance.start_node, |token| &token.node))?, definition })
+    }
+
+    /// Runs until every token waits.
+    pub fn settle(&mut self) -> Decided<()> {
+        loop {
+            if !self.agenda.last().is_some_and(Move::starts_instance) {
+                self.notice_changes()?;
+            }
+            match self.agenda.pop() {
+                Some(Move::Take(from, flow)) if from.node.async_after => {
+                    self.hold(from, Work::After { flow: Some(flow.id.clone()) })?;
+                }
+                Some(Move::End(from)) if from.node.async_after => self.hold(from, Work::After { flow: None })?,
+                Some(Move::Take(from, flow)) => self.take(from, flow)?,
+                Some(Move::End(from)) => self.end_path(from.id)?,
+                Some(Move::Arrive(at)) => self.arrive(at)?,
+                None if self.release_a_join()? => {}
+                None => {
+                    self.steps = 0;
+                    self.stirred.clear();
+                    self.cleared.clear();
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// Starts a node in the scope that `at` names, once the current step is over.
+    pub(super) fn begin(&mut self, at: At<'a>) {
+        self.agenda.push(Move::Arrive(at));
+    }
+
+    pub(super) fn take(&mut self, from: At<'a>, flow: &'a Flow) -> Decided<()> {
+        flow.listeners.iter().try_for_each(|listener| self.compute_on("take", from, listener).map(drop))?;
+        self.begin(from.to(&from.graph()[flow.target]));
+        Ok(())
+    }
+
+    fn arrive(&mut self, at: At<'a>) -> Decided<()> {
+        self.count_step(at)?;
+        if matches!(at.node.kind, NodeKind::Throw(Throw::Terminate | Throw::Cancel)) {
+            self.interrupt(at.id)?;
+        }
+        if at.node.async_before { self.hold(at, Work::Before) } else { self.enter(at) }
+    }
+
+    pub(super) fn enter(&mut self, outside: At<'a>) -> Decided<()> {
+        if outside.is_process_start() {
+            self.notify(outside, &outside.graph().listeners, Moment::Start)?;
+            if !self.survives_entry(outside)? {
+                return Ok(());
+            }
+        }
+        let at = self.place(outside, Phase::Active);
+        self.map_inputs(at)?;
+        self.arm_all(at, &at.node.boundaries)?;
+        self.arm_all(at, &at.node.event_starts)?;
+        self.notify(at, &at.node.listeners, Moment::Start)?;
+        if self.survives_entry(at)? { self.execute(at) } else { Ok(()) }
+    }
+
+    /// Ends a token's visit and follows the flows whose conditions hold.
+    pub fn leave(&mut self, at: At<'a>) -> Decided<()> {
+        self.notice_changes()?;
+        if !self.is_active(at.id) {
+            return Ok(());
+        }
+        let flows = self.enabled_flows(at, usize::MAX)?;
+        self.leave_by(at, &flows)
+    }
+
+    pub fn leave_by(&mut self, at: At<'a>, flows: &[&'a Flow]) -> Decided<()> {
+        let outside = self.outside(at);
+        self.complete(at)?;
+        self.agenda.extend(flows.iter().rev().map(|&flow| Move::Take(outside, flow)));
+        self.agenda.extend(flows.is_empty().then_some(Move::End(outside)));
+        Ok(())
+    }
+
+    /// Parks a token beside a node until a job moves it on.
+    fn hold(&mut self, outside: At<'a>, work: Work) -> Decided<()> {
+        let held = self.place(outside, Phase::InTransit);
+        self.schedule(held, work)
+    }
+
+    pub(super) fn place(&mut self, outside: At<'a>, phase: Phase) -> At<'a> {
+        let (root, n) = (outside.id.root, self.tx.next_number(outside.id.root));
+        let token = Token { scope: outside.id.n, node: outside.node.id.clone(), phase };
+        self.tx.emit(root, Event::TokenPlaced { n, token });
+        outside.within(n)
+    }
+
+    pub(super) fn count_step(&mut self, at: At<'a>) -> Result<(), Error> {
+        self.steps += 1;
+        if self.steps > limits::STEPS {
+            return Err(at.fault(format!("{} activities ran without reaching a wait state", limits::STEPS)));
+        }
+        Ok(())
+    }
+
+    pub fn open(&mut self, at: At<'a>, kind: WaitKind) -> Id {
+        at.id.root.with(self.tx.open_wait(at.id.root, Some(at.id.n), at.node.id.clone(), kind))
+    }
+
+    /// Closes a wait because what it waited for has happened.
+    pub fn fulfil(&mut self, wait: Id) {
+        self.tx.close_wait(wait.root, wait.n, false);
+    }
+
+    pub fn runtime(&self, root: RootId) -> &Runtime {
+        &self.tx.root(root).runtime
+    }
+
+    pub(super) fn token(&self, id: Id) -> Option<&Token> {
+        self.runtime(id.root).tokens.get(&id.n)
+    }
+
+    /// The same node, in the scope around its token.
+    pub(super) fn outside(&self, at: At<'a>) -> At<'a> {
+        at.within(self.token(at.id).map_or(at.id.n, |token| token.scope))
+    }
+
+    /// False once something has interrupted the token.
+    pub fn is_active(&self, id: Id) -> bool {
+        self.token(id).is_some_and(|token| token.phase == Phase::Active)
     }
 }
 
 impl Tx<'_> {
     pub(crate) fn open_wait(&mut self, root: RootId, token: Option<u32>, node: Name, kind: WaitKind) -> u32 {
         let n = self.next_number(root);
+        self.new_listeners.extend(matches!(kind, WaitKind::Signal(_)).then_some(root));
         self.emit(root, Event::WaitOpened { n, wait: Wait { token, node, created: self.now, kind } });
         n
     }
 
-    /// Closes a wait, and the incident that it caused.
+    /// Closes a wait, if it is still open, and the incidents that it caused.
     pub(crate) fn close_wait(&mut self, root: RootId, n: u32, canceled: bool) {
-        super::incidents::resolve(self, root.with(n));
+        let Some(wait) = self.root(root).runtime.waits.get(&n) else { return };
+        if wait.is_exhausted() {
+            super::incidents::resolve(self, root.with(n));
+        }
         self.emit(root, Event::WaitClosed { n, canceled });
     }
 

@@ -1,45 +1,26 @@
-//! Starting instances, and the timers and subscriptions by which the latest version of a process starts itself.
+//! The timers and subscriptions by which the latest version of a process starts itself.
 //!
 //! Those waits live in a root that has the definition's id, so that firing one does not touch the catalog.
 
 use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, Value};
 use paraf_model::timer::{Schedule, TimerError};
-use paraf_model::{Graph, Node, NodeIx, NodeKind, Trigger};
+use paraf_model::{Graph, Logic, Node, NodeKind, Trigger};
 
-use super::{Job, Run, Start, Variables, WaitKind, Work};
-use crate::access::{DEFAULT_TENANT, Tenants};
-use crate::catalog::{Definition, DefinitionInfo};
-use crate::{Code, Decided, Error, Id, RootId, Subscribers, Tx, limits};
-
-/// Starts an instance in a root of its own, and runs it to its first wait states.
-pub(crate) fn start_root<'a>(
-    tx: &mut Tx<'a>,
-    definition: &'a Definition,
-    node: NodeIx,
-    business_key: Option<&Name>,
-    variables: &Variables,
-) -> Decided<Id> {
-    let business_key = business_key.filter(|key| !key.is_empty()).cloned();
-    business_key.iter().try_for_each(|key| limits::at_most("the business key", key, limits::NAME))?;
-    let shared = definition.info.tenant == DEFAULT_TENANT;
-    let tenant = if shared { &tx.access.home.tenant } else { &definition.info.tenant }.clone();
-    let root = tx.new_id();
-    tx.create(root, tenant);
-    let id = root.with(tx.next_number(root));
-    Run::start(tx, definition, Start { id, node, business_key, variables })?.settle()?;
-    Ok(id)
-}
+use super::{Job, Variables, WaitKind, Work};
+use crate::access::Tenants;
+use crate::catalog::DefinitionInfo;
+use crate::{Code, Decided, Error, RootId, Subscribers, Tx, limits};
 
 /// Opens a definition's start timers and subscriptions. `replaced` are the definitions that this command disarms.
 pub(crate) fn arm(tx: &mut Tx<'_>, info: &DefinitionInfo, graph: &Graph, replaced: &[RootId]) -> Decided<()> {
-    for node in &graph.nodes {
+    for node in graph.nodes.iter().filter(|node| node.parent.is_none()) {
         let NodeKind::Start { trigger: Some(trigger), .. } = &node.kind else { continue };
         let fault = |cause: String| {
             Code::InvalidDefinition.because(format!("{}: start event '{}': {cause}", info.resource, node.id))
         };
         let Some(kind) = wait_for(tx, graph, node, trigger).map_err(fault)? else { continue };
         if let WaitKind::Message(name) = &kind
-            && is_taken(tx, info, name, replaced)?
+            && is_taken(tx, info, &kind, replaced)?
         {
             return Err(fault(format!("another process already starts on the message '{name}'")).into());
         }
@@ -58,13 +39,18 @@ pub(crate) fn disarm(tx: &mut Tx<'_>, definition: RootId) -> Decided<()> {
 
 /// None for a cycle that is already over.
 fn wait_for(tx: &Tx<'_>, graph: &Graph, node: &Node, trigger: &Trigger) -> Result<Option<WaitKind>, String> {
-    let evaluate = |expression: &Expression| expression.evaluate(&mut NoInstance(tx.now)).map_err(|error| error.0);
+    let none = Variables::new();
+    let evaluate =
+        |expression: &Expression| expression.evaluate(&mut NoInstance::new(tx.now, &none)).map_err(|error| error.0);
+    let name = |expression| {
+        let name: Name = evaluate(expression)?.to_string().into();
+        limits::name("the event's name", &name).map(|()| name).map_err(|error: Error| error.message)
+    };
     match trigger {
-        Trigger::Message(name) => {
-            let name: Name = evaluate(name)?.to_string().into();
-            limits::name("the message's name", &name).map_err(|error: Error| error.message)?;
-            Ok(Some(WaitKind::Message(name)))
-        }
+        Trigger::Message(message) => Ok(Some(WaitKind::Message(name(message)?))),
+        Trigger::Signal(signal) => Ok(Some(WaitKind::Signal(name(signal)?))),
+        Trigger::Conditional(_) => Ok(Some(WaitKind::Condition)),
+        Trigger::Error { .. } | Trigger::Escalation { .. } | Trigger::Cancel | Trigger::Compensation => Ok(None),
         Trigger::Timer(kind, expression) => {
             let text = super::jobs::timer_text(evaluate(expression)?);
             let schedule = match Schedule::start(*kind, &text, tx.now, tx.zone) {
@@ -79,22 +65,53 @@ fn wait_for(tx: &Tx<'_>, graph: &Graph, node: &Node, trigger: &Trigger) -> Resul
     }
 }
 
-fn is_taken(tx: &Tx<'_>, info: &DefinitionInfo, message: &Name, replaced: &[RootId]) -> Decided<bool> {
+fn is_taken(tx: &Tx<'_>, info: &DefinitionInfo, message: &WaitKind, replaced: &[RootId]) -> Decided<bool> {
     let stored = tx.subscribers(Subscribers::starts(message.clone(), Tenants::Only(vec![info.tenant.clone()])))?;
-    let in_this_command = tx.changed().any(|root| root.runtime.waits.values().any(|wait| wait.awaits(message)));
+    let in_this_command = tx.changed().any(|(_, root)| root.runtime.waits.values().any(|wait| wait.kind == *message));
     Ok(in_this_command || stored.iter().any(|definition| !replaced.contains(definition)))
 }
 
-/// What a start event's expressions see.
-struct NoInstance(Time);
+/// Whether the condition of a start event holds for these variables. One that reads another variable does not.
+pub(crate) fn is_met(node: &Node, variables: &Variables, now: Time) -> Result<bool, Error> {
+    let Some(Trigger::Conditional(condition)) = node.trigger() else { return Ok(false) };
+    if condition.variable.as_ref().is_some_and(|name| !variables.contains_key(name)) {
+        return Ok(false);
+    }
+    let mut scope = NoInstance::new(now, variables);
+    let value = match &condition.test {
+        Logic::Expression(expression) => expression.evaluate(&mut scope),
+        Logic::Script(script) => script.evaluate(&mut scope),
+        _ => Err(EvalError("Paraf cannot run it".to_owned())),
+    };
+    match value {
+        Err(error) if !scope.missed => {
+            Err(Code::ExecutionFailed.because(format!("the condition of '{}' failed: {error}", node.id)))
+        }
+        value => Ok(matches!(value, Ok(Value::Boolean(true)))),
+    }
+}
 
-impl Scope for NoInstance {
+/// What a start event's expressions see.
+struct NoInstance<'v> {
+    now: Time,
+    variables: &'v Variables,
+    missed: bool,
+}
+
+impl<'v> NoInstance<'v> {
+    fn new(now: Time, variables: &'v Variables) -> Self {
+        Self { now, variables, missed: false }
+    }
+}
+
+impl Scope for NoInstance<'_> {
     fn now(&self) -> Time {
-        self.0
+        self.now
     }
 
-    fn variable(&mut self, _: &str) -> Result<Option<Value>, EvalError> {
-        Ok(None)
+    fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {
+        self.missed |= !self.variables.contains_key(name);
+        Ok(self.variables.get(name).cloned())
     }
 
     fn has_object(&self, _: Host) -> bool {

@@ -26,6 +26,10 @@ pub struct Instance {
     pub starter: Option<Name>,
     pub started: Time,
     pub start_node: Name,
+    /// The token of the call activity that started it.
+    pub caller: Option<u32>,
+    /// The instance that this token is in.
+    pub parent: Option<u32>,
 }
 
 /// One visit to one node. It is what Camunda calls an activity instance, and serves as its execution too.
@@ -42,6 +46,20 @@ pub enum Phase {
     Active,
     /// Held in front of or behind its node by an asynchronous continuation. History does not show it.
     InTransit,
+    /// Around one item of a parallel loop, to hold its variables.
+    Item,
+    /// A subprocess, or an item, that has completed and can still be compensated.
+    Kept {
+        item: bool,
+    },
+    /// Around a compensation handler. Its thrower, or else its scope, waits for it.
+    Handling {
+        thrower: Option<u32>,
+    },
+    /// A kept subprocess whose compensation runs.
+    Undoing {
+        thrower: Option<u32>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +91,9 @@ impl Runtime {
                 self.tokens.remove(n);
                 self.drop_variables(*n);
             }
+            Event::PhaseChanged { n, phase } => {
+                self.tokens.entry(*n).and_modify(|token| token.phase = *phase);
+            }
             Event::VariableSet { n, scope, name, value } => {
                 self.variables.insert((*scope, name.clone()), Variable { n: *n, value: value.clone() });
             }
@@ -98,6 +119,39 @@ impl Runtime {
 
     pub fn tokens_in(&self, scope: u32) -> impl Iterator<Item = (u32, &Token)> {
         self.tokens.range(scope..).filter(move |(_, token)| token.scope == scope).map(|(&n, token)| (n, token))
+    }
+
+    /// Without those that are only kept for compensation.
+    pub fn running_in(&self, scope: u32) -> impl Iterator<Item = (u32, &Token)> {
+        self.tokens_in(scope).filter(|(_, token)| !matches!(token.phase, Phase::Kept { .. }))
+    }
+
+    /// The tokens that stand for an activity, each in the nearest scope that does. The others only hold things.
+    /// The items of a loop that is being undone show as one.
+    pub fn activities(&self) -> Vec<(u32, Token)> {
+        let (mut activities, mut shown_as, mut undoing) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        for (&n, token) in &self.tokens {
+            let scope = shown_as.get(&token.scope).copied().unwrap_or(token.scope);
+            let stands_in = match token.phase {
+                Phase::Active | Phase::InTransit => n,
+                Phase::Undoing { .. } => *undoing.entry((scope, &token.node)).or_insert(n),
+                Phase::Item | Phase::Kept { .. } | Phase::Handling { .. } => scope,
+            };
+            shown_as.insert(n, stands_in);
+            activities.extend((stands_in == n).then(|| (n, Token { scope, ..token.clone() })));
+        }
+        activities
+    }
+
+    /// The scope around a token, or the call activity around a called instance.
+    pub fn outer(&self, scope: u32) -> Option<u32> {
+        self.tokens.get(&scope).map(|token| token.scope).or_else(|| self.instances.get(&scope)?.caller)
+    }
+
+    /// The call activities around a scope, innermost first.
+    pub fn callers(&self, scope: u32) -> impl Iterator<Item = u32> {
+        let caller = |inner: &u32| self.instance_of(*inner)?.1.caller;
+        successors(caller(&scope), caller)
     }
 
     /// A token's waits are younger than it, so the search starts at its own number.

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use paraf_expr::{Name, Value};
-use paraf_model::NodeKind;
+use paraf_model::{NodeKind, VariableChange};
 
-use super::{Event, Run, Stored};
+use super::elements::Changed;
+use super::{At, Event, Run, Stored};
 use crate::chain::Digest;
 use crate::{Code, Decided, Id, RootId, Tx, decode, encode, limits};
 
@@ -59,54 +60,75 @@ impl Tx<'_> {
     }
 }
 
-impl Run<'_, '_> {
+impl<'a> Run<'_, 'a> {
+    pub(super) fn get(&self, at: At<'a>, name: &Name, local: bool) -> Decided<Option<Value>> {
+        let runtime = self.runtime(at.id.root);
+        let variable = match local {
+            true => runtime.variables.get(&(self.local(at).id.n, name.clone())),
+            false => runtime.lookup(at.id.n, name).map(|(_, variable)| variable),
+        };
+        variable.map(|variable| self.tx.value(at.id.root, &variable.value)).transpose()
+    }
+
     /// Overwrites the nearest variable of that name, or else creates it on the instance.
-    pub fn set(&mut self, scope: u32, name: &Name, value: Value) -> Decided<()> {
-        let holder = self.runtime().lookup(scope, name).map_or(self.instance, |(holder, _)| holder);
-        self.set_in(holder, name, value)
+    pub fn set(&mut self, at: At<'a>, name: &Name, value: Value) -> Decided<()> {
+        let runtime = self.runtime(at.id.root);
+        let holder = runtime.lookup(at.id.n, name).map(|(holder, _)| holder).or_else(|| runtime.scopes(at.id.n).last());
+        self.set_in(at.within(holder.unwrap_or(at.id.n)), name, value)
     }
 
-    pub fn set_all(&mut self, scope: u32, variables: &Variables) -> Decided<()> {
-        variables.iter().try_for_each(|(name, value)| self.set(scope, name, value.clone()))
+    pub fn set_all(&mut self, at: At<'a>, variables: &Variables) -> Decided<()> {
+        variables.iter().try_for_each(|(name, value)| self.set(at, name, value.clone()))
     }
 
-    pub fn set_all_local(&mut self, scope: u32, variables: &Variables) -> Decided<()> {
-        let holder = self.local_scope(scope)?;
-        variables.iter().try_for_each(|(name, value)| self.set_in(holder, name, value.clone()))
+    pub fn set_all_local(&mut self, at: At<'a>, variables: &Variables) -> Decided<()> {
+        variables.iter().try_for_each(|(name, value)| self.set_in(self.local(at), name, value.clone()))
     }
 
-    pub(super) fn set_in(&mut self, scope: u32, name: &Name, value: Value) -> Decided<()> {
+    pub(super) fn set_in(&mut self, holder: At<'a>, name: &Name, value: Value) -> Decided<()> {
+        let Id { root, n: scope } = holder.id;
         limits::name("a variable's name", name)?;
-        let known = self.runtime().variables.get(&(scope, name.clone())).map(|variable| variable.n);
-        let n = known.unwrap_or_else(|| self.tx.next_number(self.root));
+        let known = self.runtime(root).variables.get(&(scope, name.clone())).map(|variable| variable.n);
+        let n = known.unwrap_or_else(|| self.tx.next_number(root));
         let size = value.size();
         let value = if size > limits::INLINE_VALUE {
             if self.tx.sealed_bytes() + size > limits::WRITTEN || !is_shallow(&value, limits::NESTING) {
                 let message = format!("'{name}' is nested too deeply, or takes the command past 64 MiB of values");
                 return Err(Code::TooLarge.because(message).into());
             }
-            Stored::Large { sealed: self.tx.seal(self.root, &encode(&value), false), hash: variable_hash(name, &value) }
+            Stored::Large { sealed: self.tx.seal(root, &encode(&value), false), hash: variable_hash(name, &value) }
         } else {
             Stored::Inline(value)
         };
-        self.emit(Event::VariableSet { n, scope, name: name.clone(), value });
+        self.tx.emit(root, Event::VariableSet { n, scope, name: name.clone(), value });
+        self.note_change(holder, name, if known.is_some() { VariableChange::Update } else { VariableChange::Create });
         Ok(())
     }
 
-    pub fn unset(&mut self, scope: u32, name: &Name) {
-        if let Some((scope, _)) = self.runtime().lookup(scope, name) {
-            self.emit(Event::VariableRemoved { scope, name: name.clone() });
+    pub fn unset(&mut self, at: At<'a>, name: &Name) {
+        if let Some((scope, _)) = self.runtime(at.id.root).lookup(at.id.n, name) {
+            self.tx.emit(at.id.root, Event::VariableRemoved { scope, name: name.clone() });
+            self.note_change(at.within(scope), name, VariableChange::Delete);
         }
     }
 
-    /// Where "local" is. In Camunda a lone activity that catches no event runs on its parent's execution.
-    pub(super) fn local_scope(&self, scope: u32) -> Decided<u32> {
-        let Some(token) = self.runtime().tokens.get(&scope) else { return Ok(scope) };
-        let node = self.node(&token.node)?;
-        let own_execution = !node.boundaries.is_empty()
-            || matches!(node.kind, NodeKind::Catch(Some(_)) | NodeKind::ExternalTask(_))
-            || self.runtime().tokens_in(token.scope).any(|(other, _)| other != scope)
-            || self.has_pending_branch(token.scope);
-        Ok(if own_execution { scope } else { token.scope })
+    fn note_change(&mut self, holder: At<'a>, name: &Name, how: VariableChange) {
+        if holder.graph().has_conditions {
+            self.changed.push(Changed { scope: holder.id, name: name.clone(), how });
+        }
+    }
+
+    /// Where "local" is. In Camunda a lone activity that is no scope runs on its parent's execution.
+    pub(super) fn local(&self, at: At<'a>) -> At<'a> {
+        use NodeKind::{Call, Catch, EventGateway, ExternalTask, MultiInstance, SubProcess};
+        let (node, outside) = (at.node, self.outside(at));
+        let own_execution = !(node.boundaries.is_empty() && node.inputs.is_empty() && node.outputs.is_empty())
+            || matches!(
+                node.kind,
+                Catch(Some(_)) | ExternalTask(_) | SubProcess { .. } | MultiInstance(_) | Call(_) | EventGateway
+            )
+            || self.runtime(at.id.root).running_in(outside.id.n).any(|(other, _)| other != at.id.n)
+            || self.agenda.iter().any(|pending| pending.at().id == outside.id);
+        if own_execution { at } else { outside }
     }
 }

@@ -24,6 +24,13 @@ pub enum WaitKind {
     /// Holds the message's name.
     Message(Name),
     Incident(Box<Incident>),
+    /// Holds the signal's name.
+    Signal(Name),
+    Condition,
+    /// The node has completed, and can be undone: by its handler, or through the token that was kept of it.
+    Compensation {
+        kept: Option<u32>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,16 +74,22 @@ pub struct Job {
 pub enum Work {
     /// Enter the node.
     Before,
-    /// Go on to the node that was chosen on leaving, or end the path.
+    /// Take the flow that was chosen on leaving, or end the path.
     After {
-        next: Option<Name>,
+        flow: Option<Name>,
     },
     Timer(Schedule),
     /// Bring a tenant's open approvals up to date with its directory.
     Reassess,
+    /// Hand an asynchronous signal to a subscription of the same root.
+    Deliver {
+        subscription: u32,
+        variables: super::Variables,
+        business_key: Option<Name>,
+    },
 }
 
-/// A job or external task that has run out of retries.
+/// A job or external task that has run out of retries. Each call activity around it has an incident too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
     /// The wait that failed.
@@ -98,8 +111,22 @@ impl Wait {
         if let WaitKind::Job(job) = &self.kind { Some(job) } else { None }
     }
 
-    pub fn awaits(&self, message: &str) -> bool {
-        matches!(&self.kind, WaitKind::Message(name) if name == message)
+    pub fn is_exhausted(&self) -> bool {
+        self.job().is_some_and(|job| job.retries == 0)
+            || self.external_task().is_some_and(|task| task.retries == Some(0))
+    }
+}
+
+impl WaitKind {
+    /// Camunda's name for the kind of subscription, and the name of its event. None for other waits.
+    pub fn subscription(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::Message(name) => Some(("message", name)),
+            Self::Signal(name) => Some(("signal", name)),
+            Self::Condition => Some(("conditional", "")),
+            Self::Compensation { .. } => Some(("compensate", "")),
+            _ => None,
+        }
     }
 }
 

@@ -138,14 +138,15 @@ impl<'a> Route<'a> {
         nodes
             .extend(iter::zip(ENDS, EVENTS).map(|(id, event)| node(id, "noneEndEvent", NodeKind::Conclusion(event.1))));
         let start = nodes.len();
-        nodes.push(node(START, "startEvent", NodeKind::Start { trigger: None, initiator: None }));
+        nodes.push(node(START, "startEvent", NodeKind::Start { trigger: None, initiator: None, interrupting: false }));
 
         let mut flows = Vec::new();
         let mut connect = |source: usize, target: usize, label: &str, on| {
             let id = format!("{}:{label}", nodes[source].id).into();
             nodes[source].outgoing.push(FlowIx(flows.len()));
             nodes[target].incoming.push(FlowIx(flows.len()));
-            flows.push(Flow { id, source: NodeIx(source), target: NodeIx(target), condition: None, on });
+            let (source, target) = (NodeIx(source), NodeIx(target));
+            flows.push(Flow { id, source, target, condition: None, listeners: Vec::new(), on });
         };
         connect(start, self.first, "SUBMIT", None);
         for (step, leads) in self.leads.into_iter().enumerate() {

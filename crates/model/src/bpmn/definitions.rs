@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use paraf_expr::Name;
+
+use super::bean::Beans;
 use super::process;
-use super::reader::Reader;
-use super::xml::{BPMN, Element};
+use super::reader::{DeclaredError, Reader};
+use super::xml::{BPMN, Element, Text};
 use crate::Graph;
 
 pub(super) fn read<'a>(reader: &mut Reader<'a>, root: Element<'a>) -> Vec<Graph> {
@@ -14,9 +17,8 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, root: Element<'a>) -> Vec<Graph>
     }
     collect_ids(reader, root);
     check_signals(reader, root);
-    for message in root.all("message") {
-        reader.messages.extend(message.id().map(|id| (id, message.attribute("name"))));
-    }
+    reader.beans = Beans::of(root);
+    root.children().for_each(|child| declare(reader, child));
 
     let category = root.attribute("targetNamespace").map(|namespace| namespace.value);
     let mut graphs = Vec::new();
@@ -45,6 +47,37 @@ fn collect_ids<'a>(reader: &mut Reader<'a>, root: Element<'a>) {
     }
 }
 
+fn declare<'a>(reader: &mut Reader<'a>, element: Element<'a>) {
+    let tag = element.tag();
+    if matches!(tag, "signal" | "error" | "escalation") {
+        reader.required(element, "id");
+    }
+    let Some(id) = element.id() else { return };
+    match tag {
+        "message" | "signal" => {
+            reader.names.insert((tag, id), element.attribute("name").map(Text::name));
+        }
+        "error" => {
+            let code = code(reader, element, "errorCode");
+            let message = reader.expression(element.camunda("errorMessage"));
+            reader.errors.insert(id, DeclaredError { code, message });
+        }
+        "escalation" => {
+            let code = code(reader, element, "escalationCode");
+            reader.escalations.insert(id, code);
+        }
+        _ => {}
+    }
+}
+
+/// An empty code is still a code: unlike a missing one, it does not catch everything.
+fn code(reader: &mut Reader, element: Element, name: &str) -> Option<Name> {
+    if let Some(code) = element.attribute(name) {
+        reader.short(code);
+    }
+    element.verbatim(name).map(Name::from)
+}
+
 fn is_xml_name(id: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_' || !(c.is_ascii() || c.is_whitespace());
     id.starts_with(is_letter) && id.chars().all(|c| is_letter(c) || matches!(c, '0'..='9' | '-' | '.'))
@@ -54,7 +87,6 @@ fn is_xml_name(id: &str) -> bool {
 fn check_signals(reader: &mut Reader, root: Element) {
     let mut names = HashSet::new();
     for signal in root.all("signal") {
-        reader.required(signal, "id");
         if let Some(name) = reader.required(signal, "name")
             && !names.insert(name.value)
         {

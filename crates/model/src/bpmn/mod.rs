@@ -1,16 +1,27 @@
 //! Reads BPMN 2.0 files as Camunda 7.23 does. What Paraf cannot run is an error, never passed over.
 
+mod bean;
+mod boundary;
+mod call;
+mod compensation;
 mod definitions;
+mod draft;
 mod event;
 mod flow;
 mod gateway;
-mod message;
+mod listener;
+mod logic;
+mod multi_instance;
 mod node;
+mod parameter;
 mod process;
 mod reader;
+mod rivals;
+mod scope;
 mod service;
+mod stand_in;
 mod timer;
-mod unsupported;
+mod trigger;
 mod user_task;
 mod xml;
 

@@ -1,39 +1,14 @@
 //! A process: its settings, and the order in which its parts are read and joined.
 
+use super::draft::Draft;
 use super::reader::Reader;
 use super::xml::{Element, Text};
-use super::{event, flow, gateway, node, unsupported};
-use crate::{Graph, NodeIx, NodeKind};
-
-/// The children of a process that have no effect on how it runs.
-const INERT: &[&str] = &[
-    "association",
-    "auditing",
-    "correlationSubscription",
-    "dataObject",
-    "dataObjectReference",
-    "dataStoreReference",
-    "documentation",
-    "extensionElements",
-    "group",
-    "humanPerformer",
-    "ioBinding",
-    "ioSpecification",
-    "laneSet",
-    "monitoring",
-    "performer",
-    "potentialOwner",
-    "property",
-    "resourceRole",
-    "supportedInterfaceRef",
-    "supports",
-    "textAnnotation",
-];
+use super::{boundary, compensation, flow, gateway, listener, rivals, scope};
+use crate::{Graph, NodeKind, Throw, Trigger};
 
 pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
     reader.required(process, "id");
-    unsupported::refuse_additions(reader, process);
-    let mut graph = Graph {
+    let mut draft = Draft::new(Graph {
         key: process.id().unwrap_or_default().into(),
         name: process.attribute("name").map(|name| name.value.into()),
         description: process.documentation(),
@@ -42,27 +17,33 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
         startable_in_tasklist: reader.flag(process.camunda("isStartableInTasklist")).unwrap_or(true),
         job_priority: reader.priority(process.camunda("jobPriority")),
         task_priority: reader.priority(process.camunda("taskPriority")),
+        listeners: listener::of_scope(reader, process),
         ..Graph::default()
-    };
+    });
 
-    let is_node = |child: &Element| child.tag() != "sequenceFlow" && !INERT.contains(&child.tag());
-    let elements: Vec<_> = process.children().filter(is_node).collect();
-    for &element in &elements {
-        let node = node::read(reader, element);
-        graph.by_id.entry(node.id.clone()).or_insert(NodeIx(graph.nodes.len()));
-        graph.nodes.push(node);
+    let scopes = scope::read_all(reader, &mut draft, process);
+    for scope in &scopes {
+        scope.settle_start(reader, &mut draft);
+        flow::add_all(reader, &mut draft, scope);
     }
-    let flows: Vec<_> = process.all("sequenceFlow").filter(|&flow| flow::add(reader, &mut graph, flow)).collect();
-    for (index, &element) in elements.iter().enumerate() {
-        let index = NodeIx(index);
-        flow::set_default(reader, &mut graph, index, element);
-        if element.tag() == "boundaryEvent" {
-            event::attach(reader, &mut graph, index, element);
-        } else if matches!(graph[index].kind, NodeKind::ExclusiveGateway) {
-            gateway::check_exclusive(reader, &graph[index], element, &flows);
+    for index in draft.indices() {
+        flow::set_default(reader, &mut draft, index);
+        match draft.graph[index].kind {
+            NodeKind::Boundary { .. } => boundary::attach(reader, &mut draft, index),
+            NodeKind::Throw(Throw::Compensation { .. }) => compensation::aim(reader, &mut draft, index),
+            NodeKind::ExclusiveGateway => gateway::check_exclusive(reader, &draft, index),
+            NodeKind::EventGateway => gateway::check_event_based(reader, &draft, index),
+            _ => {}
         }
     }
-    event::settle_starts(reader, &mut graph, process, &elements);
+    rivals::check(reader, &draft);
+    // This moves handlers into multi-instance bodies, so it follows all that looks for a node in its scope.
+    for association in scopes.iter().flat_map(|scope| scope.element.all("association")) {
+        compensation::associate(reader, &mut draft, association);
+    }
+
+    let mut graph = draft.graph;
+    graph.has_conditions = graph.nodes.iter().any(|node| matches!(node.trigger(), Some(Trigger::Conditional(_))));
     graph
 }
 

@@ -3,22 +3,33 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use paraf_expr::Expression;
+use paraf_expr::{Expression, Name};
 
+use super::bean::Beans;
 use super::xml::{Element, Place, Text};
 use crate::{Diagnostic, Severity, Source};
 
-/// The limit on ids, message names and topics.
+/// The limit on ids, topics, codes, and the names of messages and signals.
 const MAX_NAME_CHARS: usize = 255;
 
 pub(super) struct Reader<'a> {
     source: &'a Source,
     pub diagnostics: Vec<Diagnostic>,
     pub ids: HashSet<&'a str>,
-    /// The name of each declared message that has one, by id.
-    pub messages: HashMap<&'a str, Option<Text<'a>>>,
-    /// Message names by the id of the activity that waits for them, or by `None` where they start a process.
-    pub subscriptions: HashSet<(Option<&'a str>, &'a str)>,
+    /// The name of each declared message and signal that has one, by tag and id.
+    pub names: HashMap<(&'a str, &'a str), Option<Name>>,
+    pub errors: HashMap<&'a str, DeclaredError>,
+    /// The code of each declared escalation that has one, by id.
+    pub escalations: HashMap<&'a str, Option<Name>>,
+    /// The names of the messages that start a process of this file.
+    pub start_messages: HashSet<Name>,
+    pub beans: Beans<'a>,
+}
+
+#[derive(Clone)]
+pub(super) struct DeclaredError {
+    pub code: Option<Name>,
+    pub message: Option<Expression>,
 }
 
 impl<'a> Reader<'a> {
@@ -27,15 +38,22 @@ impl<'a> Reader<'a> {
             source,
             diagnostics: Vec::new(),
             ids: HashSet::new(),
-            messages: HashMap::new(),
-            subscriptions: HashSet::new(),
+            names: HashMap::new(),
+            errors: HashMap::new(),
+            escalations: HashMap::new(),
+            start_messages: HashSet::new(),
+            beans: Beans::default(),
         }
     }
 
     pub fn report<'p>(&mut self, severity: Severity, at: impl Into<Place<'p>>, message: impl Into<String>) {
         let Place { element, offset } = at.into();
-        let id = element.owner_id().filter(|id| is_short(id));
-        self.diagnostics.push(Diagnostic { severity, ..self.source.error(offset, id, message) });
+        self.diagnostics.push(Diagnostic { severity, ..self.source.error(offset, Self::owner(element), message) });
+    }
+
+    /// The id by which messages name an element.
+    pub fn owner(element: Element<'_>) -> Option<&str> {
+        element.owner_id().filter(|id| is_short(id))
     }
 
     pub fn error<'p>(&mut self, at: impl Into<Place<'p>>, message: impl Into<String>) {
@@ -79,6 +97,15 @@ impl<'a> Reader<'a> {
 
     pub fn expression<'t>(&mut self, text: impl Into<Option<Text<'t>>>) -> Option<Expression> {
         let text = text.into()?;
+        let expression = self.parse(text)?;
+        if let Some(call) = self.beans.first_call(text.value) {
+            self.warning(text, format!("`{}` {}", text.label, call.fault()));
+        }
+        Some(expression)
+    }
+
+    /// An expression whose calls to beans are the caller's concern.
+    pub fn parse(&mut self, text: Text) -> Option<Expression> {
         Expression::parse(text.value)
             .map_err(|error| {
                 let character = text.value.char_indices().take_while(|&(at, _)| at < error.offset).count() + 1;

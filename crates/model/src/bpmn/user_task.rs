@@ -4,6 +4,7 @@ use std::iter;
 
 use paraf_expr::Expression;
 
+use super::listener;
 use super::reader::Reader;
 use super::xml::{Element, Text};
 use crate::{NodeKind, UserTask};
@@ -21,6 +22,7 @@ pub(super) fn read(reader: &mut Reader, element: Element) -> NodeKind {
         follow_up_date: reader.expression(element.camunda("followUpDate")),
         priority: reader.expression(element.camunda("priority")),
         form_key: reader.expression(element.camunda("formKey")),
+        listeners: listener::of_task(reader, element),
         policy: None,
     };
     for (owner, list) in performers(element, "potentialOwner") {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use paraf_expr::Name;
 use roxmltree::{Document, Error, Node};
 
 use crate::{Diagnostic, Source};
@@ -14,6 +15,8 @@ const CAMUNDA: [&str; 4] = [
     "http://activiti.org/bpmn",
     "http://www.camunda.com/fox",
 ];
+
+const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 const MAX_DEPTH: usize = 256;
 const MAX_ATTRIBUTES: usize = 1000;
@@ -84,7 +87,7 @@ fn malformed(source: &Source, error: &Error) -> Diagnostic {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Element<'a>(Node<'a, 'a>);
 
 /// A text from the file with the element that it stands in.
@@ -122,8 +125,46 @@ impl<'a> Element<'a> {
 
     /// The id of the nearest node, flow, process or declaration that this element is or lies in.
     pub fn owner_id(self) -> Option<&'a str> {
-        let is_container = |node: Node| matches!(node.tag_name().name(), "process" | "definitions");
-        self.0.ancestors().filter(|node| node.parent().is_some_and(is_container)).find_map(|node| Self(node).id())
+        let is_container = |parent: Self| matches!(parent.tag(), "definitions" | "process") || parent.is_subprocess();
+        let is_owner = |element: &Self| {
+            element.parent().is_some_and(is_container) && !element.tag().ends_with("LoopCharacteristics")
+        };
+        self.0.ancestors().map(Self).filter(is_owner).find_map(Self::id)
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.0.parent_element().map(Self)
+    }
+
+    pub fn is_subprocess(self) -> bool {
+        matches!(self.tag(), "subProcess" | "transaction")
+    }
+
+    pub fn is_event_subprocess(self) -> bool {
+        self.tag() == "subProcess" && self.is_set("triggeredByEvent")
+    }
+
+    pub fn is_activity(self) -> bool {
+        self.is_subprocess() || self.tag().ends_with("Task") || matches!(self.tag(), "task" | "callActivity")
+    }
+
+    pub fn is_compensation_handler(self) -> bool {
+        self.is_set("isForCompensation")
+    }
+
+    fn is_set(self, name: &str) -> bool {
+        self.attribute(name).is_some_and(|flag| flag.value.trim().eq_ignore_ascii_case("true"))
+    }
+
+    /// A plain attribute even where it is blank, for the few places where Camunda tells that from none.
+    pub fn verbatim(self, name: &str) -> Option<&'a str> {
+        let mut attributes = self.0.attributes();
+        attributes.find(|found| found.name() == name && found.namespace().is_none()).map(|found| found.value())
+    }
+
+    /// `xsi:type`.
+    pub fn schema_type(self) -> Option<Text<'a>> {
+        self.find_attribute("type", |namespace| namespace == Some(SCHEMA_INSTANCE))
     }
 
     /// A plain attribute. Modellers leave blank attributes behind, so these count as absent.
@@ -165,13 +206,21 @@ impl<'a> Element<'a> {
         self.0.children().filter(|child| is_camunda(child.tag_name().namespace())).map(Self)
     }
 
-    /// Camunda's elements under `extensionElements`.
-    pub fn extensions(self) -> impl Iterator<Item = Self> {
-        self.all("extensionElements").flat_map(Self::camunda_children)
+    pub fn camunda_descendants(self) -> impl Iterator<Item = Self> {
+        self.0.descendants().filter(|descendant| is_camunda(descendant.tag_name().namespace())).map(Self)
+    }
+
+    pub fn camunda_child(self, tag: &str) -> Option<Self> {
+        self.camunda_children().find(|child| child.tag() == tag)
+    }
+
+    /// Camunda's elements of one kind under `extensionElements`.
+    pub fn extensions(self, tag: &str) -> impl Iterator<Item = Self> {
+        self.all("extensionElements").flat_map(Self::camunda_children).filter(move |child| child.tag() == tag)
     }
 
     pub fn extension(self, tag: &str) -> Option<Self> {
-        self.extensions().find(|extension| extension.tag() == tag)
+        self.extensions(tag).next()
     }
 
     /// The trimmed text inside, read across any comments.
@@ -192,6 +241,10 @@ impl<'a> Element<'a> {
 }
 
 impl<'a> Text<'a> {
+    pub fn name(self) -> Name {
+        self.value.into()
+    }
+
     /// The id that a reference names, without the namespace prefix that some modellers put before it.
     pub fn referenced_id(self) -> &'a str {
         self.value.split_once(':').map_or(self.value, |(_, id)| id).trim()

@@ -1,15 +1,18 @@
 //! What BPMN elements compile to.
 
 use paraf_expr::Expression;
-use paraf_model::{Compiled, Format, Graph, NodeKind, Trigger, compile};
+use paraf_model::{Compiled, Format, Graph, NodeKind, compile};
 
-/// A file whose process `p` has `body` from line 2 on. The messages `m` and `twin` share a name.
+/// A file whose process `p` has `body` from line 2 on. The messages `m` and `twin` share a name, and the
+/// declarations `nameless`, `any` and `whatever` lack a name or a code.
 pub fn file(body: &str) -> String {
     let namespaces = "xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' xmlns:c='http://camunda.org/schema/1.0/bpmn'";
-    let messages = "<message id='m' name='paid'/><message id='twin' name='paid'/>\
-                    <message id='dynamic' name='paid-${n}'/><message id='nameless'/>";
+    let declarations = "<message id='m' name='paid'/><message id='twin' name='paid'/>\
+        <message id='dynamic' name='paid-${n}'/><message id='nameless'/>\
+        <signal id='sig' name='alarm'/><error id='err' errorCode='E1' c:errorMessage='no ${n}'/><error id='any'/>\
+        <escalation id='esc' escalationCode='up'/><escalation id='whatever'/>";
     format!(
-        "<definitions {namespaces} targetNamespace='shop'>{messages}<process id='p' isExecutable='true'>\n\
+        "<definitions {namespaces} targetNamespace='shop'>{declarations}<process id='p' isExecutable='true'>\n\
          {body}\n</process></definitions>"
     )
 }
@@ -18,7 +21,7 @@ pub fn compiled(text: &str) -> Compiled {
     compile(Format::Bpmn, "a.bpmn", text.as_bytes())
 }
 
-fn graph(text: &str) -> Graph {
+pub fn graph(text: &str) -> Graph {
     let mut compiled = compiled(text);
     compiled.graphs.pop().unwrap_or_else(|| panic!("{:#?}", compiled.diagnostics))
 }
@@ -27,35 +30,8 @@ fn sources<'a>(expressions: impl IntoIterator<Item = &'a Expression>) -> Vec<&'a
     expressions.into_iter().map(|expression| expression.source()).collect()
 }
 
-fn summary(kind: &NodeKind) -> String {
-    let trigger = |trigger: Option<&Trigger>| match trigger {
-        None => "nothing".to_owned(),
-        Some(Trigger::Message(name)) => name.source().to_owned(),
-        Some(Trigger::Timer(kind, text)) => format!("{kind:?} {}", text.source()),
-    };
-    match kind {
-        NodeKind::Start { trigger: on, initiator } => format!("start on {} by {initiator:?}", trigger(on.as_ref())),
-        NodeKind::Catch(on) => format!("catch {}", trigger(on.as_ref())),
-        NodeKind::Boundary { trigger: on, interrupting } => format!("boundary {} {interrupting}", trigger(Some(on))),
-        NodeKind::ExternalTask(task) => {
-            format!("topic {} {:?} {:?}", task.topic.source(), sources(&task.priority), task.properties)
-        }
-        NodeKind::ExpressionTask { expression, result_variable } => {
-            format!("{} into {result_variable:?}", expression.source())
-        }
-        NodeKind::UserTask(task) => format!(
-            "assignee {:?} users {:?} groups {:?} texts {:?}",
-            sources(&task.assignee),
-            sources(&task.candidate_users),
-            sources(&task.candidate_groups),
-            sources([&task.name, &task.description, &task.due_date, &task.priority].into_iter().flatten())
-        ),
-        other => format!("{other:?}"),
-    }
-}
-
 #[test]
-fn elements_compile_to_nodes() {
+fn user_tasks_are_read_under_each_namespace() {
     let performer = |tag: &str, text: &str| {
         format!(
             "<{tag}><resourceAssignmentExpression><formalExpression>{text}</formalExpression>\
@@ -64,62 +40,26 @@ fn elements_compile_to_nodes() {
     };
     let performers = performer("humanPerformer", "ann") + &performer("potentialOwner", "user(bo), group( hr ), it");
     let cases = [
-        ("task", "", "", "task: PassThrough"),
-        ("manualTask", "", "<extensionElements><c:inputOutput/></extensionElements>", "manualTask: PassThrough"),
-        ("endEvent", "", "", "noneEndEvent: PassThrough"),
-        ("endEvent", "", "<messageEventDefinition/>", "messageEndEvent: PassThrough"),
-        ("intermediateThrowEvent", "", "", "intermediateNoneThrowEvent: PassThrough"),
-        ("receiveTask", "", "", "receiveTask: catch nothing"),
-        ("receiveTask", "messageRef='tns:dynamic'", "", "receiveTask: catch paid-${n}"),
-        ("parallelGateway", "", "", "parallelGateway: ParallelGateway"),
-        ("sendTask", "c:expression='${1}' c:resultVariableName='r'", "", r#"sendTask: ${1} into Some("r")"#),
         (
-            "serviceTask",
-            "c:type='external' c:topic='ship' c:taskPriority='7' c:class='Ignored'",
-            "",
-            r#"serviceTask: topic ship ["7"] []"#,
-        ),
-        (
-            "intermediateThrowEvent",
-            "",
-            "<extensionElements><c:properties><c:property name='k' value='v'/><c:property/></c:properties>\
-             </extensionElements><messageEventDefinition c:type='external' c:topic='mail'/>",
-            r#"intermediateMessageThrowEvent: topic mail [] [("k", "v")]"#,
-        ),
-        (
-            "startEvent",
-            "",
-            "<messageEventDefinition messageRef='m'/>",
-            r#"messageStartEvent: start on paid by Some("starter")"#,
-        ),
-        (
-            "intermediateCatchEvent",
-            "",
-            "<timerEventDefinition><timeDuration>\n PT<!-- ten -->10M </timeDuration></timerEventDefinition>",
-            "intermediateTimer: catch Duration PT10M",
-        ),
-        (
-            "boundaryEvent",
-            "attachedToRef='host' cancelActivity='false'",
-            "<messageEventDefinition messageRef='m'/>",
-            "boundaryMessage: boundary paid false",
-        ),
-        (
-            "userTask",
             r#"name='Check ${n}' c:assignee='' c:candidateUsers='ann, ${a ? "b},c" : d},' c:priority='5'"#,
             "<documentation>One</documentation><documentation> Two </documentation>",
-            r#"userTask: assignee [] users ["ann", "${a ? \"b},c\" : d}"] groups [] texts ["Check ${n}", "One\n\nTwo", "5"]"#,
+            r#"assignee [] users ["ann", "${a ? \"b},c\" : d}"] groups [] texts ["Check ${n}", "One\n\nTwo", "5"]"#,
         ),
-        ("userTask", "", &performers, r#"userTask: assignee ["ann"] users ["bo"] groups ["hr", "it"] texts []"#),
+        ("", &performers, r#"assignee ["ann"] users ["bo"] groups ["hr", "it"] texts []"#),
     ];
     for namespace in ["camunda.org/schema/1.0/bpmn", "operaton.org/schema/1.0/bpmn", "activiti.org/bpmn"] {
-        for (tag, attributes, content, expected) in cases {
-            let body = format!(
-                "<startEvent id='s' c:initiator='starter'/><task id='host'/><{tag} id='x' {attributes}>{content}</{tag}>"
-            );
+        for (attributes, content, expected) in cases {
+            let body = format!("<startEvent id='s'/><userTask id='x' {attributes}>{content}</userTask>");
             let graph = graph(&file(&body).replace("camunda.org/schema/1.0/bpmn", namespace));
-            let node = graph.node("x").unwrap();
-            assert_eq!(format!("{}: {}", node.activity_type, summary(&node.kind)), expected);
+            let NodeKind::UserTask(task) = &graph.node("x").unwrap().kind else { panic!("{graph:?}") };
+            let found = format!(
+                "assignee {:?} users {:?} groups {:?} texts {:?}",
+                sources(&task.assignee),
+                sources(&task.candidate_users),
+                sources(&task.candidate_groups),
+                sources([&task.name, &task.description, &task.due_date, &task.priority].into_iter().flatten())
+            );
+            assert_eq!(found, expected);
         }
     }
 }
@@ -143,8 +83,8 @@ fn nodes_are_joined_and_settings_kept() {
     assert_eq!((graph.version_tag.as_deref(), graph.startable_in_tasklist), (Some("v2"), true));
 
     let task = &graph[graph[graph[graph.initial.unwrap()].outgoing[0]].target];
-    let flows = task.outgoing.iter().map(|&flow| (graph[flow].id.as_str(), sources(&graph[flow].condition)));
-    assert_eq!(flows.collect::<Vec<_>>(), [("else", vec![]), ("if", vec!["${ok}"])]);
+    let flows = task.outgoing.iter().map(|&flow| (graph[flow].id.as_str(), graph[flow].condition.is_some()));
+    assert_eq!(flows.collect::<Vec<_>>(), [("else", false), ("if", true)]);
     assert_eq!((task.default_flow, &task.boundaries[..]), (Some(task.outgoing[0]), &[graph.by_id["b"]][..]));
     assert_eq!((task.async_before, task.async_after), (true, false));
     assert_eq!(sources(task.job_priority.iter().chain(&task.retry_cycle)), ["${p}", "R5/PT5M"]);
@@ -162,4 +102,17 @@ fn a_message_start_is_initial_only_when_it_is_alone() {
     assert_eq!(initial(start("m")).as_deref(), Some("by_m"));
     assert_eq!(initial(start("m") + &start("twin")), None);
     assert_eq!(initial(start("m") + "<startEvent id='s'/>").as_deref(), Some("s"));
+}
+
+#[test]
+fn subprocesses_and_parameters_nest_as_deep_as_the_xml_may() {
+    let open: String = (0..250).map(|n| format!("<subProcess id='n{n}'><startEvent id='s{n}'/>")).collect();
+    let nested = graph(&file(&format!("<startEvent id='s'/>{open}{}", "</subProcess>".repeat(250))));
+    let levels = std::iter::successors(nested.node("s249"), |node| Some(&nested[node.parent?]));
+    assert_eq!(levels.count(), 251);
+
+    let lists = "<c:list>".repeat(250) + &"</c:list>".repeat(250);
+    let mapping = format!("<c:inputOutput><c:inputParameter name='a'>{lists}</c:inputParameter></c:inputOutput>");
+    let body = format!("<startEvent id='s'/><task id='t'><extensionElements>{mapping}</extensionElements></task>");
+    assert_eq!(graph(&file(&body)).node("t").unwrap().inputs.len(), 1);
 }

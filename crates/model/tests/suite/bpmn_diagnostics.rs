@@ -17,7 +17,7 @@ fn check_file(text: &str, expected: &[&str]) {
 
 /// Checks a process that already has a start event `s` and a task `t`.
 #[track_caller]
-fn check(body: &str, expected: &[&str]) {
+pub fn check(body: &str, expected: &[&str]) {
     check_file(&file(&format!("<startEvent id='s'/><task id='t'/>{body}")), expected);
 }
 
@@ -36,44 +36,19 @@ fn flow(id: &str, condition: Option<&str>) -> String {
 
 #[test]
 fn every_problem_has_its_position() {
-    let text = file("<startEvent id='é'/><scriptTask id='x'/>\r\n  <sequenceFlow id='f' sourceRef='x' targetRef='y'/>");
+    let text =
+        file("<startEvent id='é'/><complexGateway id='x'/>\r\n  <sequenceFlow id='f' sourceRef='x' targetRef='y'/>");
     let found: Vec<_> = compiled(&text).diagnostics.iter().map(ToString::to_string).collect();
     let expected = [
-        "a.bpmn:2:21: x: Paraf does not run <scriptTask> yet",
+        "a.bpmn:2:21: x: Paraf does not run <complexGateway> yet",
         "a.bpmn:3:38: f: `targetRef` names `y`, which is no node of this process",
     ];
     assert_eq!(found, expected);
 }
 
 #[test]
-fn what_does_not_run_yet_is_refused() {
-    for body in [
-        "<subProcess id='x'><startEvent id='inner'/></subProcess>",
-        "<callActivity id='x'/>",
-        "<inclusiveGateway id='x'/>",
-        "<endEvent id='x'><terminateEventDefinition/></endEvent>",
-        "<startEvent id='x'><signalEventDefinition/></startEvent>",
-        "<endEvent id='x'><messageEventDefinition c:class='a.B'/></endEvent>",
-        "<endEvent id='x'><messageEventDefinition/><signalEventDefinition/></endEvent>",
-        "<task id='x'><multiInstanceLoopCharacteristics/></task>",
-        "<task id='x' isForCompensation='true'/>",
-        "<serviceTask id='x' c:delegateExpression='${bean}'/>",
-        "<serviceTask id='x' c:type='mail'/>",
-        "<serviceTask id='x'><extensionElements><c:connector/></extensionElements></serviceTask>",
-        "<businessRuleTask id='x' c:decisionRef='d'/>",
-        "<sequenceFlow id='x' sourceRef='s' targetRef='t'><conditionExpression language='groovy'/></sequenceFlow>",
-        &extended("<c:taskListener/>"),
-        &extended("<c:executionListener/>"),
-        &extended("<c:inputOutput><c:inputParameter name='a'/></c:inputOutput>"),
-    ] {
-        check(body, &["Error x: Paraf does not run"]);
-    }
-    check("<extensionElements><c:executionListener/></extensionElements>", &["Error p: Paraf does not run"]);
-}
-
-#[test]
 fn what_has_no_effect_is_ignored() {
-    check("<laneSet><lane id='l'/></laneSet><dataObject id='d'/><textAnnotation id='a'/><association id='b'/>", &[]);
+    check("<laneSet><lane id='l'/></laneSet><dataObject id='d'/><textAnnotation id='a'/>", &[]);
     check(&extended("<o:taskListener xmlns:o='urn:other' id='t'/><c:formData/>"), &[]);
     let text = file("<subProcess id='x'/>").replace("isExecutable='true'", "isExecutable='false'");
     check_file(&text, &["Warning p: no process in this file has isExecutable"]);
@@ -122,7 +97,7 @@ fn faulty_elements() {
         ),
         (&timer("intermediateCatchEvent", "timeDuration", "soon"), "Warning x: this timer cannot be set: `soon`"),
         (&timer("intermediateCatchEvent", "documentation", ""), "Error x: a timer needs exactly one"),
-        (&timer("endEvent", "timeDuration", "PT1H"), "Error x: a timer cannot be thrown"),
+        (&timer("endEvent", "timeDuration", "PT1H"), "Warning x: <timerEventDefinition> has no effect here"),
         (&extended("<c:failedJobRetryTimeCycle>R2/10s</c:failedJobRetryTimeCycle>"), "Warning x: the default retries"),
     ];
     for (body, expected) in cases {

@@ -3,6 +3,7 @@
 mod approval;
 mod bpmn;
 mod bpmn_diagnostics;
+mod bpmn_tables;
 mod source;
 mod timer;
 mod yaml;

@@ -92,7 +92,9 @@ async fn list_instances(Listing(call, window, filter): Listing<Filter>) -> Answe
     let query = Query::all()
         .and_some(filter.process.map(of_process))
         .and_some(filter.business_key.map(|key| InstanceRow::business_key().is(key)))
-        .and_some(filter.state.map(|state| InstanceRow::state().is(state.stored())))
+        .and_some(
+            filter.state.map(|state| InstanceRow::state().among(state.stored().iter().map(|&stored| stored.into()))),
+        )
         .and_some(filter.tenant.map(|tenant| InstanceRow::tenant().is(tenant)));
     window.rows(&call, query, InstanceRow::id, Instance::of).await
 }
@@ -187,11 +189,11 @@ fn name_of(definition: &Definition, element: &str) -> Option<String> {
 }
 
 impl InstanceState {
-    fn stored(self) -> &'static str {
+    fn stored(self) -> &'static [&'static str] {
         match self {
-            Self::Active => InstanceRow::ACTIVE,
-            Self::Completed => InstanceRow::COMPLETED,
-            Self::Cancelled => InstanceRow::CANCELED,
+            Self::Active => &[InstanceRow::ACTIVE],
+            Self::Completed => &[InstanceRow::COMPLETED],
+            Self::Cancelled => &[InstanceRow::CANCELED, InstanceRow::INTERRUPTED],
         }
     }
 }

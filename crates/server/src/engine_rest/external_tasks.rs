@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::StatusCode;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{CompleteExternalTask, FailExternalTask, Selection};
+use paraf_engine::commands::{BpmnError, CompleteExternalTask, FailExternalTask, Selection, ThrowFromExternalTask};
 use paraf_engine::model::NodeKind;
 use paraf_engine::process::variable_hash;
 use paraf_engine::rows::{ExternalTaskRow, VariableHashRow};
@@ -59,6 +59,7 @@ pub(super) struct Report {
     worker_id: Option<Name>,
     variables: Given,
     local_variables: Given,
+    error_code: Option<Name>,
     error_message: Option<String>,
     error_details: Option<String>,
     /// Clients count down past zero.
@@ -167,6 +168,14 @@ pub(super) async fn fail(Signed(session): Signed, At(id): At, Body(report): Body
         local_variables: report.local_variables.read()?,
     };
     session.write(fail).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn throw_error(Signed(session): Signed, At(id): At, Body(report): Body<Report>) -> Answer<StatusCode> {
+    let error =
+        BpmnError { code: report.error_code.unwrap_or_default(), message: report.error_message.map(Name::from) };
+    let (worker, variables) = (report.worker_id.unwrap_or_default(), report.variables.read()?);
+    session.write(ThrowFromExternalTask { task: id.parse()?, worker, error, variables }).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

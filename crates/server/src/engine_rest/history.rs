@@ -19,7 +19,12 @@ pub(super) async fn activities(Signed(session): Signed, mut parameters: Paramete
     let (window, node) = (Window::of(&mut parameters)?, parameters.take("activityId"));
     let found = session.engine.activity_history(&session.caller, containing(&parameters)?).await?;
     let wanted = found.iter().filter(|found| node.as_ref().is_none_or(|node| found.item.node == node));
-    Ok(window.cut(wanted.map(show_activity)))
+    Ok(window.cut(wanted.filter(|found| !is_link(found)).map(show_activity)))
+}
+
+/// Camunda's history leaves link events out.
+fn is_link(found: &Found<ActivityRecord>) -> bool {
+    found.definition.graph.node(&found.item.node).is_some_and(|node| node.activity_type == "intermediateLinkCatch")
 }
 
 fn show_activity(Found { id, instance, definition, item }: &Found<ActivityRecord>) -> Value {
@@ -29,7 +34,8 @@ fn show_activity(Found { id, instance, definition, item }: &Found<ActivityRecord
         "activityId": item.node, "activityName": node.map(|node| &node.name),
         "activityType": node.map(|node| node.activity_type), "processDefinitionKey": definition.info.key,
         "processDefinitionId": definition.info.long_id(), "processInstanceId": instance.id(), "executionId": id,
-        "taskId": item.task.map(|task| id.root.with(task)), "assignee": item.assignee, "calledProcessInstanceId": null,
+        "taskId": item.task.map(|task| id.root.with(task)), "assignee": item.assignee,
+        "calledProcessInstanceId": item.called.map(|called| id.root.with(called)),
         "calledCaseInstanceId": null, "startTime": wire::date(item.started), "endTime": item.ended.map(wire::date),
         "durationInMillis": duration(item.started, item.ended), "canceled": item.canceled,
         "tenantId": wire::tenant(&instance.tenant), "removalTime": null, "rootProcessInstanceId": id.root,
@@ -63,6 +69,7 @@ impl Resource for InstanceRow {
         Some(match filter.name {
             "completed" => filter.when(Self::state().is(Self::COMPLETED)),
             "externallyTerminated" => filter.when(Self::state().is(Self::CANCELED)),
+            "internallyTerminated" => filter.when(Self::state().is(Self::INTERRUPTED)),
             "finished" => filter.when(Self::ended_at().is_set()),
             "unfinished" | "active" => filter.when(Self::ended_at().is_null()),
             "startedBy" => filter.is(Self::starter()),
@@ -82,6 +89,7 @@ impl Resource for InstanceRow {
         let Some(Definition { info, .. }) = definition else { return Value::Null };
         let state = match row.state.as_str() {
             Self::COMPLETED => "COMPLETED",
+            Self::INTERRUPTED => "INTERNALLY_TERMINATED",
             Self::CANCELED => "EXTERNALLY_TERMINATED",
             _ => "ACTIVE",
         };
@@ -91,7 +99,8 @@ impl Resource for InstanceRow {
             "startTime": wire::date(row.started_at), "endTime": row.ended_at.map(wire::date), "removalTime": null,
             "durationInMillis": duration(row.started_at, row.ended_at), "startUserId": row.starter,
             "startActivityId": row.start_node, "deleteReason": row.end_reason, "rootProcessInstanceId": row.root,
-            "superProcessInstanceId": null, "superCaseInstanceId": null, "caseInstanceId": null,
+            "superProcessInstanceId": row.parent.map(|parent| row.root.with(parent)),
+            "superCaseInstanceId": null, "caseInstanceId": null,
             "tenantId": wire::tenant(&row.tenant), "state": state, "restartedProcessInstanceId": null,
         })
     }

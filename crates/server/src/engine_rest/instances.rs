@@ -108,12 +108,13 @@ pub(super) async fn activity_tree(Signed(session): Signed, At(id): At) -> Answer
 }
 
 fn with_children(parent: Value, scope: Id, tokens: &[Found<Token>]) -> Value {
-    let children = |phase| -> Vec<Value> {
-        let inside = tokens.iter().filter(|token| token.item.scope == scope.n && token.item.phase == phase);
-        inside.map(|token| show_token(token, &parent["id"], tokens)).collect()
+    let inside: Vec<_> = tokens.iter().filter(|token| token.item.scope == scope.n).collect();
+    let children = |in_transit| -> Vec<Value> {
+        let alike = inside.iter().filter(|token| (token.item.phase == Phase::InTransit) == in_transit);
+        alike.map(|token| show_token(token, &parent["id"], tokens)).collect()
     };
     let below = json!({
-        "childActivityInstances": children(Phase::Active), "childTransitionInstances": children(Phase::InTransit),
+        "childActivityInstances": children(false), "childTransitionInstances": children(true),
         "executionIds": [scope],
     });
     wire::merged(parent, below)
@@ -129,8 +130,8 @@ fn show_token(token: &Found<Token>, parent: &Value, tokens: &[Found<Token>]) -> 
         "processDefinitionId": token.definition.info.long_id(),
     });
     match token.item.phase {
-        Phase::Active => with_children(shown, token.id, tokens),
         Phase::InTransit => wire::merged(shown, json!({ "executionId": token.id })),
+        _ => with_children(shown, token.id, tokens),
     }
 }
 

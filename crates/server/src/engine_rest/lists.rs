@@ -159,8 +159,10 @@ impl Filter<'_> {
         match self.name {
             "processInstanceId" => Some(self.id(Condition::id_is)),
             "processInstanceIds" | "processInstanceIdIn" => {
-                let roots = self.value.split(',').filter_map(|id| id.parse().ok());
-                Some(Ok(InstanceRow::root().among(roots)))
+                let ids = self.value.split(',').filter_map(|id| id.parse::<Id>().ok());
+                let (roots, called): (Vec<_>, Vec<_>) = ids.partition(|id| id.n == 0);
+                let roots = InstanceRow::root().among(roots.iter().map(|id| id.root)).and(InstanceRow::n().is(0_u32));
+                Some(Ok(called.into_iter().map(Condition::id_is).fold(roots, Condition::or)))
             }
             "businessKey" | "processInstanceBusinessKey" => Some(self.is(InstanceRow::business_key())),
             _ => self.of_definition(InstanceRow::definition()).or_else(|| self.of_tenant(InstanceRow::tenant())),

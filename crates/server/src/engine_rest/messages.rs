@@ -1,13 +1,13 @@
-//! Messages, and the subscriptions that wait for them.
+//! Messages, signals and conditions, and the subscriptions that wait for them.
 
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use paraf_engine::access::DEFAULT_TENANT;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{Correlation, SendMessage};
+use paraf_engine::commands::{Correlation, EvaluateConditions, SendMessage, SendSignal};
 use paraf_engine::rows::SubscriptionRow;
-use paraf_engine::{Code, Condition, Name};
+use paraf_engine::{Code, Name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ pub(super) async fn send(Signed(session): Signed, Body(body): Body<Message>) -> 
     let nobody = |id| Code::NoSubscriber.because(format!("there is no process instance '{id}'"));
     let message = SendMessage {
         name: body.message_name.ok_or_else(|| Code::InvalidRequest.because("a message needs a messageName"))?,
-        tenant: body.tenant_id.or((body.without_tenant_id == Some(true)).then(|| DEFAULT_TENANT.into())),
+        tenant: addressed(body.tenant_id, body.without_tenant_id),
         business_key: body.business_key,
         instance: body.process_instance_id.map(|id| id.parse().map_err(|_| nobody(id))).transpose()?,
         correlation_keys: body.correlation_keys.read()?,
@@ -61,6 +61,45 @@ pub(super) async fn send(Signed(session): Signed, Body(body): Body<Message>) -> 
         Some(true) => Json(reached.iter().map(show).collect::<Vec<_>>()).into_response(),
         _ => StatusCode::NO_CONTENT.into_response(),
     })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Broadcast {
+    name: Option<Name>,
+    business_key: Option<Name>,
+    variables: Given,
+    tenant_id: Option<Name>,
+    without_tenant_id: Option<bool>,
+    execution_id: Option<Name>,
+    process_definition_id: Option<Name>,
+}
+
+fn addressed(tenant: Option<Name>, without_tenant: Option<bool>) -> Option<Name> {
+    tenant.or((without_tenant == Some(true)).then(|| DEFAULT_TENANT.into()))
+}
+
+pub(super) async fn signal(Signed(session): Signed, Body(body): Body<Broadcast>) -> Answer<StatusCode> {
+    if body.execution_id.is_some() {
+        return Err(unsupported("executionId").into());
+    }
+    let tenant = addressed(body.tenant_id, body.without_tenant_id);
+    session
+        .write(SendSignal { name: body.name.unwrap_or_default(), tenant, variables: body.variables.read()? })
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn evaluate_conditions(
+    Signed(session): Signed,
+    Body(body): Body<Broadcast>,
+) -> Answer<Json<Vec<Value>>> {
+    if body.process_definition_id.is_some() {
+        return Err(unsupported("processDefinitionId").into());
+    }
+    let (tenant, business_key) = (addressed(body.tenant_id, body.without_tenant_id), body.business_key);
+    let started = session.write(EvaluateConditions { tenant, business_key, variables: body.variables.read()? }).await?;
+    Ok(Json(started.reply.iter().map(show_started).collect()))
 }
 
 fn show(correlation: &Correlation) -> Value {
@@ -81,14 +120,15 @@ impl Resource for SubscriptionRow {
     fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
         Some(match filter.name {
             "eventName" => filter.is(Self::name()),
-            "eventType" => Ok(if filter.value == "message" { Condition::always() } else { Condition::never() }),
+            "eventType" => filter.is(Self::kind()),
             _ => return filter_wait!(filter),
         })
     }
 
     fn show(row: &Self, _: Option<&Definition>) -> Value {
         json!({
-            "id": row.id(), "eventType": "message", "eventName": row.name, "executionId": row.execution_id(),
+            "id": row.id(), "eventType": row.kind, "eventName": Some(&row.name).filter(|name| !name.is_empty()),
+            "executionId": row.execution_id(),
             "processInstanceId": row.instance_id(), "activityId": row.node, "createdDate": wire::date(row.created_at),
             "tenantId": wire::tenant(&row.tenant),
         })

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{ClaimTask, CompleteTask, ReadInbox, ReleaseTask};
+use paraf_engine::commands::{BpmnError, ClaimTask, CompleteTask, ReadInbox, ReleaseTask, ThrowFromTask, Thrown};
 use paraf_engine::expr::Candidate;
 use paraf_engine::rows::{CandidateRow, InstanceRow, TaskRow};
 use paraf_engine::store::Order;
@@ -51,6 +51,34 @@ pub(super) async fn complete(Signed(session): Signed, At(id): At, Body(body): Bo
     })
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Trouble {
+    error_code: Option<Name>,
+    error_message: Option<Name>,
+    escalation_code: Option<Name>,
+    variables: Given,
+}
+
+pub(super) async fn throw_error(Signed(session): Signed, At(id): At, Body(body): Body<Trouble>) -> Answer<StatusCode> {
+    let thrown = Thrown::Error(BpmnError { code: body.error_code.unwrap_or_default(), message: body.error_message });
+    session.write(ThrowFromTask { task: id.parse()?, thrown, variables: body.variables.read()? }).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn escalate(Signed(session): Signed, At(id): At, Body(body): Body<Trouble>) -> Answer<StatusCode> {
+    let code =
+        body.escalation_code.ok_or_else(|| Code::InvalidRequest.because("an escalation needs an escalationCode"))?;
+    session
+        .write(ThrowFromTask {
+            task: id.parse()?,
+            thrown: Thrown::Escalation { code },
+            variables: body.variables.read()?,
+        })
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 pub(super) async fn identity_links(
     Signed(session): Signed,
     At(id): At,
@@ -86,7 +114,7 @@ impl Resource for TaskRow {
                 Ok(Condition::id_found_in(group).and(Self::assignee().is_null()))
             }
             "processInstanceBusinessKey" => {
-                Ok(Self::root().found_in(InstanceRow::root(), InstanceRow::business_key().is(filter.value)))
+                Ok(Condition::instance_found_in(InstanceRow::business_key().is(filter.value)))
             }
             _ => return filter_wait!(filter),
         })

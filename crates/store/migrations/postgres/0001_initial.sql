@@ -85,6 +85,7 @@ CREATE TABLE instances (
     definition bigint NOT NULL,
     started_at bigint NOT NULL,
     ended_at bigint,
+    parent bigint,
     tenant text COLLATE "C" NOT NULL,
     state text COLLATE "C" NOT NULL,
     business_key text COLLATE "C",
@@ -185,6 +186,7 @@ CREATE TABLE subscriptions (
     created_at bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     node text COLLATE "C" NOT NULL,
+    kind text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
     business_key text COLLATE "C",
     PRIMARY KEY (root, n)

@@ -84,6 +84,7 @@ CREATE TABLE instances (
     definition INTEGER NOT NULL,
     started_at INTEGER NOT NULL,
     ended_at INTEGER,
+    parent INTEGER,
     tenant TEXT NOT NULL,
     state TEXT NOT NULL,
     business_key TEXT,
@@ -184,6 +185,7 @@ CREATE TABLE subscriptions (
     created_at INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     node TEXT NOT NULL,
+    kind TEXT NOT NULL,
     name TEXT NOT NULL,
     business_key TEXT,
     PRIMARY KEY (root, n)

@@ -50,6 +50,8 @@ fn events() -> Vec<Event> {
         WaitKind::Incident(Incident { cause: 4, external: true, message: Some("why".into()) }.into()),
     ];
     let instance = Instance {
+        caller: None,
+        parent: None,
         definition: DEFINITION,
         business_key: text("key"),
         starter: text("bob"),
@@ -104,6 +106,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
         [CandidateRow { candidate: "group:sales".into(), tenant: "acme".into(), root, n: 3 }]
     );
     let instance = InstanceRow {
+        parent: None,
         root,
         n: 0,
         definition: DEFINITION,
@@ -126,7 +129,8 @@ async fn an_instance_is_written_and_erased(database: Database) {
     let job = wait_row!(JobRow, 5, priority: 0, retries: 3, failures: 1, due_at: at(9), available_at: at(9),
         kind: JobRow::BEFORE.into(), holder: None, error: None);
     assert_eq!(all::<JobRow>(&store).await, job);
-    let subscription = wait_row!(SubscriptionRow, 6, name: "paid".into(), business_key: text("key"));
+    let subscription =
+        wait_row!(SubscriptionRow, 6, kind: "message".into(), name: "paid".into(), business_key: text("key"));
     assert_eq!(all::<SubscriptionRow>(&store).await, subscription);
     let incident = wait_row!(IncidentRow, 7, cause: 4, external: true, message: text("why"));
     assert_eq!(all::<IncidentRow>(&store).await, incident);

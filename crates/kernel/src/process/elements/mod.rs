@@ -1,30 +1,60 @@
 //! What each kind of node does once a token has entered it.
 
-mod events;
+mod call_activity;
+mod catch_events;
+mod compensation;
+mod conditional_events;
+mod errors;
 mod gateways;
+mod multi_instance;
 mod service_tasks;
+mod signals;
+mod task_listeners;
 mod user_task;
 
-use paraf_model::{Node, NodeKind};
+use paraf_model::{NodeKind, Throw, Trigger};
 
-use super::Run;
+pub(super) use conditional_events::Changed;
+pub(crate) use signals::Broadcast;
+
+use super::{At, Run};
 use crate::Decided;
 
 impl<'a> Run<'_, 'a> {
-    pub(super) fn execute(&mut self, token: u32, node: &'a Node) -> Decided<()> {
-        match &node.kind {
-            NodeKind::PassThrough | NodeKind::Start { .. } | NodeKind::Boundary { .. } => self.leave(token),
-            NodeKind::UserTask(task) if task.policy.is_some() => self.open_step(token, node),
-            NodeKind::UserTask(task) => self.open_user_task(token, node, task),
-            NodeKind::ExternalTask(task) => self.open_external_task(token, node, task),
-            NodeKind::ExpressionTask { expression, result_variable } => {
-                self.run_expression_task(token, node, expression, result_variable.as_ref())
+    pub(super) fn execute(&mut self, at: At<'a>) -> Decided<()> {
+        match &at.node.kind {
+            NodeKind::PassThrough | NodeKind::Start { .. } | NodeKind::Boundary { .. } => self.leave(at),
+            NodeKind::UserTask(task) if task.policy.is_some() => self.open_step(at),
+            NodeKind::UserTask(task) => self.open_user_task(at, task),
+            NodeKind::ExternalTask(task) => self.open_external_task(at, task),
+            NodeKind::Compute { logic, result_variable } => {
+                self.run_computing_task(at, logic, result_variable.as_ref())
             }
-            NodeKind::Catch(Some(trigger)) => self.arm(token, node, trigger),
-            NodeKind::Catch(None) => Ok(()),
-            NodeKind::ExclusiveGateway => self.pass_exclusive_gateway(token, node),
-            NodeKind::ParallelGateway => self.pass_parallel_gateway(token, node),
-            NodeKind::Conclusion(verdict) => self.conclude(token, *verdict),
+            NodeKind::Catch(_) if self.follows_event_gateway(at) => self.leave(at),
+            NodeKind::Catch(Some(Trigger::Conditional(condition))) if self.is_met(at, condition)? => self.leave(at),
+            NodeKind::Catch(_) => self.arm(at),
+            NodeKind::Throw(Throw::Error { code, message }) => {
+                let message = self.text(at, message.as_ref())?;
+                self.throw_error(at, code, message)
+            }
+            NodeKind::Throw(Throw::Escalation { code }) => self.escalate(at, code).and_then(|_| self.leave(at)),
+            NodeKind::Throw(Throw::Signal { name, payload, asynchronous }) => {
+                self.throw_signal(at, name, payload, *asynchronous)
+            }
+            NodeKind::Throw(Throw::Compensation { activity }) => self.compensate(at, *activity),
+            NodeKind::Throw(Throw::Cancel) => self.compensate(at, None),
+            NodeKind::Throw(Throw::Terminate) => self.leave(at),
+            NodeKind::SubProcess { start, .. } => {
+                self.begin(at.to(&at.graph()[*start]));
+                Ok(())
+            }
+            NodeKind::MultiInstance(repetition) => self.start_items(at, repetition),
+            NodeKind::Call(call) => self.call(at, call),
+            NodeKind::ExclusiveGateway => self.pass_exclusive_gateway(at),
+            NodeKind::ParallelGateway => self.pass_parallel_gateway(at),
+            NodeKind::InclusiveGateway => self.try_inclusive_gateway(at).map(drop),
+            NodeKind::EventGateway => self.open_event_gateway(at),
+            NodeKind::Conclusion(verdict) => self.conclude(at, *verdict),
         }
     }
 }

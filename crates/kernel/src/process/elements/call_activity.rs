@@ -1,0 +1,81 @@
+//! Call activities. A called instance lives in its caller's root, so the two change together.
+
+use paraf_model::{Binding, Call, Mapping, NodeKind};
+
+use crate::access::DEFAULT_TENANT;
+use crate::catalog::{Definition, Family};
+use crate::process::{At, Ending, Run, Start};
+use crate::{Decided, Id, limits};
+
+impl<'a> Run<'_, 'a> {
+    pub(super) fn call(&mut self, at: At<'a>, call: &Call) -> Decided<()> {
+        let root = at.id.root;
+        if self.runtime(root).callers(at.id.n).nth(limits::CALLS).is_some() {
+            return Err(at.fault(format!("calls are nested more than {} deep", limits::CALLS)).into());
+        }
+        let (variables, business_key) = self.gather(at, &call.inputs, true)?;
+        let definition = self.called(at, call)?;
+        let graph = &definition.graph;
+        let node =
+            &graph[graph.initial.ok_or_else(|| at.fault(format!("'{}' has no plain start event", graph.key)))?];
+        let id = root.with(self.tx.next_number(root));
+        self.start(id, Some(at.id.n), Start { definition, node, business_key, variables: &variables })
+    }
+
+    /// From the instance's own tenant, or else from the default tenant. No other tenant's can be called.
+    fn called(&mut self, at: At<'a>, call: &Call) -> Decided<&'a Definition> {
+        let key = self.name(at, "the called element", &call.process)?;
+        let wanted = match &call.binding {
+            Binding::Version(wanted) | Binding::VersionTag(wanted) => self.text(at, Some(wanted))?,
+            Binding::Latest | Binding::Deployment => None,
+        };
+        let (named, own) = (self.text(at, call.tenant.as_ref())?, self.tx.root(at.id.root).tenant.clone());
+        for tenant in [own.as_str(), DEFAULT_TENANT] {
+            if named.as_ref().is_some_and(|named| named != tenant) {
+                continue;
+            }
+            let releases = self.tx.catalog(tenant)?.series(Family::Process, &key).map(|series| &series.releases);
+            for release in releases.into_iter().flatten().rev() {
+                let bound = match call.binding {
+                    Binding::Latest => true,
+                    Binding::Deployment => release.deployment == at.definition.info.deployment,
+                    Binding::Version(_) => wanted.as_deref() == Some(&release.version.to_string()),
+                    Binding::VersionTag(_) => self.tx.definition(release.definition)?.graph.version_tag == wanted,
+                };
+                if bound {
+                    return self.tx.definition(release.definition);
+                }
+            }
+        }
+        Err(at.fault(format!("no version of the process '{key}' that fits the call is deployed")).into())
+    }
+
+    /// Hands a called instance's results to its call activity, and gives that. None where it was not called.
+    pub(in crate::process) fn pass_outputs(&mut self, instance: At<'a>) -> Decided<Option<At<'a>>> {
+        let root = instance.id.root;
+        let Some(caller) = self.runtime(root).outer(instance.id.n) else { return Ok(None) };
+        let at = self.at(root.with(caller))?;
+        let NodeKind::Call(call) = &at.node.kind else { unreachable!("only a call activity calls") };
+        let (locals, others): (Vec<_>, Vec<_>) = call.outputs.iter().partition(|mapping| {
+            matches!(
+                mapping,
+                Mapping::All { local: true }
+                    | Mapping::Variable { local: true, .. }
+                    | Mapping::Computed { local: true, .. }
+            )
+        });
+        let (locals, others) = (self.gather(instance, locals, false)?.0, self.gather(instance, others, false)?.0);
+        self.set_all(at, &others)?;
+        self.set_all_local(at, &locals)?;
+        Ok(Some(at))
+    }
+
+    pub(in crate::process) fn cancel_called(&mut self, call: Id, ending: &Ending) -> Decided<()> {
+        let called =
+            self.runtime(call.root).instances.range(call.n..).find(|(_, called)| called.caller == Some(call.n));
+        match called.map(|(&n, _)| call.root.with(n)) {
+            Some(called) => self.cancel_instance(called, ending),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Activities that repeat. Their counters are variables of the body, because models read and even set them.
+
+use std::sync::Arc;
+
+use paraf_expr::{Name, Value};
+use paraf_model::{MultiInstance, NodeKind};
+
+use crate::process::{At, Ending, Phase, Run};
+use crate::{Decided, limits};
+
+const TOTAL: Name = Name::new_static("nrOfInstances");
+const ACTIVE: Name = Name::new_static("nrOfActiveInstances");
+const COMPLETED: Name = Name::new_static("nrOfCompletedInstances");
+const INDEX: Name = Name::new_static("loopCounter");
+
+impl<'a> Run<'_, 'a> {
+    pub(super) fn start_items(&mut self, body: At<'a>, repetition: &'a MultiInstance) -> Decided<()> {
+        let elements = self.elements(body, repetition)?;
+        let given = self.whole(body, "the loop's cardinality", repetition.cardinality.as_ref())?;
+        let total = given.or(elements.as_ref().map(|elements| elements.len() as i64)).unwrap_or(-1);
+        let most = if repetition.sequential { i32::MAX.into() } else { i64::from(limits::ITEMS) };
+        if !(0..=most).contains(&total) {
+            return Err(body.fault(format!("this loop can have 0 to {most} instances, not {total}")).into());
+        }
+        if total == 0 {
+            return self.leave(body);
+        }
+        self.set_counter(body, &TOTAL, total)?;
+        self.set_counter(body, &COMPLETED, 0)?;
+        self.set_counter(body, &ACTIVE, if repetition.sequential { 1 } else { total })?;
+        if repetition.sequential {
+            return self.start_item(body, repetition, elements.as_deref(), 0);
+        }
+        let inner = body.to(&body.graph()[repetition.activity]);
+        let items: Vec<_> = (0..total).map(|_| self.place(inner, Phase::Item)).collect();
+        // The last to be put on the agenda runs first.
+        let mut numbered = items.into_iter().enumerate().rev();
+        numbered.try_for_each(|(index, item)| self.start_item(item, repetition, elements.as_deref(), index as i64))
+    }
+
+    /// `holder` has the item's variables: the body of a sequential loop, or an item's own token.
+    fn start_item(
+        &mut self,
+        holder: At<'a>,
+        repetition: &MultiInstance,
+        elements: Option<&[Value]>,
+        index: i64,
+    ) -> Decided<()> {
+        if let Some((name, elements)) = repetition.element_variable.as_ref().zip(elements) {
+            let short = || holder.fault(format!("the collection has no element {index}"));
+            self.set_in(holder, name, elements.get(index as usize).ok_or_else(short)?.clone())?;
+        }
+        self.set_counter(holder, &INDEX, index)?;
+        self.begin(holder.to(&holder.graph()[repetition.activity]));
+        Ok(())
+    }
+
+    pub(in crate::process) fn complete_item(&mut self, holder: At<'a>) -> Decided<()> {
+        let is_item = !self.is_active(holder.id);
+        let body = if is_item { self.at(self.outside(holder).id)? } else { holder };
+        let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
+        self.set_counter(body, &COMPLETED, self.counter(body, &COMPLETED)? + 1)?;
+        if is_item {
+            self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)? - 1)?;
+        }
+        let enough = repetition.completion.as_ref().map_or(Ok(false), |condition| self.holds(holder, condition))?;
+        if is_item {
+            self.pass_on_compensation(holder, body);
+            if enough {
+                self.clear(body.id, &Ending::Interrupted)?;
+            }
+            return if self.is_busy(body.id) { Ok(()) } else { self.leave(body) };
+        }
+        let next = self.counter(body, &INDEX)? + 1;
+        if enough || next >= self.counter(body, &TOTAL)? {
+            return self.leave(body);
+        }
+        let elements = self.elements(body, repetition)?;
+        self.start_item(body, repetition, elements.as_deref(), next)
+    }
+
+    fn elements(&mut self, body: At<'a>, repetition: &MultiInstance) -> Decided<Option<Arc<[Value]>>> {
+        let Some(collection) = &repetition.collection else { return Ok(None) };
+        let value = self.evaluate(body, collection)?;
+        match if let Value::Object(object) = &value { object.content().unwrap_or(Value::Null) } else { value } {
+            Value::List(elements) => Ok(Some(elements)),
+            other => {
+                Err(body.fault(format!("{} gave {}, not a collection", collection.source(), other.type_name())).into())
+            }
+        }
+    }
+
+    fn counter(&self, body: At<'a>, name: &Name) -> Decided<i64> {
+        let value = self.get(body, name, false)?.and_then(|value| value.as_i64());
+        Ok(value.ok_or_else(|| body.fault(format!("{name} is no longer a whole number")))?)
+    }
+
+    fn set_counter(&mut self, holder: At<'a>, name: &Name, value: i64) -> Decided<()> {
+        self.set_in(holder, name, value.try_into().map_or(Value::Long(value), Value::Integer))
+    }
+}

@@ -1,0 +1,82 @@
+//! Starting and ending instances.
+
+use paraf_expr::{Name, Value};
+use paraf_model::{Moment, Node, NodeKind};
+
+use super::{At, Ending, Event, Instance, Run, Variables};
+use crate::access::DEFAULT_TENANT;
+use crate::catalog::Definition;
+use crate::{Decided, Id, limits};
+
+pub(crate) struct Start<'v, 'a> {
+    pub definition: &'a Definition,
+    pub node: &'a Node,
+    pub business_key: Option<Name>,
+    pub variables: &'v Variables,
+}
+
+impl<'a> Run<'_, 'a> {
+    /// Starts an instance in a root of its own.
+    pub fn start_root(&mut self, start: Start<'_, 'a>) -> Decided<Id> {
+        let (owner, root) = (&start.definition.info.tenant, self.tx.new_id());
+        self.tx.create(root, if owner == DEFAULT_TENANT { &self.tx.access.home.tenant } else { owner }.clone());
+        let id = root.with(self.tx.next_number(root));
+        self.start(id, None, start).map(|()| id)
+    }
+
+    /// `id` must be new in its root. `caller` is the token of the call activity, if there is one.
+    pub fn start(&mut self, id: Id, caller: Option<u32>, start: Start<'_, 'a>) -> Decided<()> {
+        let Start { definition, node, business_key, variables } = start;
+        let business_key = business_key.filter(|key| !key.is_empty());
+        business_key.iter().try_for_each(|key| limits::at_most("the business key", key, limits::NAME))?;
+        let instance = Instance {
+            definition: definition.info.id,
+            business_key,
+            starter: self.tx.access.user().map(|user| user.id.clone()),
+            started: self.tx.now,
+            start_node: node.id.clone(),
+            caller,
+            parent: caller.and_then(|token| self.runtime(id.root).scopes(token).last()),
+        };
+        self.tx.emit(id.root, Event::InstanceStarted { n: id.n, instance });
+        let at = At { id, node, definition };
+        if let NodeKind::Start { initiator: Some(name), .. } = &node.kind {
+            self.set(at, name, self.tx.access.person().cloned().map_or(Value::Null, Value::String))?;
+        }
+        self.set_all(at, variables)?;
+        self.arm_all(at, &definition.graph.event_starts)?;
+        self.begin(at);
+        Ok(())
+    }
+
+    pub(super) fn complete_instance(&mut self, at: At<'a>) -> Decided<()> {
+        self.notify(at, &at.graph().listeners, Moment::End)?;
+        let call = self.pass_outputs(at)?;
+        self.end_instance(at.id, Ending::Completed);
+        call.map_or(Ok(()), |call| self.leave(call))
+    }
+
+    /// Where it was called, its call activity is cancelled too, and so is each scope that this leaves empty.
+    pub fn cancel_from_outside(&mut self, instance: Id, reason: Option<String>) -> Decided<()> {
+        let (ending, runtime) = (Ending::Canceled { reason }, self.runtime(instance.root));
+        let mut top = instance.n;
+        while let Some(outer) = runtime.outer(top).filter(|&outer| runtime.running_in(outer).all(|(n, _)| n == top)) {
+            top = outer;
+        }
+        let top = instance.root.with(top);
+        if self.token(top).is_some() { self.cancel(top, &ending) } else { self.cancel_instance(top, &ending) }
+    }
+
+    pub(super) fn cancel_instance(&mut self, id: Id, ending: &Ending) -> Decided<()> {
+        self.clear(id, ending)?;
+        let at = self.at(id)?;
+        self.notify(at, &at.graph().listeners, Moment::End)?;
+        self.end_instance(id, ending.clone());
+        Ok(())
+    }
+
+    fn end_instance(&mut self, id: Id, ending: Ending) {
+        self.release(id);
+        self.tx.emit(id.root, Event::InstanceEnded { n: id.n, ending });
+    }
+}

@@ -1,0 +1,67 @@
+//! Execution listeners and task listeners.
+
+use super::logic;
+use super::reader::Reader;
+use super::xml::Element;
+use crate::{Listener, Logic, Moment};
+
+type Moments = &'static [(&'static str, Moment)];
+
+const SCOPE_MOMENTS: Moments = &[("start", Moment::Start), ("end", Moment::End)];
+const TASK_MOMENTS: Moments = &[
+    ("create", Moment::TaskCreate),
+    ("assignment", Moment::TaskAssignment),
+    ("update", Moment::TaskUpdate),
+    ("complete", Moment::TaskComplete),
+    ("delete", Moment::TaskDelete),
+];
+
+/// The execution listeners of a node or a process.
+pub(super) fn of_scope(reader: &mut Reader, element: Element) -> Vec<Listener> {
+    element.extensions("executionListener").filter_map(|listener| read(reader, listener, SCOPE_MOMENTS)).collect()
+}
+
+/// A flow has only one event, so Camunda does not look at the one that its listeners name.
+pub(super) fn of_flow(reader: &mut Reader, flow: Element) -> Vec<Logic> {
+    flow.extensions("executionListener").filter_map(|listener| action(reader, listener)).collect()
+}
+
+pub(super) fn of_task(reader: &mut Reader, task: Element) -> Vec<Listener> {
+    task.extensions("taskListener").filter_map(|listener| read(reader, listener, TASK_MOMENTS)).collect()
+}
+
+fn read(reader: &mut Reader, listener: Element, moments: Moments) -> Option<Listener> {
+    let event = reader.required(listener, "event")?;
+    let Some(&(_, on)) = moments.iter().find(|(name, _)| *name == event.value.trim()) else {
+        if listener.tag() == "taskListener" && event.value.trim() == "timeout" {
+            reader.not_yet(event, "timeout task listeners");
+        } else {
+            let names: Vec<_> = moments.iter().map(|(name, _)| *name).collect();
+            reader.error(event, format!("`event` must be one of: {}", names.join(", ")));
+        }
+        return None;
+    };
+    Some(Listener { on, logic: action(reader, listener)? })
+}
+
+/// `None` also for an empty expression, which does nothing.
+fn action(reader: &mut Reader, listener: Element) -> Option<Logic> {
+    let expression = listener.attribute("expression");
+    let delegate = listener.attribute("delegateExpression").filter(|_| expression.is_none());
+    if let Some(java) = listener.attribute("class").or(delegate) {
+        return Some(logic::foreign(reader, java, format_args!("the Java listener `{}`", java.value)));
+    }
+    if let Some(expression) = expression {
+        return logic::expression(reader, expression);
+    }
+    if let Some(script) = listener.camunda_child("script") {
+        return logic::script(reader, script);
+    }
+    if listener.verbatim("expression").is_none() {
+        reader.error(
+            listener,
+            "a listener needs an `expression`, a <camunda:script>, a `class` or a `delegateExpression`",
+        );
+    }
+    None
+}

@@ -1,0 +1,86 @@
+//! What is particular to each kind of activity.
+
+use paraf_expr::{Expression, Name};
+
+use super::{Listener, Logic, NodeIx};
+use crate::approval::Policy;
+
+#[derive(Debug, Default)]
+pub struct UserTask {
+    pub name: Option<Expression>,
+    pub description: Option<Expression>,
+    pub assignee: Option<Expression>,
+    /// Each gives one id, a comma-separated text or a list.
+    pub candidate_users: Vec<Expression>,
+    pub candidate_groups: Vec<Expression>,
+    pub due_date: Option<Expression>,
+    pub follow_up_date: Option<Expression>,
+    pub priority: Option<Expression>,
+    pub form_key: Option<Expression>,
+    pub listeners: Vec<Listener>,
+    /// Makes the task an approval: it ends only by a decision under this policy.
+    pub policy: Option<Policy>,
+}
+
+#[derive(Debug)]
+pub struct ExternalTask {
+    pub topic: Expression,
+    pub priority: Option<Expression>,
+    /// `camunda:properties`, and for a task that stands in for Java or a script, its fields or script text.
+    pub properties: Vec<(Name, Name)>,
+    /// Tried in order when a worker completes or fails the task.
+    pub errors: Vec<ErrorRule>,
+}
+
+/// A `camunda:errorEventDefinition`.
+#[derive(Debug)]
+pub struct ErrorRule {
+    pub when: Expression,
+    pub code: Name,
+    pub message: Option<Expression>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubProcessKind {
+    Embedded,
+    Event,
+    Transaction,
+}
+
+#[derive(Debug)]
+pub struct MultiInstance {
+    pub activity: NodeIx,
+    pub sequential: bool,
+    /// It wins over the collection for the number of instances.
+    pub cardinality: Option<Expression>,
+    /// Where the file names a variable, this is `${name}`.
+    pub collection: Option<Expression>,
+    pub element_variable: Option<Name>,
+    pub completion: Option<Logic>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub process: Expression,
+    pub binding: Binding,
+    pub tenant: Option<Expression>,
+    pub inputs: Vec<Mapping>,
+    pub outputs: Vec<Mapping>,
+}
+
+#[derive(Debug)]
+pub enum Binding {
+    Latest,
+    Deployment,
+    Version(Expression),
+    VersionTag(Expression),
+}
+
+/// A `camunda:in` or `camunda:out`. Going in, `local` reads only local variables; coming out, it sets local ones.
+#[derive(Debug)]
+pub enum Mapping {
+    All { local: bool },
+    Variable { source: Name, target: Name, local: bool },
+    Computed { source: Expression, target: Name, local: bool },
+    BusinessKey(Expression),
+}
