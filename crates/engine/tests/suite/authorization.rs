@@ -63,6 +63,9 @@ async fn each_role_may_do_just_its_own(database: Database) {
         engine.issue_token(caller, "other", "label", None) => admins,
         engine.execute(caller, start("")) => runners,
         engine.execute(caller, ping()) => runners,
+        engine.execute(caller, SendSignal::default()) => runners,
+        engine.execute(caller, EvaluateConditions::default()) => runners,
+        engine.execute(caller, ThrowFromExternalTask { task: id, worker: "w".into(), error: error(), variables: variables("") }) => runners,
         engine.execute(caller, set(id, "")) => runners,
         engine.execute(caller, Signal { execution: id, variables: variables("") }) => runners,
         engine.fetch_and_lock(caller, &fetch("w", 1)) => runners,
@@ -70,7 +73,7 @@ async fn each_role_may_do_just_its_own(database: Database) {
         engine.execute(caller, give_up(id, "w", 0, Duration::ZERO)) => runners,
         engine.execute(caller, ReadWork { tasks: vec![] }) => runners,
         engine.unlock(caller, id) => runners,
-        engine.execute(caller, CancelInstance { instance: id, reason: None }) => operators,
+        engine.execute(caller, CancelInstance { instance: id, reason: None, skip: Default::default() }) => operators,
         engine.execute_job(caller, id) => operators,
         engine.execute(caller, FailJob { job: id, lease: None, message: String::new() }) => operators,
         engine.execute(caller, SetRetries { of: Leased::ExternalTask, id, retries: 1 }) => operators,
@@ -142,10 +145,11 @@ async fn process_commands_do_not_reach_an_approval(database: Database) {
         for id in [request.id, task, row.execution_id().unwrap()] {
             let table = attempts![caller:
                 engine.execute(caller, complete(task)) => Code::Governed,
+                engine.execute(caller, ThrowFromTask { task, thrown: Thrown::Error(error()), variables: variables("") }) => Code::Governed,
                 engine.execute(caller, ClaimTask { task, user: Some("approver".into()) }) => Code::Governed,
                 engine.delete_deployment(caller, deployment, true) => Code::Governed,
                 engine.execute(caller, Signal { execution: id, variables: variables("") }) => Code::NotFound,
-                engine.execute(caller, CancelInstance { instance: id, reason: None }) => Code::NotFound,
+                engine.execute(caller, CancelInstance { instance: id, reason: None, skip: Default::default() }) => Code::NotFound,
                 engine.execute(caller, set(id, "n=1")) => Code::NotFound,
                 engine.execute(caller, read(id)) => Code::NotFound,
                 engine.execute(caller, finish(id, "w")) => Code::NotFound,
@@ -199,4 +203,8 @@ async fn secrets_are_not_stored(database: Database) {
     for secret in [&generated, "tenant's password", token.rsplit('.').next().unwrap()] {
         assert!(!stored.contains(secret), "{secret}");
     }
+}
+
+fn error() -> BpmnError {
+    BpmnError { code: "code".into(), message: None }
 }

@@ -155,6 +155,12 @@ cases! {
         (Complete("work", ""), "next"),
         (Variables, "on=create out=6 > next"),
     ],
+    an_instance_whose_listener_and_output_fail_can_still_be_cancelled: [
+        (Deploy(vec![start(), extended("userTask id='work'", "<camunda:inputOutput><camunda:outputParameter name='out'>${absent}</camunda:outputParameter></camunda:inputOutput><camunda:taskListener event='delete' class='Java'/><camunda:executionListener event='end' class='Java'/>")]), ""),
+        (Start(""), "work"),
+        (Cancel, "EXECUTION_FAILED > work"),
+        (CancelByForce, ""),
+    ],
     compensation_reaches_into_a_completed_subprocess_and_is_waited_for: [
         (Deploy(vec![start(), subprocess(&[&[task("book")], &undone("book")[..]].concat()), throw("regret", COMPENSATE), task("next")]), ""),
         (Start(""), "sub book"),

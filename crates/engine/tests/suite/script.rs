@@ -24,6 +24,8 @@ pub enum Action {
     Complete(&'static str, &'static str),
     Set(&'static str),
     Cancel,
+    /// Without running listeners or output parameters.
+    CancelByForce,
     Send(SendMessage),
     Broadcast(&'static str),
     /// A BPMN error with this code, from the task at that node.
@@ -108,7 +110,16 @@ impl Player {
             }
             Action::Set(values) => engine.execute(SYSTEM, set(instance().await, values)).await?,
             Action::Cancel => {
-                engine.execute(SYSTEM, CancelInstance { instance: instance().await, reason: None }).await?
+                engine
+                    .execute(
+                        SYSTEM,
+                        CancelInstance { instance: instance().await, reason: None, skip: Default::default() },
+                    )
+                    .await?
+            }
+            Action::CancelByForce => {
+                let skip = paraf_engine::process::Skip { listeners: true, outputs: true };
+                engine.execute(SYSTEM, CancelInstance { instance: instance().await, reason: None, skip }).await?
             }
             Action::Send(message) => drop(engine.execute(SYSTEM, message).await?),
             Action::Broadcast(name) => {

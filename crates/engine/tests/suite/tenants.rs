@@ -71,7 +71,7 @@ async fn processes_stay_within_their_tenant(database: Database) {
         engine.execute(caller, read(instance)) => Code::NotFound,
         engine.execute(caller, read(task)) => Code::NotFound,
         engine.execute(caller, set(instance, "n=2")) => Code::NotFound,
-        engine.execute(caller, CancelInstance { instance, reason: None }) => Code::NotFound,
+        engine.execute(caller, CancelInstance { instance, reason: None, skip: Default::default() }) => Code::NotFound,
         engine.execute(caller, complete(task)) => Code::NotFound,
         engine.execute(caller, ClaimTask { task, user: None }) => Code::NotFound,
         engine.execute(caller, ReleaseTask { task }) => Code::NotFound,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::catalog::{Definition, DefinitionInfo, Family};
-use crate::process::{At, History, Run, Start, Variables};
+use crate::process::{At, History, Run, Skip, Start, Variables};
 use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,6 +58,7 @@ pub struct SetVariables {
 pub struct CancelInstance {
     pub instance: Id,
     pub reason: Option<String>,
+    pub skip: Skip,
 }
 
 /// Removes an instance, running or not, with all its history.
@@ -204,7 +205,9 @@ impl Command for CancelInstance {
         if !run.runtime(at.id.root).instances.contains_key(&at.id.n) {
             return Err(Error::not_found("running instance", self.instance).into());
         }
+        run.skip = self.skip;
         run.cancel_from_outside(at.id, reason)?;
+        run.skip = Skip::default();
         run.settle()
     }
 }

@@ -107,7 +107,10 @@ impl Execution<'_, '_, '_, '_> {
             ("setVariables", [Value::Map(entries)]) if !local => {
                 done(run.set_all(at, &entries.iter().cloned().collect())?)
             }
-            ("removeVariable", [Value::String(name)]) if !local => done(run.unset(at, name)),
+            ("removeVariable", [Value::String(name)]) if !local => {
+                run.unset(at, name);
+                Value::Null
+            }
             ("getVariables", []) => {
                 let scope = if local { run.local(at) } else { at };
                 Value::Map(run.tx.variables(scope.id, local, |_| true)?.into_iter().collect())

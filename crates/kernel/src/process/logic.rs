@@ -49,7 +49,8 @@ impl<'a> Run<'_, 'a> {
 
     pub(super) fn notify(&mut self, at: At<'a>, listeners: &[Listener], moment: Moment) -> Decided<()> {
         let event = if moment == Moment::Start { "start" } else { "end" };
-        let mut due = listeners.iter().filter(|listener| listener.on == moment);
+        let wanted = !self.skip.listeners;
+        let mut due = listeners.iter().filter(|listener| wanted && listener.on == moment);
         due.try_for_each(|listener| self.compute_on(event, at, &listener.logic).map(drop))
     }
 
@@ -62,7 +63,8 @@ impl<'a> Run<'_, 'a> {
 
     /// Camunda does this for a cancelled activity too.
     pub(super) fn map_outputs(&mut self, at: At<'a>) -> Decided<()> {
-        at.node.outputs.iter().try_for_each(|output| {
+        let outputs = if self.skip.outputs { &[] } else { &at.node.outputs[..] };
+        outputs.iter().try_for_each(|output| {
             let value = self.compute(at, &output.value)?;
             self.set(self.outside(at), &output.name, value)
         })

@@ -20,6 +20,7 @@ pub(crate) use elements::Broadcast;
 pub use event::{Ending, Event, JournalEntry};
 pub use history::{ActivityRecord, History, VariableRecord};
 pub(crate) use instances::Start;
+pub use run::Skip;
 pub(crate) use run::{At, Run};
 pub use state::{Instance, Phase, Runtime, Stored, Token, Variable};
 pub use variables::{Variables, variable_hash};

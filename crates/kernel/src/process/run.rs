@@ -23,7 +23,15 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) stirred: BTreeSet<RootId>,
     /// The scopes that have been emptied since then.
     pub(super) cleared: Vec<Id>,
+    pub skip: Skip,
     steps: u32,
+}
+
+/// What an operator has asked not to run. A listener or output that fails would otherwise bar cancelling.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Skip {
+    pub listeners: bool,
+    pub outputs: bool,
 }
 
 /// A node, and the token or instance in whose scope something happens at it.
@@ -86,6 +94,7 @@ impl<'t, 'a> Run<'t, 'a> {
             thrown: None,
             stirred: BTreeSet::new(),
             cleared: Vec::new(),
+            skip: Skip::default(),
             steps: 0,
         }
     }

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{CancelInstance, DefinitionRef, InstanceView, StartProcess};
-use paraf_engine::process::{ActivityRecord, Phase, Token};
+use paraf_engine::process::{ActivityRecord, Phase, Skip, Token};
 use paraf_engine::rows::{DefinitionRow, InstanceRow};
 use paraf_engine::{Condition, Error, Found, Id, Query};
 use serde::{Deserialize, Serialize};
@@ -165,13 +165,17 @@ async fn get_instance_history(Listing(call, window, _): Listing, Target(id): Tar
 #[serde(deny_unknown_fields)]
 struct Cancellation {
     reason: Option<String>,
+    /// Run no listeners or output parameters, where one of them fails.
+    #[serde(default)]
+    force: bool,
 }
 
 /// Cancel a running instance
 #[utoipa::path(post, path = "/instances/{id}/cancel", tag = "processes", params(("id" = String, Path), Once),
     request_body = Cancellation, responses((status = NO_CONTENT)))]
 async fn cancel_instance(call: Call, Target(instance): Target, Body(body): Body<Cancellation>) -> Answer {
-    call.perform(CancelInstance { instance, reason: body.reason }).await
+    let skip = Skip { listeners: body.force, outputs: body.force };
+    call.perform(CancelInstance { instance, reason: body.reason, skip }).await
 }
 
 fn only(id: Id) -> Query<InstanceRow> {

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::{HeaderMap, StatusCode, header};
 use paraf_engine::catalog::{Definition, DefinitionInfo};
 use paraf_engine::commands::{CancelInstance, DefinitionRef, InstanceView, Signal, StartProcess};
-use paraf_engine::process::{Phase, Token};
+use paraf_engine::process::{Phase, Skip, Token};
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Order;
 use paraf_engine::{Condition, Error, Found, Id, Name, Query};
@@ -87,7 +87,11 @@ fn show(id: Id, definition: &DefinitionInfo, business_key: Option<&Name>, tenant
 
 pub(super) async fn cancel(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer<StatusCode> {
     let must_exist = parameters.flag("failIfNotExists", true)?;
-    let cancel = async { session.write(CancelInstance { instance: id.parse()?, reason: None }).await };
+    let skip = Skip {
+        listeners: parameters.flag("skipCustomListeners", false)?,
+        outputs: parameters.flag("skipIoMappings", false)?,
+    };
+    let cancel = async { session.write(CancelInstance { instance: id.parse()?, reason: None, skip }).await };
     match cancel.await {
         Err(error) if must_exist || error.code != paraf_engine::Code::NotFound => Err(error.into()),
         _ => Ok(StatusCode::NO_CONTENT),

@@ -11,7 +11,7 @@ impl<'a> Run<'_, 'a> {
     /// Does nothing once the task has closed. A listener that gives the task to somebody sets off those for assignment.
     pub fn notify_task(&mut self, at: At<'a>, moment: Moment) -> Decided<()> {
         let NodeKind::UserTask(model) = &at.node.kind else { return Ok(()) };
-        if model.listeners.is_empty() {
+        if model.listeners.is_empty() || self.skip.listeners {
             return Ok(());
         }
         let open =
