@@ -69,10 +69,26 @@ impl Engine {
             }
             return self.execute(caller, retire).await;
         }
+        let own = || InstanceRow::definition().among(definitions.iter().copied());
+        let foreign_caller = InstanceRow::parent().is_null().and(own().negated());
+        let called = instances.clone().and(InstanceRow::root().found_in(InstanceRow::root(), foreign_caller));
+        if let Some(called) = self.0.store.select(called.and(InstanceRow::parent().is_set()).take(1)).await?.pop() {
+            let message = format!(
+                "the instance {} of another deployment has called this one; delete that deployment first, or this one without cascade",
+                called.root
+            );
+            return Err(Code::InvalidRequest.because(message));
+        }
+        // An instance is erased with its root, so only those that nobody called.
+        let (all, instances) = (instances.clone(), instances.and(InstanceRow::parent().is_null()));
         self.erase(&instances).await?;
         self.execute(caller, retire).await?;
         // Instances could still be started until the deployment was retired.
         self.erase(&instances).await?;
+        if self.0.store.count(all).await? > 0 {
+            // One was called meanwhile, and still needs its definition.
+            return Ok(());
+        }
         self.execute(&Caller::System, DropFiles { deployment: id, definitions }).await
     }
 

@@ -10,8 +10,8 @@ pub const COMMENT: usize = 10_000;
 pub const STEPS: u32 = 100_000;
 /// Instances of one parallel loop.
 pub const ITEMS: u32 = 20_000;
-/// Call activities around one instance.
-pub const CALLS: usize = 100;
+/// Levels of subprocesses, loops and calls. A call or a parallel loop takes two. Cancelling recurses through them.
+pub const SCOPES: usize = 250;
 /// Bytes of a variable that are kept in its root's record. Larger values are stored beside it.
 pub const INLINE_VALUE: usize = 1024;
 /// Levels of lists and maps in a variable.

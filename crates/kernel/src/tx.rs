@@ -26,7 +26,7 @@ pub struct Tx<'a> {
     entropy: &'a dyn Entropy,
     drafts: BTreeMap<RootId, Draft>,
     change: Change,
-    sealed_bytes: usize,
+    pub(crate) value_bytes: usize,
     /// The roots in which this command has begun to wait for a signal. No row says so yet.
     pub(crate) new_listeners: BTreeSet<RootId>,
 }
@@ -64,7 +64,7 @@ impl<'a> Tx<'a> {
             entropy,
             drafts: BTreeMap::new(),
             change: Change::default(),
-            sealed_bytes: 0,
+            value_bytes: 0,
             new_listeners: BTreeSet::new(),
         })
     }
@@ -232,12 +232,7 @@ impl<'a> Tx<'a> {
         draft.audited.push(Audited { event, request, correlation_id: correlation_id.flatten() });
     }
 
-    pub(crate) fn sealed_bytes(&self) -> usize {
-        self.sealed_bytes
-    }
-
     pub(crate) fn seal(&mut self, root: RootId, content: &[u8], audited: bool) -> Sealed {
-        self.sealed_bytes += content.len();
         let data: Arc<[u8]> = [&self.entropy.salt()[..], content].concat().into();
         let sealed = Sealed { part: self.next_number(root), digest: Digest::of(&data) };
         self.record(Record::Part { id: root.with(sealed.part), audited, data });

@@ -161,6 +161,44 @@ cases! {
         (Cancel, "EXECUTION_FAILED > work"),
         (CancelByForce, ""),
     ],
+    deleting_a_called_process_never_erases_its_callers: [
+        (DeployAs("q", vec![start()]), ""),
+        (Deploy(vec![start(), xml("<callActivity id='call' calledElement='q'/>"), task("next")]), ""),
+        (Start(""), "next"),
+        (DeleteWithCascade(1), "INVALID_REQUEST > next"),
+        (DeleteWithCascade(2), ""),
+        (DeleteWithCascade(1), ""),
+    ],
+    cancelling_a_called_handler_lets_its_thrower_go_on: [
+        (DeployAs("q", vec![start(), task("called")]), ""),
+        (Deploy(vec![start(), compute("book", "1"), throw("regret", COMPENSATE), task("next"), undone("book")[0].clone(), xml("<callActivity id='undo-book' isForCompensation='true' calledElement='q'/>"), undone("book")[2].clone()]), ""),
+        (Start(""), "regret undo-book called"),
+        (CancelCalled, "next"),
+    ],
+    the_deepest_instance_that_is_allowed_can_be_cancelled: [
+        (Deploy(vec![
+            start(),
+            xml("<exclusiveGateway id='more' default='more-stop'/>"),
+            catch("stop", SIGNAL),
+            xml("<sequenceFlow id='on' sourceRef='more' targetRef='call'><conditionExpression>${n > 0}</conditionExpression></sequenceFlow>"),
+            extended("callActivity id='call' isForCompensation='false' calledElement='p'", "<camunda:in sourceExpression='${n - 1}' target='n'/>"),
+        ]), ""),
+        (Start("n=126"), "EXECUTION_FAILED >"),
+        (Start("n=125"), ("call ".repeat(125) + "stop").leak()),
+        (Cancel, ""),
+    ],
+    many_conditions_that_set_variables_fire_in_one_command: [
+        (Deploy(vec![
+            start(),
+            element("subProcess id='sub'", &[
+                begin("in", ""),
+                catch("wait", "<extensionElements><camunda:executionListener event='end' expression='${execution.setVariable(\"other\", 1)}'/></extensionElements><conditionalEventDefinition camunda:variableName='n'><condition>${n > 2}</condition></conditionalEventDefinition>"),
+            ]).replacen('>', "><multiInstanceLoopCharacteristics><loopCardinality>1000</loopCardinality></multiInstanceLoopCharacteristics>", 1),
+            task("next"),
+        ]), ""),
+        (Start(""), ["sub#multiInstanceBody", &" sub wait".repeat(1000)].concat().leak()),
+        (Set("n=3"), "next"),
+    ],
     compensation_reaches_into_a_completed_subprocess_and_is_waited_for: [
         (Deploy(vec![start(), subprocess(&[&[task("book")], &undone("book")[..]].concat()), throw("regret", COMPENSATE), task("next")]), ""),
         (Start(""), "sub book"),

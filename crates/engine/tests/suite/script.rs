@@ -26,6 +26,8 @@ pub enum Action {
     Cancel,
     /// Without running listeners or output parameters.
     CancelByForce,
+    /// The oldest running instance that another has called.
+    CancelCalled,
     Send(SendMessage),
     Broadcast(&'static str),
     /// A BPMN error with this code, from the task at that node.
@@ -116,6 +118,11 @@ impl Player {
                         CancelInstance { instance: instance().await, reason: None, skip: Default::default() },
                     )
                     .await?
+            }
+            Action::CancelCalled => {
+                let rows = world.rows::<InstanceRow>().await;
+                let instance = rows.iter().find(|row| row.ended_at.is_none() && row.parent.is_some()).unwrap().id();
+                engine.execute(SYSTEM, CancelInstance { instance, reason: None, skip: Default::default() }).await?
             }
             Action::CancelByForce => {
                 let skip = paraf_engine::process::Skip { listeners: true, outputs: true };

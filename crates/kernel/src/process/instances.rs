@@ -3,7 +3,7 @@
 use paraf_expr::{Name, Value};
 use paraf_model::{Moment, Node, NodeKind};
 
-use super::{At, Ending, Event, Instance, Run, Variables};
+use super::{At, Ending, Event, Instance, Phase, Run, Variables};
 use crate::access::DEFAULT_TENANT;
 use crate::catalog::Definition;
 use crate::{Decided, Id, limits};
@@ -64,7 +64,14 @@ impl<'a> Run<'_, 'a> {
             top = outer;
         }
         let top = instance.root.with(top);
-        if self.token(top).is_some() { self.cancel(top, &ending) } else { self.cancel_instance(top, &ending) }
+        match self.token(top).map(|token| token.phase) {
+            None => self.cancel_instance(top, &ending),
+            // Its thrower must hear that the handler is over.
+            Some(Phase::Handling { .. } | Phase::Undoing { .. }) => {
+                self.clear(top, &ending).and_then(|()| self.end_path(top))
+            }
+            Some(_) => self.cancel(top, &ending),
+        }
     }
 
     pub(super) fn cancel_instance(&mut self, id: Id, ending: &Ending) -> Decided<()> {

@@ -1,6 +1,7 @@
 //! The life of a token: arrive, enter, leave, take a flow. What a node does in between is in `elements`.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 
 use paraf_expr::Name;
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
@@ -17,6 +18,7 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) agenda: Vec<Move<'a>>,
     /// Changes to variables that conditional events have yet to see.
     pub(super) changed: Vec<Changed>,
+    pub(super) noticing: bool,
     /// The code and message of a BPMN error that a script has just thrown.
     pub(super) thrown: Option<(Name, Option<Name>)>,
     /// The roots in which tokens have moved since all last waited.
@@ -91,6 +93,7 @@ impl<'t, 'a> Run<'t, 'a> {
             tx,
             agenda: Vec::new(),
             changed: Vec::new(),
+            noticing: false,
             thrown: None,
             stirred: BTreeSet::new(),
             cleared: Vec::new(),
@@ -158,6 +161,14 @@ impl<'t, 'a> Run<'t, 'a> {
             if !self.survives_entry(outside)? {
                 return Ok(());
             }
+        }
+        let nests =
+            matches!(outside.node.kind, NodeKind::SubProcess { .. } | NodeKind::MultiInstance(_) | NodeKind::Call(_));
+        let runtime = self.runtime(outside.id.root);
+        if nests && successors(Some(outside.id.n), |&scope| runtime.outer(scope)).nth(limits::SCOPES).is_some() {
+            return Err(outside
+                .fault(format!("calls and subprocesses are nested more than {} levels deep", limits::SCOPES))
+                .into());
         }
         let at = self.place(outside, Phase::Active);
         self.map_inputs(at)?;

@@ -56,7 +56,7 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
-    /// Ends all that runs in a scope, and what its event subprocesses wait for. The scope itself goes on.
+    /// Ends all that runs in a scope, and as in Camunda all that it waits for, boundary events too. It goes on itself.
     pub(super) fn interrupt(&mut self, scope: Id) -> Decided<()> {
         self.clear(scope, &Ending::Interrupted)?;
         let armed = self.runtime(scope.root).waits_of(scope.n);

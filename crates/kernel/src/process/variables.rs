@@ -39,6 +39,16 @@ fn is_shallow(value: &Value, levels: usize) -> bool {
 }
 
 impl Tx<'_> {
+    /// Counts copies of a value against what one command may write.
+    pub(super) fn spend(&mut self, name: &str, value: &Value, copies: usize) -> Decided<()> {
+        self.value_bytes += value.size() * copies;
+        if self.value_bytes > limits::WRITTEN || !is_shallow(value, limits::NESTING) {
+            let message = format!("'{name}' is nested too deeply, or takes the command past 64 MiB of values");
+            return Err(Code::TooLarge.because(message).into());
+        }
+        Ok(())
+    }
+
     pub(crate) fn value(&self, root: RootId, stored: &Stored) -> Decided<Value> {
         match stored {
             Stored::Inline(value) => Ok(value.clone()),
@@ -90,12 +100,8 @@ impl<'a> Run<'_, 'a> {
         limits::name("a variable's name", name)?;
         let known = self.runtime(root).variables.get(&(scope, name.clone())).map(|variable| variable.n);
         let n = known.unwrap_or_else(|| self.tx.next_number(root));
-        let size = value.size();
-        let value = if size > limits::INLINE_VALUE {
-            if self.tx.sealed_bytes() + size > limits::WRITTEN || !is_shallow(&value, limits::NESTING) {
-                let message = format!("'{name}' is nested too deeply, or takes the command past 64 MiB of values");
-                return Err(Code::TooLarge.because(message).into());
-            }
+        let value = if value.size() > limits::INLINE_VALUE {
+            self.tx.spend(name, &value, 1)?;
             Stored::Large { sealed: self.tx.seal(root, &encode(&value), false), hash: variable_hash(name, &value) }
         } else {
             Stored::Inline(value)

@@ -5,14 +5,11 @@ use paraf_model::{Binding, Call, Mapping, NodeKind};
 use crate::access::DEFAULT_TENANT;
 use crate::catalog::{Definition, Family};
 use crate::process::{At, Ending, Run, Start};
-use crate::{Decided, Id, limits};
+use crate::{Decided, Id};
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn call(&mut self, at: At<'a>, call: &Call) -> Decided<()> {
         let root = at.id.root;
-        if self.runtime(root).callers(at.id.n).nth(limits::CALLS).is_some() {
-            return Err(at.fault(format!("calls are nested more than {} deep", limits::CALLS)).into());
-        }
         let (variables, business_key) = self.gather(at, &call.inputs, true)?;
         let definition = self.called(at, call)?;
         let graph = &definition.graph;

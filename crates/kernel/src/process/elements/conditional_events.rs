@@ -16,11 +16,16 @@ pub(in crate::process) struct Changed {
 
 impl<'a> Run<'_, 'a> {
     pub(in crate::process) fn notice_changes(&mut self) -> Decided<()> {
+        // An event that fires leaves its node, which comes back here. The loop that is running sees to those changes.
+        if std::mem::replace(&mut self.noticing, true) {
+            return Ok(());
+        }
         while !self.changed.is_empty() {
             for change in std::mem::take(&mut self.changed) {
                 self.check_conditions(change.scope, Some(&change))?;
             }
         }
+        self.noticing = false;
         Ok(())
     }
 
@@ -43,10 +48,15 @@ impl<'a> Run<'_, 'a> {
         let mut watching: Vec<_> =
             waits.filter_map(|(&n, wait)| Some((depth(wait.token?)?, scope.root.with(n)))).collect();
         watching.sort();
+        if let Some(&(_, wait)) = watching.first()
+            && let Some((owner, _)) = self.waiting(wait)?
+        {
+            // A condition that sets a variable would otherwise be checked without end.
+            self.count_step(owner)?;
+        }
         for (_, wait) in watching {
             let Some((owner, event)) = self.waiting(wait)? else { continue };
             let Some(Trigger::Conditional(condition)) = event.trigger() else { continue };
-            self.count_step(owner)?;
             if change.is_none_or(|change| change.concerns(condition)) && self.is_met(owner.to(event), condition)? {
                 self.fire(wait)?;
             }

@@ -59,9 +59,9 @@ impl<'a> Run<'_, 'a> {
         let is_item = !self.is_active(holder.id);
         let body = if is_item { self.at(self.outside(holder).id)? } else { holder };
         let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
-        self.set_counter(body, &COMPLETED, self.counter(body, &COMPLETED)? + 1)?;
+        self.set_counter(body, &COMPLETED, self.counter(body, &COMPLETED)?.saturating_add(1))?;
         if is_item {
-            self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)? - 1)?;
+            self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))?;
         }
         let enough = repetition.completion.as_ref().map_or(Ok(false), |condition| self.holds(holder, condition))?;
         if is_item {
@@ -71,7 +71,7 @@ impl<'a> Run<'_, 'a> {
             }
             return if self.is_busy(body.id) { Ok(()) } else { self.leave(body) };
         }
-        let next = self.counter(body, &INDEX)? + 1;
+        let next = self.counter(body, &INDEX)?.saturating_add(1);
         if enough || next >= self.counter(body, &TOTAL)? {
             return self.leave(body);
         }

@@ -27,7 +27,12 @@ impl<'a> Run<'_, 'a> {
         let (variables, business_key) = self.gather(at, payload, true)?;
         let tenants = Tenants::Only(vec![self.tx.root(at.id.root).tenant.clone()]);
         let broadcast = Broadcast { name, tenants, variables: &variables, business_key };
-        for subscription in self.listening(&broadcast)? {
+        let listening = self.listening(&broadcast)?;
+        if asynchronous {
+            // Each job holds a copy.
+            variables.iter().try_for_each(|(name, value)| self.tx.spend(name, value, listening.len()))?;
+        }
+        for subscription in listening {
             if asynchronous {
                 self.deliver_later(subscription, &broadcast);
             } else {
