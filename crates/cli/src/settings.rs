@@ -91,6 +91,6 @@ fn read(path: &Path) -> Result<Options> {
     })
 }
 
-fn time_zone(name: &str) -> Result<TimeZone> {
+pub fn time_zone(name: &str) -> Result<TimeZone> {
     TimeZone::get(name).map_err(|_| anyhow!("the time zone '{name}' is unknown; use a name such as Europe/Berlin"))
 }

@@ -104,11 +104,16 @@ impl Engine {
     /// Runs every job that is due, and those that follow from them, and says how many. For virtual time.
     pub async fn run_due_jobs(&self) -> Result<usize, Error> {
         let mut count = 0;
-        while let Some(job) = self.lease_jobs(1).await?.pop() {
-            self.work_on(job).await?;
+        while self.run_due_job().await? {
             count += 1;
         }
         Ok(count)
+    }
+
+    /// Runs the job that has been due for longest, and says whether there was one.
+    pub async fn run_due_job(&self) -> Result<bool, Error> {
+        let Some(job) = self.lease_jobs(1).await?.pop() else { return Ok(false) };
+        self.work_on(job).await.map(|()| true)
     }
 
     /// When the next job falls due or the next lease ends.

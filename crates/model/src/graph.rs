@@ -168,6 +168,10 @@ impl Node {
         }
     }
 
+    pub fn is_end_event(&self) -> bool {
+        self.activity_type == "endEvent" || self.activity_type.ends_with("EndEvent")
+    }
+
     pub fn trigger(&self) -> Option<&Trigger> {
         match &self.kind {
             NodeKind::Start { trigger, .. } | NodeKind::Catch(trigger) => trigger.as_ref(),

@@ -1,14 +1,15 @@
-//! Steps with `as`: a command in a user's name, which must succeed or be refused as the step says.
+//! What users do to a request for approval.
 
 use anyhow::{Context, Result, bail};
 use paraf_engine::approval::{RequestView, Verdict};
 use paraf_engine::commands::{CancelRequest, ClaimTask, Decide, ReleaseTask, Repeatable, Submit};
-use paraf_engine::{Caller, Error, Id};
+use paraf_engine::{Caller, Id};
 use serde_json::Value;
 
 use super::fields::Fields;
 use super::file::Submission;
-use super::world::{World, codes, refused};
+use super::outcome::{Outcome, Wanted};
+use super::world::World;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -50,9 +51,6 @@ const PLANNED_ACTIONS: [&str; 15] = [
 ];
 const PLANNED_OPTIONS: [&str; 1] = ["for"];
 
-/// The outer error is a fault in the step. Only the inner one, which is the engine's, can satisfy `refused`.
-type Outcome<T = ()> = Result<Result<T, Error>>;
-
 struct Act<'w, 'f> {
     world: &'w mut World<'f>,
     name: &'static str,
@@ -65,10 +63,11 @@ pub async fn perform(world: &mut World<'_>, mut fields: Fields) -> Result<()> {
     fields.refuse_planned("action", &PLANNED_ACTIONS)?;
     fields.refuse_planned("option", &PLANNED_OPTIONS)?;
     let (name, action) = ACTIONS.into_iter().find(|(name, _)| fields.has(name)).with_context(|| {
-        format!("the step has no known action; the actions are {}", ACTIONS.map(|(name, _)| name).join(", "))
+        let (here, there) = (ACTIONS.map(|(name, _)| name).join(", "), super::process::action_names());
+        format!("the step has no known action; the actions are {here} on a request, and {there} on a process")
     })?;
     let caller = Caller::user(&fields.required::<String>("as")?);
-    let refusal: Option<String> = fields.optional("refused")?;
+    let wanted = Wanted::of(&mut fields)?;
     let act = Act { world, name, caller, key: fields.optional("key")?, fields };
     let outcome = match action {
         Action::Submit => act.submit().await,
@@ -77,13 +76,7 @@ pub async fn perform(world: &mut World<'_>, mut fields: Fields) -> Result<()> {
         Action::Decide(verdict) => act.decide(verdict).await,
         Action::Cancel => act.cancel().await,
     };
-    match (outcome?, refusal) {
-        (Ok(()), None) => Ok(()),
-        (Err(error), Some(code)) if codes(&error).contains(&code) => Ok(()),
-        (Ok(()), Some(code)) => bail!("expected: refused with {code}\nfound:    success"),
-        (Err(error), Some(code)) => bail!("expected: refused with {code}\nfound:    {}", refused(error)),
-        (Err(error), None) => bail!("expected: success\nfound:    {}", refused(error)),
-    }
+    wanted.judge(outcome?)
 }
 
 impl Act<'_, '_> {

@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 use paraf_engine::approval::RequestView;
 use paraf_engine::commands::RequestDetail;
 use paraf_engine::{Caller, Id, Name};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::fields::{Fields, show};
+use super::comparison::Comparison;
+use super::fields::Fields;
 use super::world::World;
+
+pub const KEYS: [&str; 7] = ["revision", "state", "route", "open", "decided", "blocked", "events"];
 
 /// Parts of the scenario format that the engine cannot do yet.
 const PLANNED_KEYS: [&str; 2] = ["due", "cases"];
@@ -42,62 +43,31 @@ const PLANNED_EVENT_TYPES: [&str; 6] =
 /// Steps, each with its users.
 type UsersByStep = BTreeMap<Name, Vec<Name>>;
 
-pub async fn check(world: &World<'_>, expectation: &Value) -> Result<()> {
-    let mut fields = Fields::of(expectation)?;
+pub async fn check(world: &World<'_>, mut fields: Fields) -> Result<()> {
     fields.refuse_planned("expectation", &PLANNED_KEYS)?;
     let RequestDetail { request, deciders, .. } = world.request(fields.optional("revision")?).await?;
     let open = deciders.into_iter().map(|(step, users)| (step, users.into_iter().collect())).collect();
 
-    let mut comparison = Comparison { fields, compared: 0, differences: Vec::new() };
+    let mut comparison = Comparison::new(fields);
     comparison.exactly("state", request.state.name().to_owned())?;
     comparison.exactly("route", request.submission.route.clone())?;
-    comparison.in_any_order("open", open)?;
-    comparison.in_any_order("decided", decided(&request))?;
+    in_any_order(&mut comparison, "open", open)?;
+    in_any_order(&mut comparison, "decided", decided(&request))?;
     comparison.exactly("blocked", request.block.as_ref().map(|block| block.code.to_string()))?;
     if let Some(expected) = comparison.fields.optional::<BTreeMap<String, usize>>("events")? {
         ensure!(!expected.is_empty(), "`events` names no type, so it checks nothing");
         let found = count_events(world, request.id, expected.keys()).await?;
         comparison.add("events", expected, found);
     }
-    comparison.finish()
+    comparison.finish("state")
 }
 
-struct Comparison {
-    fields: Fields,
-    compared: usize,
-    differences: Vec<String>,
-}
-
-impl Comparison {
-    fn exactly<T: PartialEq + Serialize + DeserializeOwned>(&mut self, key: &'static str, found: T) -> Result<()> {
-        if let Some(expected) = self.fields.optional(key)? {
-            self.add(key, expected, found);
-        }
-        Ok(())
+fn in_any_order(comparison: &mut Comparison, key: &'static str, mut found: UsersByStep) -> Result<()> {
+    if let Some(mut expected) = comparison.fields.optional::<UsersByStep>(key)? {
+        expected.values_mut().chain(found.values_mut()).for_each(|users| users.sort());
+        comparison.add(key, expected, found);
     }
-
-    fn in_any_order(&mut self, key: &'static str, mut found: UsersByStep) -> Result<()> {
-        if let Some(mut expected) = self.fields.optional::<UsersByStep>(key)? {
-            expected.values_mut().chain(found.values_mut()).for_each(|users| users.sort());
-            self.add(key, expected, found);
-        }
-        Ok(())
-    }
-
-    fn add<T: PartialEq + Serialize>(&mut self, key: &str, expected: T, found: T) {
-        self.compared += 1;
-        if expected != found {
-            let (expected, found) = (show(&json!(expected)), show(&json!(found)));
-            self.differences.push(format!("expected {key}: {expected}\nfound    {key}: {found}"));
-        }
-    }
-
-    fn finish(self) -> Result<()> {
-        self.fields.finish()?;
-        ensure!(self.compared > 0, "this `expect` checks nothing; give it a key such as `state`");
-        ensure!(self.differences.is_empty(), "{}", self.differences.join("\n"));
-        Ok(())
-    }
+    Ok(())
 }
 
 /// The decisions that still stand.

@@ -1,6 +1,7 @@
 //! Takes a step apart key by key, so that a key which nothing reads is an error.
 
 use anyhow::{Context, Result, anyhow, bail};
+use paraf_engine::Name;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -19,9 +20,19 @@ impl Fields {
         self.left.contains_key(key)
     }
 
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.has(key))
+    }
+
     pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.asked.push(key);
         self.left.shift_remove(key).map(|value| typed(key, &value)).transpose()
+    }
+
+    /// Text that people write without quotes even where it is a number, such as a business key or an error's code.
+    pub fn code(&mut self, key: &'static str) -> Result<Option<Name>> {
+        let text = |value: Value| if value.is_number() { Ok(value.to_string().into()) } else { typed(key, &value) };
+        self.optional(key)?.map(text).transpose()
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T> {
@@ -34,6 +45,13 @@ impl Fields {
             Some(key) => bail!("this version of Paraf does not have the {what} `{key}`"),
             None => Ok(()),
         }
+    }
+
+    /// Refuses an unknown key before the others are read.
+    pub fn allow_only(&self, keys: &[&'static str]) -> Result<()> {
+        let mut unknown = self.left.clone();
+        unknown.retain(|key, _| !keys.contains(&key.as_str()));
+        Self { left: unknown, asked: keys.to_vec() }.finish()
     }
 
     /// Refuses any key that was not asked for.
@@ -55,7 +73,7 @@ pub fn typed<T: DeserializeOwned>(key: &str, value: &Value) -> Result<T> {
 /// A value as a scenario file would write it on one line.
 pub fn show(value: &Value) -> String {
     match value {
-        Value::String(text) if !text.is_empty() && !text.contains(|c: char| c.is_control() || c == ',') => text.clone(),
+        Value::String(text) if !needs_quotes(text) => text.clone(),
         Value::Array(items) => format!("[{}]", items.iter().map(show).collect::<Vec<_>>().join(", ")),
         Value::Object(entries) if !entries.is_empty() => {
             let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}: {}", show(value))).collect();
@@ -63,4 +81,10 @@ pub fn show(value: &Value) -> String {
         }
         other => other.to_string(),
     }
+}
+
+/// Without them the text `1` would look the same as the number.
+fn needs_quotes(text: &str) -> bool {
+    let is_other_value = serde_json::from_str::<Value>(text).is_ok();
+    is_other_value || text.is_empty() || text.trim() != text || text.contains(|c: char| c.is_control() || c == ',')
 }

@@ -2,20 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use paraf_engine::model::Source;
+use anyhow::{Result, anyhow, ensure};
 use paraf_engine::model::yaml::{self, Yaml};
-use paraf_engine::{Name, Time};
+use paraf_engine::model::{Source, timer};
+use paraf_engine::{Name, Time, TimeZone};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::files;
+use crate::{files, settings};
 
 pub struct ScenarioFile {
     path: PathBuf,
     source: Source,
     yaml: Yaml,
     content: Content,
+    pub zone: TimeZone,
+    pub start: Time,
 }
 
 #[derive(Deserialize)]
@@ -23,7 +25,8 @@ pub struct ScenarioFile {
 struct Content {
     org: Option<Value>,
     deploy: Option<Value>,
-    start: Time,
+    start: String,
+    zone: Option<String>,
     #[serde(default)]
     defaults: Submission,
     scenarios: Vec<Scenario>,
@@ -61,11 +64,11 @@ impl ScenarioFile {
         let yaml = yaml::parse(&source).map_err(anyhow::Error::msg)?;
         let content: Content = yaml::read(&source).map_err(anyhow::Error::msg)?;
         ensure!(!content.scenarios.is_empty(), "{}: the file has no scenarios", source.file);
-        Ok(Self { path: path.to_owned(), source, yaml, content })
-    }
-
-    pub fn start(&self) -> Time {
-        self.content.start
+        let fault = |pointer, error: String| anyhow!(source.error(yaml.offset(pointer), None, error));
+        let zone = content.zone.as_deref().map_or(Ok(TimeZone::UTC), settings::time_zone);
+        let zone = zone.map_err(|error| fault("/zone", error.to_string()))?;
+        let start = timer::date(&content.start, &zone).map_err(|error| fault("/start", error.to_string()))?;
+        Ok(Self { path: path.to_owned(), source, yaml, content, zone, start })
     }
 
     pub fn defaults(&self) -> &Submission {

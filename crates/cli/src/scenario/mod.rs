@@ -1,9 +1,12 @@
 //! `paraf test`: runs scenario files on the real engine under virtual time.
 
 mod actions;
+mod comparison;
 mod expect;
 mod fields;
 mod file;
+mod outcome;
+mod process;
 mod world;
 
 use std::io::{Write, stdout};
@@ -35,7 +38,7 @@ pub async fn run(paths: &[PathBuf], postgres: Option<&str>) -> Result<ExitCode> 
             }
         };
         for (index, scenario) in file.scenarios().iter().enumerate() {
-            let clock = Clock::stopped_at(file.start());
+            let clock = Clock::stopped_at(file.start);
             let store = Store::scratch(postgres, clock.clone()).await?;
             let played = tokio::select! {
                 played = play(&file, index, scenario, store.clone(), clock) => played,
@@ -85,7 +88,8 @@ async fn play(
     for step in file.steps_of(index) {
         if let Err(error) = world.take(&step.value).await {
             let what = format!("{}: {}", step.label, fields::show(&step.value));
-            return failure(&step.pointer, &what, &format!("{error:#}"));
+            let notes = process::failed_jobs(&world).await?;
+            return failure(&step.pointer, &what, &format!("{error:#}{notes}"));
         }
     }
     Ok(None)

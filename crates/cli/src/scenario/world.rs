@@ -1,19 +1,20 @@
 //! The engine and clock of one scenario, and the steps that set them up.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use paraf_engine::commands::{Bootstrap, Deploy, FindRequest, MergeDirectory, ReadRequest, RequestDetail};
-use paraf_engine::model::timer::{Schedule, TimerKind};
+use paraf_engine::model::timer::{self, Schedule, TimerKind};
 use paraf_engine::model::yaml;
-use paraf_engine::{Caller, Clock, Code, Engine, Error, File, Name, Store, Time, TimeZone};
+use paraf_engine::{Caller, Clock, Code, Engine, File, Id, Name, Store, Time};
 use serde_json::Value;
 
 use super::fields::{Fields, typed};
 use super::file::ScenarioFile;
-use super::{actions, expect};
+use super::outcome::refused;
+use super::{actions, expect, process};
 use crate::files;
 
-/// How often one `wait` or `at` may stop to run jobs.
-const MOST_STOPS: usize = 10_000;
+/// How many jobs one step may run. A model can loop through jobs for ever.
+const MOST_JOBS: usize = 10_000;
 
 pub struct World<'a> {
     pub file: &'a ScenarioFile,
@@ -21,32 +22,53 @@ pub struct World<'a> {
     clock: Clock,
     /// The type and id of the document that was submitted last.
     pub document: Option<(Name, Name)>,
+    /// The process instance that a step started last.
+    pub instance: Option<Id>,
 }
 
 impl<'a> World<'a> {
     pub async fn new(file: &'a ScenarioFile, store: Store, clock: Clock) -> Result<Self> {
-        let engine = Engine::new(store, TimeZone::UTC);
+        let engine = Engine::new(store, file.zone.clone());
         // A directory needs an administrator. Nobody signs in here, so it gets a hash that no password matches.
         engine.execute(&Caller::System, Bootstrap { password_hash: "!".into() }).await?;
-        Ok(Self { file, engine, clock, document: None })
+        Ok(Self { file, engine, clock, document: None, instance: None })
     }
 
     pub async fn take(&mut self, step: &Value) -> Result<()> {
-        self.engine.run_due_jobs().await?;
+        self.advance_to(self.clock.now()).await?;
         let mut fields = Fields::of(step)?;
+        if let Some(action) = process::action_in(self, &fields) {
+            return process::perform(self, action, fields).await;
+        }
         if fields.has("as") {
             return actions::perform(self, fields).await;
         }
         let kind = ["expect", "org", "deploy", "wait", "at"].into_iter().find(|kind| fields.has(kind));
-        let kind = kind.context("a step needs one of the keys as, expect, org, deploy, wait and at")?;
+        let kind = kind.with_context(|| {
+            format!("a step needs one of the keys as, expect, org, deploy, wait, at, {}", process::action_names())
+        })?;
         let value: Value = fields.required(kind)?;
         fields.finish()?;
         match kind {
-            "expect" => expect::check(self, &value).await,
+            "expect" => self.expect(Fields::of(&value)?).await,
             "org" => self.merge_directory(&value).await,
             "deploy" => self.deploy(&typed::<Vec<String>>(kind, &value)?).await,
-            "wait" => self.wait(&typed::<String>(kind, &value)?).await,
-            _ => self.advance_to(typed(kind, &value)?).await,
+            "wait" => self.advance_to(self.after(&typed::<String>(kind, &value)?)?).await,
+            _ => self.advance_to(timer::date(&typed::<String>(kind, &value)?, &self.file.zone)?).await,
+        }
+    }
+
+    /// The time that a duration from now ends at.
+    pub fn after(&self, duration: &str) -> Result<Time> {
+        Ok(Schedule::start(TimerKind::Duration, duration, self.clock.now(), &self.file.zone)?.due)
+    }
+
+    async fn expect(&self, fields: Fields) -> Result<()> {
+        let of_request = self.document.is_some() || fields.has_any(&expect::KEYS);
+        if of_request && !fields.has_any(&process::EXPECTATIONS) {
+            expect::check(self, fields).await
+        } else {
+            process::check(self, fields).await
         }
     }
 
@@ -79,33 +101,17 @@ impl<'a> World<'a> {
         self.engine.deploy(&Caller::System, None, Deploy::default(), files).await.map(drop).map_err(refused)
     }
 
-    async fn wait(&self, duration: &str) -> Result<()> {
-        self.advance_to(Schedule::start(TimerKind::Duration, duration, self.clock.now(), &TimeZone::UTC)?.due).await
-    }
-
     /// Stops at each job's own time on the way.
     async fn advance_to(&self, target: Time) -> Result<()> {
         ensure!(target >= self.clock.now(), "time cannot go back; it is already {}", self.clock.now());
-        for _ in 0..MOST_STOPS {
+        for _ in 0..=MOST_JOBS {
             let next = self.engine.next_job_time().await?.filter(|&next| next <= target);
             self.clock.set(next.unwrap_or(target).max(self.clock.now()));
             if next.is_none() {
                 return Ok(());
             }
-            self.engine.run_due_jobs().await?;
+            self.engine.run_due_job().await?;
         }
-        bail!("jobs fall due {MOST_STOPS} times or more on the way; move the clock in smaller steps")
+        bail!("more than {MOST_JOBS} jobs fall due; a model loops without end, or the clock must move in smaller steps")
     }
-}
-
-/// The codes of all of an error's reasons.
-pub fn codes(error: &Error) -> Vec<String> {
-    let mut codes: Vec<_> = error.reasons.iter().map(|reason| reason.code).collect();
-    codes.insert(0, error.code);
-    codes.dedup();
-    codes.iter().map(Code::to_string).collect()
-}
-
-pub fn refused(error: Error) -> anyhow::Error {
-    anyhow!("refused with {}: {error}", codes(&error).join(", "))
 }

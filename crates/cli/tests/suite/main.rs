@@ -5,6 +5,7 @@ mod check;
 mod crash;
 mod demo;
 mod office;
+mod process_scenarios;
 mod program;
 mod readme;
 mod replicas;

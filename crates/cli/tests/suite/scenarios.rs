@@ -15,6 +15,7 @@ fn the_projects_scenarios_pass(database: Database) {
     }
     let output = exits_with(0, &mut command);
     assert_says(&output, &["purchase-order.test.yaml: ", "basics.test.yaml: ", "routes.test.yaml: ", ", 0 failed\n"]);
+    assert_says(&output, &["order-payment.test.yaml: ", "steps.test.yaml: ", "timers.test.yaml: "]);
 }
 
 /// A file with one scenario for each step, which follows a submission. The first of these steps is on line 9.

@@ -65,7 +65,7 @@ pub(super) fn is_period(text: &str) -> bool {
 }
 
 /// A date with neither an offset nor a zone of its own is read in `zone`.
-pub(super) fn date(text: &str, zone: &TimeZone) -> Result<Time, TimerError> {
+pub fn date(text: &str, zone: &TimeZone) -> Result<Time, TimerError> {
     let timestamp = if text.ends_with(']') {
         text.parse::<ZonedDateTime>().map(|zoned| zoned.timestamp())
     } else {

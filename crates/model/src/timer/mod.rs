@@ -10,6 +10,7 @@ use paraf_expr::Time;
 use serde::{Deserialize, Serialize};
 
 use grid::Grid;
+pub use iso::date;
 pub use retry::RetryCycle;
 
 const MAX_TEXT_BYTES: usize = 1024;
