@@ -24,6 +24,7 @@ impl Display for Value {
                 None => f.write_str(&object.type_name),
             },
             Self::File(file) => f.write_str(&file.name),
+            Self::Transient(value) => value.fmt(f),
             Self::List(items) => {
                 f.write_str("[")?;
                 for (index, item) in items.iter().enumerate() {

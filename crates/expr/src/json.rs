@@ -40,6 +40,7 @@ impl Value {
             Self::Xml(text) => (**text).into(),
             Self::Object(object) => object.json().unwrap_or_else(|| object.serialized.as_str().into()),
             Self::File(file) => file.name.as_str().into(),
+            Self::Transient(value) => value.to_json(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str(), value.to_json())).collect(),
         }

@@ -26,6 +26,8 @@ pub enum Value {
     List(Arc<[Value]>),
     /// Entries in the order in which they were given.
     Map(Arc<[(Name, Value)]>),
+    /// Handed to the engine for one command only, and never stored. Expressions see the value inside.
+    Transient(Arc<Value>),
 }
 
 impl Value {
@@ -45,7 +47,21 @@ impl Value {
             Self::Xml(_) => "Xml",
             Self::File(_) => "File",
             Self::Object(_) | Self::List(_) | Self::Map(_) => "Object",
+            Self::Transient(value) => value.type_name(),
         }
+    }
+
+    pub fn transient(self) -> Self {
+        if self.is_transient() { self } else { Self::Transient(Arc::new(self)) }
+    }
+
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Transient(_))
+    }
+
+    /// The value without its mark as transient.
+    pub fn plain(&self) -> &Self {
+        if let Self::Transient(value) = self { value.plain() } else { self }
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -73,6 +89,7 @@ impl Value {
             Self::Json(text) | Self::Xml(text) => text.len(),
             Self::Object(object) => object.type_name.len() + object.serialized.len(),
             Self::File(file) => file.name.len() + file.content.len(),
+            Self::Transient(value) => value.size(),
             Self::List(items) => items.iter().map(Self::size).sum(),
             Self::Map(entries) => entries.iter().map(|(key, value)| key.len() + value.size()).sum(),
             _ => 0,

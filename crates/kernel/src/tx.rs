@@ -1,16 +1,17 @@
 //! A command's workspace: the facts that it may read and the events that it has recorded so far.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use paraf_expr::{Name, Time};
+use paraf_expr::{Name, Time, Value};
 
 use crate::access::{Access, Caller};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::catalog::{Catalog, Definition, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Event, JournalEntry, WaitKind};
+use crate::process::{Event, JournalEntry, Stored, WaitKind};
 use crate::{
     Change, Claim, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId,
     Subscribers, encode, limits,
@@ -27,6 +28,10 @@ pub struct Tx<'a> {
     drafts: BTreeMap<RootId, Draft>,
     change: Change,
     pub(crate) value_bytes: usize,
+    /// Variables that end with this command, by scope and name.
+    pub(crate) transient: BTreeMap<(Id, Name), Stored>,
+    /// The large values that it has read, by part.
+    pub(crate) decoded: RefCell<BTreeMap<Id, Value>>,
     /// The roots in which this command has begun to wait for a signal. No row says so yet.
     pub(crate) new_listeners: BTreeSet<RootId>,
 }
@@ -65,6 +70,8 @@ impl<'a> Tx<'a> {
             drafts: BTreeMap::new(),
             change: Change::default(),
             value_bytes: 0,
+            transient: BTreeMap::new(),
+            decoded: RefCell::default(),
             new_listeners: BTreeSet::new(),
         })
     }

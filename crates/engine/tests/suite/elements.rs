@@ -135,6 +135,14 @@ cases! {
         (Complete("called", ""), "next"),
         (Variables, "n=4 result=8 > next"),
     ],
+    a_transient_variable_is_seen_and_passed_on_but_never_stored: [
+        (DeployAs("q", vec![start(), compute("twice", "given * 2 + pin"), task("called")]), ""),
+        (Deploy(vec![start(), extended("callActivity id='call' calledElement='q'", "<camunda:in source='pin' target='given'/><camunda:in variables='all'/>"), compute("late", "pin")]), ""),
+        (Start("~pin=4 n=1"), "call called"),
+        (VariableHistory, "n=1 n=1 twice=12 > call called"),
+        (Set("~n=2"), "EXECUTION_FAILED > call called"),
+        (Complete("called", ""), "EXECUTION_FAILED > call called"),
+    ],
     an_incident_shows_on_the_calling_instance_until_it_is_resolved: [
         (DeployAs("q", vec![start(), xml("<serviceTask id='work' camunda:type='external' camunda:topic='work'/>")]), ""),
         (Deploy(vec![start(), xml("<callActivity id='call' calledElement='q'/>")]), ""),

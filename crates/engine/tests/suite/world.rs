@@ -130,10 +130,16 @@ pub fn words(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
 }
 
-/// From `a=1 b=text`.
+/// From `a=1 b=text`. A name that begins with `~` is transient.
 pub fn variables(text: &str) -> Variables {
     let pairs = text.split_whitespace().map(|pair| pair.split_once('=').unwrap());
-    pairs.map(|(name, value)| (name.into(), value.parse().map_or_else(|_| value.into(), Value::Long))).collect()
+    let typed = pairs.map(|(name, value)| (name, value.parse().map_or_else(|_| value.into(), Value::Long)));
+    typed
+        .map(|(name, value)| match name.strip_prefix('~') {
+            Some(name) => (name.into(), value.transient()),
+            None => (name.into(), value),
+        })
+        .collect()
 }
 
 pub fn start(values: &str) -> StartProcess {

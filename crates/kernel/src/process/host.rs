@@ -113,7 +113,12 @@ impl Execution<'_, '_, '_, '_> {
             }
             ("getVariables", []) => {
                 let scope = if local { run.local(at) } else { at };
-                Value::Map(run.tx.variables(scope.id, local, |_| true)?.into_iter().collect())
+                Value::Map(
+                    run.all_marked(scope, local)?
+                        .into_iter()
+                        .map(|(name, value)| (name, value.plain().clone()))
+                        .collect(),
+                )
             }
             ("getId", []) => id(run.local(at).id),
             ("getActivityInstanceId", []) => id(at.id),

@@ -80,12 +80,12 @@ impl<'a> Run<'_, 'a> {
         let (mut variables, mut business_key) = (Variables::new(), None);
         for mapping in mappings {
             match mapping {
-                Mapping::All { local } => {
-                    variables.extend(self.tx.variables(from.id, *local && honour_local, |_| true)?)
-                }
+                Mapping::All { local } => variables.extend(self.all_marked(from, *local && honour_local)?),
                 Mapping::Variable { source, target, local } => {
-                    variables
-                        .insert(target.clone(), self.get(from, source, *local && honour_local)?.unwrap_or(Value::Null));
+                    variables.insert(
+                        target.clone(),
+                        self.get_marked(from, source, *local && honour_local)?.unwrap_or(Value::Null),
+                    );
                 }
                 Mapping::Computed { source, target, .. } => {
                     drop(variables.insert(target.clone(), self.evaluate(from, source)?))

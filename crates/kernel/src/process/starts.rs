@@ -111,7 +111,7 @@ impl Scope for NoInstance<'_> {
 
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {
         self.missed |= !self.variables.contains_key(name);
-        Ok(self.variables.get(name).cloned())
+        Ok(self.variables.get(name).map(|value| value.plain().clone()))
     }
 
     fn has_object(&self, _: Host) -> bool {

@@ -1,6 +1,7 @@
 //! Reading and writing variables through their scopes.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use paraf_expr::{Name, Value};
 use paraf_model::{NodeKind, VariableChange};
@@ -18,7 +19,7 @@ pub fn variable_hash(name: &str, value: &Value) -> Option<i64> {
         let Digest([a, b, c, d, e, f, g, h, ..]) = Digest::of_fields(&[name.as_bytes(), kind, content]);
         Some(i64::from_be_bytes([a, b, c, d, e, f, g, h]))
     };
-    match value {
+    match value.plain() {
         Value::Null => hash(b"null", &[]),
         Value::Boolean(truth) => hash(b"boolean", &[u8::from(*truth)]),
         Value::String(text) => hash(b"text", text.as_bytes()),
@@ -52,7 +53,10 @@ impl Tx<'_> {
     pub(crate) fn value(&self, root: RootId, stored: &Stored) -> Decided<Value> {
         match stored {
             Stored::Inline(value) => Ok(value.clone()),
-            Stored::Large { sealed, .. } => Ok(decode(self.unseal(root, sealed)?)?),
+            Stored::Large { sealed, .. } => Ok(match self.decoded.borrow_mut().entry(root.with(sealed.part)) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => new.insert(decode(self.unseal(root, sealed)?)?).clone(),
+            }),
         }
     }
 
@@ -72,18 +76,44 @@ impl Tx<'_> {
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn get(&self, at: At<'a>, name: &Name, local: bool) -> Decided<Option<Value>> {
-        let runtime = self.runtime(at.id.root);
-        let variable = match local {
-            true => runtime.variables.get(&(self.local(at).id.n, name.clone())),
-            false => runtime.lookup(at.id.n, name).map(|(_, variable)| variable),
-        };
-        variable.map(|variable| self.tx.value(at.id.root, &variable.value)).transpose()
+        Ok(self.get_marked(at, name, local)?.map(|value| value.plain().clone()))
+    }
+
+    /// A transient variable keeps its mark, so that it stays transient wherever it is copied to.
+    pub(super) fn get_marked(&self, at: At<'a>, name: &Name, local: bool) -> Decided<Option<Value>> {
+        self.find(at, name, local).map(|stored| self.tx.value(at.id.root, stored)).transpose()
+    }
+
+    pub(super) fn find(&self, at: At<'a>, name: &Name, local: bool) -> Option<&Stored> {
+        if local { self.held_by(self.local(at).id, name) } else { self.nearest(at, name).map(|(_, stored)| stored) }
+    }
+
+    /// The variables that a scope sees, or with `local` only its own. Those that are transient keep their marks.
+    pub(super) fn all_marked(&self, at: At<'a>, local: bool) -> Decided<Variables> {
+        let mut variables = self.tx.variables(at.id, local, |_| true)?;
+        for (_, name) in self.tx.transient.keys() {
+            let visible = self.nearest(at, name).filter(|(holder, _)| !local || *holder == at.id.n);
+            if let Some((_, Stored::Inline(value))) = visible {
+                variables.insert(name.clone(), value.clone());
+            }
+        }
+        Ok(variables)
+    }
+
+    fn nearest(&self, at: At<'a>, name: &Name) -> Option<(u32, &Stored)> {
+        let mut scopes = self.runtime(at.id.root).scopes(at.id.n);
+        scopes.find_map(|scope| Some((scope, self.held_by(at.id.root.with(scope), name)?)))
+    }
+
+    fn held_by(&self, scope: Id, name: &Name) -> Option<&Stored> {
+        let stored = self.runtime(scope.root).variables.get(&(scope.n, name.clone()));
+        stored.map(|variable| &variable.value).or_else(|| self.tx.transient.get(&(scope, name.clone())))
     }
 
     /// Overwrites the nearest variable of that name, or else creates it on the instance.
     pub fn set(&mut self, at: At<'a>, name: &Name, value: Value) -> Decided<()> {
-        let runtime = self.runtime(at.id.root);
-        let holder = runtime.lookup(at.id.n, name).map(|(holder, _)| holder).or_else(|| runtime.scopes(at.id.n).last());
+        let instance = || self.runtime(at.id.root).scopes(at.id.n).last();
+        let holder = self.nearest(at, name).map(|(holder, _)| holder).or_else(instance);
         self.set_in(at.within(holder.unwrap_or(at.id.n)), name, value)
     }
 
@@ -99,6 +129,17 @@ impl<'a> Run<'_, 'a> {
         let Id { root, n: scope } = holder.id;
         limits::name("a variable's name", name)?;
         let known = self.runtime(root).variables.get(&(scope, name.clone())).map(|variable| variable.n);
+        let key = (holder.id, name.clone());
+        let was_transient = self.tx.transient.contains_key(&key);
+        if value.is_transient() && known.is_some() || !value.is_transient() && was_transient {
+            return Err(holder.fault(format!("the variable '{name}' cannot be both transient and stored")).into());
+        }
+        let how = if known.is_some() || was_transient { VariableChange::Update } else { VariableChange::Create };
+        self.note_change(holder, name, how);
+        if value.is_transient() {
+            self.tx.transient.insert(key, Stored::Inline(value));
+            return Ok(());
+        }
         let n = known.unwrap_or_else(|| self.tx.next_number(root));
         let value = if value.size() > limits::INLINE_VALUE {
             self.tx.spend(name, &value, 1)?;
@@ -107,13 +148,14 @@ impl<'a> Run<'_, 'a> {
             Stored::Inline(value)
         };
         self.tx.emit(root, Event::VariableSet { n, scope, name: name.clone(), value });
-        self.note_change(holder, name, if known.is_some() { VariableChange::Update } else { VariableChange::Create });
         Ok(())
     }
 
     pub fn unset(&mut self, at: At<'a>, name: &Name) {
-        if let Some((scope, _)) = self.runtime(at.id.root).lookup(at.id.n, name) {
-            self.tx.emit(at.id.root, Event::VariableRemoved { scope, name: name.clone() });
+        if let Some((scope, _)) = self.nearest(at, name) {
+            if self.tx.transient.remove(&(at.id.root.with(scope), name.clone())).is_none() {
+                self.tx.emit(at.id.root, Event::VariableRemoved { scope, name: name.clone() });
+            }
             self.note_change(at.within(scope), name, VariableChange::Delete);
         }
     }

@@ -15,7 +15,7 @@ use paraf_engine::{Code, Error, Found, Name, Value, VariableView};
 use serde::Deserialize;
 use serde_json::{Value as Raw, json};
 
-use super::error::{Answer, unsupported};
+use super::error::Answer;
 use super::extract::{At, Body, Parameters, Signed};
 use super::lists::{Window, containing};
 use super::wire;
@@ -59,12 +59,14 @@ impl Given {
 }
 
 impl Typed {
-    /// A simple value of the wrong JSON type is converted through its text, as in Camunda.
     fn read(self) -> Result<Value, String> {
+        let transient = self.value_info.as_ref().is_some_and(|info| info.transient == Some(true));
+        self.convert().map(|value| if transient { value.transient() } else { value })
+    }
+
+    /// A simple value of the wrong JSON type is converted through its text, as in Camunda.
+    fn convert(self) -> Result<Value, String> {
         let info = self.value_info.map(|info| *info).unwrap_or_default();
-        if info.transient == Some(true) {
-            return Err(unsupported("transient variables").message);
-        }
         let Some(kind) = self.r#type else { return Ok(Value::from_json(&self.value)) };
         let kind = kind.to_ascii_lowercase();
         let text = match &self.value {

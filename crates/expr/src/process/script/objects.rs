@@ -248,7 +248,7 @@ impl Objects {
         };
         match content {
             Value::List(_) | Value::Map(_) | Value::Json(_) => {}
-            Value::Bytes(_) | Value::Xml(_) | Value::Object(_) | Value::File(_) => {}
+            Value::Bytes(_) | Value::Xml(_) | Value::Object(_) | Value::File(_) | Value::Transient(_) => {}
             plain => return Ok(Item::Plain(plain)),
         }
         self.keep(Lent::Data(Data { stored, content, place }))

@@ -85,7 +85,8 @@ impl<'a> Run<'_, 'a> {
 
     fn deliver_later(&mut self, subscription: Id, broadcast: &Broadcast<'_>) {
         let Some(wait) = self.runtime(subscription.root).waits.get(&subscription.n).cloned() else { return };
-        let (variables, business_key) = (broadcast.variables.clone(), broadcast.business_key.clone());
+        let (mut variables, business_key) = (broadcast.variables.clone(), broadcast.business_key.clone());
+        variables.retain(|_, value| !value.is_transient());
         let work = Work::Deliver { subscription: subscription.n, variables, business_key };
         self.tx.open_wait(subscription.root, wait.token, wait.node, Job::waiting(work, 0, self.tx.now));
     }
