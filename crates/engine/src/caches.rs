@@ -36,7 +36,7 @@ impl Caches {
     }
 
     pub fn keep_root(&self, row: &RootRow) -> Result<Versioned, Error> {
-        let read = Versioned { version: row.version, root: Some(Arc::new(decode(&row.state)?)) };
+        let read = Versioned { version: row.version, root: Some(Arc::new(decode(&row.state)?)), opened: None };
         if self.roots.peek(&row.root).is_none_or(|cached| cached.version < row.version) {
             self.keep(row.root, read.clone());
         }
@@ -51,7 +51,7 @@ impl Caches {
 
     pub fn keep_committed(&self, change: &Change) {
         for root in &change.roots {
-            self.keep(root.id, Versioned { version: root.before.version + 1, root: root.after.clone() });
+            self.keep(root.id, Versioned { version: root.before.version + 1, root: root.record.clone(), opened: None });
         }
         for record in &change.records {
             if let Record::Part { id, data, .. } = record {

@@ -1,7 +1,10 @@
 //! Supplies the facts that a command asks for, from the caches or the store.
 
-use paraf_kernel::{Code, Error, Facts, Id, Need, RootId, Subscribers, Versioned};
-use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow, VariableHashRow};
+use std::sync::Arc;
+
+use paraf_kernel::process::{Opened, Sought, decode_shelves};
+use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
+use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow};
 use paraf_store::{Condition, Query};
 
 use crate::Engine;
@@ -28,6 +31,7 @@ impl<'e> Knowledge<'e> {
         let parts = &self.engine.0;
         match need {
             Need::Roots(ids) => self.roots(ids).await?,
+            Need::Shelves(root, sought) => self.shelves(root, sought).await?,
             Need::Catalog(root) => {
                 let catalog = parts.catalogs.get(&parts.store, root).await?;
                 self.unconfirmed.push((root, catalog.version));
@@ -40,11 +44,8 @@ impl<'e> Knowledge<'e> {
                 self.facts.claims.insert(key, claim.map(|claim| claim.value));
             }
             Need::Subscribers(wanted) => {
-                let mut roots: Vec<_> =
-                    parts.store.select(subscribers(&wanted)).await?.iter().map(|row| row.root).collect();
-                roots.sort();
-                roots.dedup();
-                self.facts.subscribers.push((*wanted, roots));
+                let waits = parts.store.select(subscribers(&wanted)).await?.iter().map(SubscriptionRow::id).collect();
+                self.facts.subscribers.push((*wanted, waits));
             }
         }
         Ok(())
@@ -109,6 +110,28 @@ impl<'e> Knowledge<'e> {
         Ok(())
     }
 
+    /// The record is read again with its shelves, because only what is read together is sure to fit together.
+    async fn shelves(&mut self, id: RootId, mut sought: Sought) -> Result<(), Error> {
+        self.unconfirmed.retain(|&(root, _)| root != id);
+        while let Some(read) = self.engine.0.store.root_with_shelves(id, &sought).await? {
+            let (mut root, shelves): (Root, _) = (decode(&read.record)?, decode_shelves(&read.shelves)?);
+            let outer_loops = root.runtime.put_back(&shelves);
+            match &mut sought {
+                _ if outer_loops.is_empty() => {
+                    let (root, opened) = (Some(Arc::new(root)), Some(Arc::new(Opened { sought, shelves })));
+                    self.learn(id, Versioned { version: read.version, root, opened });
+                    return Ok(());
+                }
+                Sought::Holding(numbers) if outer_loops.iter().any(|n| !numbers.contains(n)) => {
+                    numbers.extend(outer_loops)
+                }
+                _ => return Err(Code::Internal.because(format!("a stored item of {id} belongs to no loop"))),
+            }
+        }
+        self.learn(id, Versioned::default());
+        Ok(())
+    }
+
     /// Adds the root's definitions too, which saves the command a run.
     fn learn(&mut self, id: RootId, read: Versioned) {
         for instance in read.root.iter().flat_map(|root| root.runtime.instances.values()) {
@@ -126,7 +149,7 @@ impl<'e> Knowledge<'e> {
             }
             let row: Option<PartRow> = parts.store.select(Query::of(Condition::id_is(id))).await?.pop();
             // Its root has been erased since it was read.
-            let data: std::sync::Arc<[u8]> =
+            let data: Arc<[u8]> =
                 row.ok_or_else(|| Code::NotFound.because("the instance no longer exists"))?.data.into();
             parts.caches.parts.insert(id, data.clone());
             Ok::<_, Error>((id, data))
@@ -138,14 +161,13 @@ impl<'e> Knowledge<'e> {
 
 fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     type Row = SubscriptionRow;
-    let has_variable = |&hash: &i64| Row::root().found_in(VariableHashRow::root(), VariableHashRow::hash().is(hash));
     let (kind, name) = wanted.kind.subscription().unwrap_or_default();
     Query::of(Row::name().is(name))
         .and(Row::kind().is(kind))
         .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
         .and_some(within(&wanted.tenants, Row::tenant()))
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
-        .and_some(wanted.root.map(|root| Row::root().is(root)))
-        .and_some(wanted.variables.iter().map(has_variable))
+        .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
+        .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash, false)))
         .take(wanted.limit as u64)
 }

@@ -6,6 +6,7 @@ use paraf_kernel::approval::Document;
 use paraf_kernel::audit::AuditEvent;
 use paraf_kernel::catalog::Entry;
 use paraf_kernel::chain::Link;
+use paraf_kernel::process::{decode_shelves, places};
 use paraf_kernel::{Error, Root, RootId, decode};
 use paraf_store::rows::*;
 use paraf_store::{Column, Query, Row, Store};
@@ -27,6 +28,8 @@ pub struct Verification {
 #[derive(Default)]
 struct Stored {
     record: Option<RootRow>,
+    shelves: Vec<Vec<u8>>,
+    shelved: BTreeSet<(u32, u32)>,
     journal: Vec<JournalRow>,
     audit: Vec<AuditRow>,
     parts: BTreeMap<u32, Vec<u8>>,
@@ -72,13 +75,18 @@ impl Verification {
 
 impl Stored {
     fn check(&self, id: RootId) -> Result<(), String> {
-        let root: Root = self
+        let mut root: Root = self
             .record
             .as_ref()
             .map(|row| decode(&row.state))
             .transpose()
             .map_err(|error| error.message)?
             .unwrap_or_default();
+        let shelves = decode_shelves(&self.shelves).map_err(|error| error.message)?;
+        root.runtime.put_back(&shelves);
+        if self.shelved != places(&shelves) {
+            return Err("the items of its loops are not where their rows say".to_owned());
+        }
         let journal = self.journal.iter().map(|row| Link { seq: row.seq, body: row.body.clone(), hash: row.hash });
         root.journal.verify(id, &journal.collect::<Vec<_>>()).map_err(|fault| format!("in its journal, {fault}"))?;
         let audit =
@@ -153,6 +161,8 @@ async fn read(store: &Store, from: RootId, to: RootId) -> Result<BTreeMap<RootId
         };
     }
     gather!(RootRow, |stored, row| stored.record = Some(row));
+    gather!(ShelfRow, |stored, row| stored.shelves.push(row.state));
+    gather!(ShelvedRow, |stored, row| stored.shelved.insert((row.n, row.item)));
     gather!(JournalRow, |stored, row| stored.journal.push(row));
     gather!(AuditRow, |stored, row| stored.audit.push(row));
     for row in store.select(between(PartRow::root, from, to).and(PartRow::audited().is(true))).await? {

@@ -6,7 +6,7 @@ use paraf_expr::{Name, Time};
 
 use crate::catalog::{DefinitionInfo, Deployment, Entry};
 use crate::chain::{Digest, Link};
-use crate::process::Event;
+use crate::process::{Event, Shelves};
 use crate::{Id, Root, RootId, Versioned};
 
 #[derive(Debug, Default)]
@@ -24,8 +24,11 @@ pub struct Change {
 pub struct RootChange {
     pub id: RootId,
     pub before: Versioned,
-    /// None where the root is erased with its history.
+    /// With the items that `before` had at hand, and those that are new. None where it is erased with its history.
     pub after: Option<Arc<Root>>,
+    /// What is stored of `after`: all but what goes on `shelves`.
+    pub record: Option<Arc<Root>>,
+    pub shelves: Shelves,
     pub events: Vec<Event>,
     pub journal: Option<Link>,
     pub audit: Option<Link>,

@@ -7,7 +7,7 @@ use paraf_expr::Name;
 
 use crate::access::Tenants;
 use crate::catalog::{Catalog, Definition};
-use crate::process::WaitKind;
+use crate::process::{Opened, Sought, WaitKind};
 use crate::{ClaimKey, Id, Root, RootId};
 
 /// The roots and catalogs in here may be stale. The commit checks their versions.
@@ -19,7 +19,7 @@ pub struct Facts {
     /// With their salt.
     pub parts: BTreeMap<Id, Arc<[u8]>>,
     pub claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
-    pub subscribers: Vec<(Subscribers, Vec<RootId>)>,
+    pub subscribers: Vec<(Subscribers, Vec<Id>)>,
 }
 
 /// A root as it was read. One that does not exist has version 0.
@@ -27,11 +27,14 @@ pub struct Facts {
 pub struct Versioned {
     pub version: u64,
     pub root: Option<Arc<Root>>,
+    pub opened: Option<Arc<Opened>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Need {
     Roots(Vec<RootId>),
+    /// The root again, with these shelves put back in.
+    Shelves(RootId, Sought),
     Catalog(RootId),
     Definition(RootId),
     Parts(Vec<Id>),
@@ -39,7 +42,7 @@ pub enum Need {
     Subscribers(Box<Subscribers>),
 }
 
-/// Asks which roots wait for a message, signal or condition. The answer only nominates them: their state decides.
+/// Asks for the waits for a message, signal or condition. The answer only nominates them: their roots' state decides.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subscribers {
     pub kind: WaitKind,
@@ -47,7 +50,7 @@ pub struct Subscribers {
     /// Whether start events are wanted, and not running instances.
     pub starts: bool,
     pub business_key: Option<Name>,
-    pub root: Option<RootId>,
+    pub instance: Option<Id>,
     /// Hashes of variables that the instance must have.
     pub variables: Vec<i64>,
     pub limit: usize,
@@ -56,7 +59,7 @@ pub struct Subscribers {
 impl Subscribers {
     pub fn starts(kind: WaitKind, tenants: Tenants) -> Self {
         let limit = crate::limits::SUBSCRIBERS;
-        Self { kind, tenants, starts: true, business_key: None, root: None, variables: Vec::new(), limit }
+        Self { kind, tenants, starts: true, business_key: None, instance: None, variables: Vec::new(), limit }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::chain::{Digest, SALT_BYTES, Sealed};
 use crate::process::{Event, JournalEntry, Stored, WaitKind};
 use crate::{
     Change, Claim, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId,
-    Subscribers, encode, limits,
+    Subscribers, Versioned, encode, limits,
 };
 
 const TYPICAL_EVENTS: usize = 32;
@@ -27,6 +27,8 @@ pub struct Tx<'a> {
     entropy: &'a dyn Entropy,
     drafts: BTreeMap<RootId, Draft>,
     change: Change,
+    /// The parts that this command has written.
+    sealed: BTreeMap<Id, Arc<[u8]>>,
     pub(crate) value_bytes: usize,
     /// Variables that end with this command, by scope and name.
     pub(crate) transient: BTreeMap<(Id, Name), Stored>,
@@ -69,6 +71,7 @@ impl<'a> Tx<'a> {
             entropy,
             drafts: BTreeMap::new(),
             change: Change::default(),
+            sealed: BTreeMap::new(),
             value_bytes: 0,
             transient: BTreeMap::new(),
             decoded: RefCell::default(),
@@ -88,7 +91,10 @@ impl<'a> Tx<'a> {
                 root.audit.get_or_insert_default().append(id, body)
             });
             let before = self.facts.roots.get(&id).cloned().unwrap_or_default();
-            RootChange { id, before, after: (!erased).then(|| Arc::new(root)), events: entry.events, journal, audit }
+            let after = (!erased).then(|| Arc::new(root));
+            let (record, shelves) = after.as_ref().map(Root::shelve).unzip();
+            let (shelves, events) = (shelves.unwrap_or_default(), entry.events);
+            RootChange { id, before, after, record, shelves, events, journal, audit }
         });
         Change { at: self.now, seen: self.facts.versions(), roots: roots.collect(), ..self.change }
     }
@@ -123,6 +129,10 @@ impl<'a> Tx<'a> {
         Ok(self.facts.roots.get(&id).ok_or_else(|| Need::Roots(vec![id]))?.root.as_deref())
     }
 
+    pub(crate) fn as_read(&self, id: RootId) -> Option<&'a Versioned> {
+        self.facts.roots.get(&id)
+    }
+
     /// A root that has been loaded, to hand out without copying it.
     pub(crate) fn shared(&self, id: RootId) -> Option<Arc<Root>> {
         self.facts.roots.get(&id)?.root.clone()
@@ -155,13 +165,16 @@ impl<'a> Tx<'a> {
         Ok(self.facts.claims.get(&key).ok_or(Need::Claim(key))?.as_deref())
     }
 
-    pub(crate) fn subscribers(&self, wanted: Subscribers) -> Decided<&'a [RootId]> {
+    /// The roots in which something may wait for an event. They are loaded, with the shelves that such waits lie on.
+    pub(crate) fn subscribers(&self, wanted: Subscribers) -> Decided<Vec<RootId>> {
         let known = self.facts.subscribers.iter().find(|(asked, _)| *asked == wanted);
-        let roots = &known.ok_or_else(|| Need::Subscribers(Box::new(wanted)))?.1;
-        if roots.len() > limits::SUBSCRIBERS {
-            return Err(Code::TooLarge.because(format!("an event may reach {} instances", limits::SUBSCRIBERS)).into());
+        let waits = &known.ok_or_else(|| Need::Subscribers(Box::new(wanted)))?.1;
+        if waits.len() > limits::SUBSCRIBERS {
+            return Err(Code::TooLarge.because(format!("an event may reach {} receivers", limits::SUBSCRIBERS)).into());
         }
-        Ok(roots)
+        let roots: Vec<_> = waits.iter().map(|wait| wait.root).collect::<BTreeSet<_>>().into_iter().collect();
+        self.load(&roots)?;
+        self.open_shelves(waits).map(|()| roots)
     }
 
     /// The waits of that kind in the roots, as they are now.
@@ -191,11 +204,7 @@ impl<'a> Tx<'a> {
 
     fn part(&self, root: RootId, sealed: &Sealed) -> Option<&[u8]> {
         let wanted = root.with(sealed.part);
-        let written = self.change.records.iter().rev().find_map(|record| match record {
-            Record::Part { id, data, .. } if *id == wanted => Some(data),
-            _ => None,
-        });
-        written.or_else(|| self.facts.parts.get(&wanted)).map(|data| &data[..])
+        self.sealed.get(&wanted).or_else(|| self.facts.parts.get(&wanted)).map(|data| &data[..])
     }
 
     pub(crate) fn new_id(&self) -> RootId {
@@ -206,8 +215,10 @@ impl<'a> Tx<'a> {
         self.drafts.insert(id, Draft { root: Root { tenant, ..Root::default() }, ..Draft::default() });
     }
 
-    pub(crate) fn erase(&mut self, id: RootId) {
+    pub(crate) fn erase(&mut self, id: RootId) -> Decided<()> {
+        self.open_all_shelves(id)?;
         self.draft(id).erased = true;
+        Ok(())
     }
 
     pub(crate) fn next_number(&mut self, id: RootId) -> u32 {
@@ -242,6 +253,7 @@ impl<'a> Tx<'a> {
     pub(crate) fn seal(&mut self, root: RootId, content: &[u8], audited: bool) -> Sealed {
         let data: Arc<[u8]> = [&self.entropy.salt()[..], content].concat().into();
         let sealed = Sealed { part: self.next_number(root), digest: Digest::of(&data) };
+        self.sealed.insert(root.with(sealed.part), data.clone());
         self.record(Record::Part { id: root.with(sealed.part), audited, data });
         sealed
     }

@@ -19,7 +19,7 @@ pub use clock::Clock;
 pub use commit::{Commit, Outcome};
 pub use error::StoreError;
 pub use query::{Column, Condition, Order, Query};
-pub use store::{Call, Durability, Faults, Grant, Moment, Store};
+pub use store::{Call, Durability, Faults, Grant, Moment, Store, WithShelves};
 pub use table::Row;
 
 use async_trait::async_trait;

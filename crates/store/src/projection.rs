@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::approval::Request;
-use paraf_kernel::process::{Ending, Event, Instance, Job, Wait, WaitKind, Work};
+use paraf_kernel::process::{Ending, Event, Instance, Job, Shelves, Wait, WaitKind, Work, places};
 use paraf_kernel::{Change, Claim, Id, Record, Root, RootChange, RootId, encode};
 
 use crate::rows::*;
@@ -24,6 +24,7 @@ impl Commit {
             let tenant = &root.after.as_deref().unwrap_or(before).tenant;
             let mut difference = Difference { commit: &mut commit, id: root.id, tenant, at: change.at, before, after };
             difference.record(root);
+            difference.shelves(root);
             difference.waits(offer);
             difference.variable_hashes();
             match &after.document {
@@ -85,14 +86,14 @@ impl Difference<'_> {
         let (root, commit) = (self.id, &mut *self.commit);
         let exists = change.before.root.is_some();
         commit.replaced.extend(exists.then_some(root));
-        let Some(after) = &change.after else {
+        let Some(record) = &change.record else {
             commit.purge::<RootRow>(root);
             commit.purge::<JournalRow>(root);
             commit.purge::<PartRow>(root);
             return commit.purge::<InstanceRow>(root);
         };
         let row =
-            RootRow { root, version: change.before.version + 1, tenant: after.tenant.clone(), state: encode(after) };
+            RootRow { root, version: change.before.version + 1, tenant: record.tenant.clone(), state: encode(record) };
         commit.write(if exists { Action::Update } else { Action::Insert }, row);
         if let Some(link) = &change.journal {
             commit.write(Action::Insert, JournalRow { root, seq: link.seq, hash: link.hash, body: link.body.clone() });
@@ -101,6 +102,19 @@ impl Difference<'_> {
             let body = String::from_utf8_lossy(&link.body).into();
             commit.write(Action::Insert, AuditRow { root, seq: link.seq, hash: link.hash, body });
         }
+    }
+
+    fn shelves(&mut self, change: &RootChange) {
+        let (root, none) = (self.id, Shelves::new());
+        let (before, after) = (change.before.opened.as_ref().map_or(&none, |opened| &opened.shelves), &change.shelves);
+        for &item in before.keys().filter(|item| !after.contains_key(item)) {
+            self.commit.delete(ShelfRow::TABLE, root, item);
+        }
+        for (&item, shelf) in after.iter().filter(|&(item, shelf)| before.get(item) != Some(shelf)) {
+            let action = if before.contains_key(&item) { Action::Update } else { Action::Insert };
+            self.commit.write(action, ShelfRow { root, item, state: encode(shelf) });
+        }
+        self.commit.replace_set(&places(before), &places(after), |&(n, item)| ShelvedRow { root, n, item });
     }
 
     /// From events, because an instance that begins and ends in one command is in neither state.
@@ -185,17 +199,21 @@ impl Difference<'_> {
     }
 
     fn variable_hashes(&mut self) {
-        let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32)> {
+        let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32, u32)> {
             let differing = one
                 .runtime
                 .variables
                 .iter()
                 .filter(|&(key, variable)| other.runtime.variables.get(key) != Some(variable));
-            differing.filter_map(|((_, name), variable)| Some((variable.value.hash(name)?, variable.n))).collect()
+            differing
+                .filter_map(|((scope, name), variable)| {
+                    Some((variable.value.hash(name)?, *scope, one.runtime.scopes(*scope).last()?))
+                })
+                .collect()
         };
         let root = self.id;
         let (old, new) = (only_in(self.before, self.after), only_in(self.after, self.before));
-        self.commit.replace_set(&old, &new, |&(hash, n)| VariableHashRow { hash, root, n });
+        self.commit.replace_set(&old, &new, |&(hash, scope, instance)| VariableHashRow { hash, root, scope, instance });
     }
 
     fn waits(&mut self, offer: Offer<'_>) {

@@ -188,6 +188,13 @@ impl<R: Row> Condition<R> {
         Self::subquery(&format!("({0}.root, {0}.instance)", R::TABLE.name), "instances.root, instances.n", condition)
     }
 
+    /// For the row of a wait: its instance has a variable with this hash, in any scope or only in its outermost.
+    pub fn has_variable(hash: i64, in_any_scope: bool) -> Self {
+        let holder = if in_any_scope { "variable_hashes.instance" } else { "variable_hashes.scope" };
+        let (own, selected) = (format!("({0}.root, {0}.instance)", R::TABLE.name), ["variable_hashes.root, ", holder]);
+        Self::subquery(&own, &selected.concat(), crate::rows::VariableHashRow::hash().is(hash))
+    }
+
     fn id(operator: &str, id: Id) -> Self {
         let table = R::TABLE.name;
         Self::of(Sql::new(format!("({table}.root, {table}.n) {operator} (?, ?)"), [id.root.cell(), id.n.cell()]))

@@ -16,7 +16,9 @@ table!(PartRow in "parts", key 2 { root: RootId, n: u32, audited: bool, data: Ve
 table!(ClaimRow in "claims", key 1 { key: ClaimKey, expires_at: Option<Time>, tenant: Name, value: Vec<u8> });
 table!(CatalogRow in "catalog", key 2 { root: RootId, key: Name, version: u64, entry: Name });
 table!(ResourceRow in "resources", key 2 { deployment: RootId, name: Name, content: Vec<u8> });
-table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, n: u32 });
+table!(ShelfRow in "shelves", key 2 { root: RootId, item: u32, state: Vec<u8> });
+table!(ShelvedRow in "shelved", key 3 { root: RootId, n: u32, item: u32 });
+table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, scope: u32, instance: u32 });
 table!(CandidateRow in "candidates", key 4 { candidate: Name, tenant: Name, root: RootId, n: u32 });
 table!(ParticipantRow in "participants", key 2 { participant: Name, root: RootId });
 

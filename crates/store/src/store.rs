@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::RootId;
+use paraf_kernel::process::Sought;
 
-use crate::cell::Field;
+use crate::cell::{Cell, Field};
 use crate::migrations::Schema;
 use crate::postgres::Postgres;
 use crate::query::Sql;
-use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow};
+use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow, ShelfRow, ShelvedRow};
 use crate::sqlite::Sqlite;
 use crate::{Clock, Commit, Driver, Outcome, Query, Row, Rows, StoreError};
 
@@ -46,6 +47,13 @@ pub enum Moment {
 pub struct Grant {
     pub holder: Name,
     pub until: Time,
+}
+
+#[derive(Debug, Default)]
+pub struct WithShelves {
+    pub version: u64,
+    pub record: Vec<u8>,
+    pub shelves: Vec<Vec<u8>>,
 }
 
 /// The settings that make a commit durable, by the database's own names.
@@ -133,10 +141,7 @@ impl Store {
     /// The current versions of those of the roots that exist.
     pub async fn versions(&self, roots: Vec<RootId>) -> Result<Vec<(RootId, u64)>, StoreError> {
         let rows = self.run(Call::Read, Query::of(RootRow::root().among(roots)).select("root, version")).await?;
-        let read = |row: Vec<_>| {
-            <[_; 2]>::try_from(row).ok().and_then(|[id, version]| RootId::read(id).zip(u64::read(version)))
-        };
-        rows.into_iter().map(|row| read(row).ok_or_else(|| misshapen("roots"))).collect()
+        rows.into_iter().map(|row| pair(row).ok_or_else(|| misshapen("roots"))).collect()
     }
 
     /// A catalog's version and its entries that are newer than `known`, as of one moment.
@@ -148,6 +153,28 @@ impl Store {
         let version = rows.iter().map(|row| row.version).max().unwrap_or(0);
         rows.retain(|row| !row.key.is_empty());
         Ok((version, rows))
+    }
+
+    /// A root's version and record and the shelves that are sought, as of one moment. None if it does not exist.
+    pub async fn root_with_shelves(&self, root: RootId, sought: &Sought) -> Result<Option<WithShelves>, StoreError> {
+        let shelves = match sought {
+            Sought::All => Query::of(ShelfRow::root().is(root)).select("0, state"),
+            // The bounds and the subquery leave the planner no way to read all of the root's rows.
+            Sought::Holding(numbers) => Query::of(ShelvedRow::root().is(root))
+                .and_some(numbers.first().map(|&least| ShelvedRow::n().at_least(least)))
+                .and_some(numbers.last().map(|&most| ShelvedRow::n().at_most(most)))
+                .and(ShelvedRow::n().among(numbers.iter().copied()))
+                .select("0, (SELECT state FROM shelves s WHERE s.root = shelved.root AND s.item = shelved.item)"),
+        };
+        let sql = Query::of(RootRow::root().is(root)).select("version, state").then_text(" UNION ALL ").then(shelves);
+        let mut read = WithShelves::default();
+        for row in self.run(Call::Read, sql).await? {
+            match pair(row).ok_or_else(|| misshapen("shelves"))? {
+                (0, shelf) => read.shelves.push(shelf),
+                record => (read.version, read.record) = record,
+            }
+        }
+        Ok((read.version > 0).then_some(read))
     }
 
     /// Leases the jobs or external tasks that a query gives. Competing callers get different rows and no error.
@@ -190,6 +217,10 @@ impl Store {
         let result = work.await?;
         fault(Moment::After).map(|()| result)
     }
+}
+
+fn pair<A: Field, B: Field>(row: Vec<Cell>) -> Option<(A, B)> {
+    <[_; 2]>::try_from(row).ok().and_then(|[first, second]| A::read(first).zip(B::read(second)))
 }
 
 fn typed<R: Row>(rows: Rows) -> Result<Vec<R>, StoreError> {

@@ -12,5 +12,6 @@ mod tampering;
 mod tenants;
 mod timers;
 mod values;
+mod wide_loops;
 mod work;
 mod world;

@@ -57,7 +57,7 @@ impl Command for EvaluateConditions {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<InstanceView>> {
         let roots = tx.subscribers(Subscribers::starts(WaitKind::Condition, tx.addressed(self.tenant.as_ref())?))?;
         let mut started = Vec::new();
-        for subscription in tx.subscriptions(roots, &WaitKind::Condition)? {
+        for subscription in tx.subscriptions(&roots, &WaitKind::Condition)? {
             let event = &tx.root(subscription.root).runtime.waits[&subscription.n].node;
             if starts::is_met(tx.definition(subscription.root)?.node(event)?, &self.variables, tx.now)? {
                 started.extend(tx.start_by(subscription, &self.variables, self.business_key.as_ref())?);

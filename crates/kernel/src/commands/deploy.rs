@@ -242,7 +242,7 @@ impl Command for DropFiles {
         tx.load(&self.definitions)?;
         for &definition in &self.definitions {
             if tx.find(definition)?.is_some() {
-                tx.erase(definition);
+                tx.erase(definition)?;
             }
         }
         tx.record(Record::FilesDropped { deployment: self.deployment, definitions: self.definitions.clone() });

@@ -99,7 +99,7 @@ impl<'a> Tx<'a> {
     }
 
     pub(super) fn require_process(&self, scope: Id) -> Decided<()> {
-        let root = self.find(scope.root)?.filter(|root| root.document.is_none());
+        let root = self.reach(scope)?.filter(|root| root.document.is_none());
         match root.and_then(|root| root.runtime.instance_of(scope.n)) {
             Some(_) => Ok(()),
             None => Err(Error::not_found("running instance or execution", scope).into()),
@@ -221,7 +221,6 @@ impl Command for EraseInstance {
         if root.audit.is_some() {
             return Err(Code::Governed.because("an audit record cannot be erased").into());
         }
-        tx.erase(self.root);
-        Ok(())
+        tx.erase(self.root)
     }
 }

@@ -73,11 +73,11 @@ impl SendMessage {
             tenants: tenants.clone(),
             starts: false,
             business_key: self.business_key.clone(),
-            root: self.instance.map(|instance| instance.root),
+            instance: self.instance,
             variables: hashes.clone(),
             limit: if self.all { limits::SUBSCRIBERS + 1 } else { NOMINEES },
         })?;
-        let mut waiting = tx.subscriptions(roots, &self.kind())?;
+        let mut waiting = tx.subscriptions(&roots, &self.kind())?;
         waiting.retain(|subscription| {
             let runtime = &tx.root(subscription.root).runtime;
             runtime.waits[&subscription.n].token.and_then(|token| runtime.instance_of(token)).is_some_and(
@@ -101,7 +101,7 @@ impl SendMessage {
     /// A tenant's own start event hides that of the default tenant.
     fn starts(&self, tx: &Tx<'_>, tenants: Tenants) -> Decided<Vec<Id>> {
         let among =
-            |tenants| tx.subscriptions(tx.subscribers(Subscribers::starts(self.kind(), tenants))?, &self.kind());
+            |tenants| tx.subscriptions(&tx.subscribers(Subscribers::starts(self.kind(), tenants))?, &self.kind());
         let own = among(tenants.clone())?;
         if !own.is_empty() || self.tenant.is_some() { Ok(own) } else { among(tenants.with_default()) }
     }

@@ -60,7 +60,7 @@ impl Command for ReadVariables {
     const WRITES: bool = false;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Variables> {
-        let wait = tx.find(self.scope.root)?.and_then(|root| root.runtime.waits.get(&self.scope.n));
+        let wait = tx.reach(self.scope)?.and_then(|root| root.runtime.waits.get(&self.scope.n));
         if !wait.and_then(Wait::task).is_some_and(|task| tx.access.takes_part_in(task)) {
             tx.access.require(Permission::Inspect)?;
         }
@@ -78,6 +78,8 @@ impl Command for ReadRuntime {
         tx.access.require(Permission::Inspect)?;
         tx.load(&self.roots)?;
         let visible = |root: &Arc<Root>| root.document.is_none() && tx.access.reaches(&root.tenant);
+        let mut wanted = self.roots.iter().filter(|&&id| tx.shared(id).is_some_and(|root| visible(&root)));
+        wanted.try_for_each(|&id| tx.open_all_shelves(id))?;
         Ok(self.roots.iter().filter_map(|&id| Some(RuntimeView { id, root: tx.shared(id).filter(visible)? })).collect())
     }
 }
@@ -100,6 +102,7 @@ impl Command for ReadWork {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<Option<WorkView>>> {
         tx.access.require(Permission::Run)?;
         tx.load(&self.tasks.iter().map(|(id, ..)| id.root).collect::<Vec<_>>())?;
+        tx.open_shelves(&self.tasks.iter().map(|(id, ..)| *id).collect::<Vec<_>>())?;
         self.tasks.iter().map(|(id, selection)| work(tx, *id, selection)).collect()
     }
 }

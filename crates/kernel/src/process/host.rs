@@ -16,6 +16,8 @@ pub(super) struct Context<'v, 'a> {
     pub extra: Option<&'v Variables>,
     /// Whether a name was read that has no value.
     pub missed: bool,
+    /// Where present, it gathers the variables that are read. It becomes None once the result depends on more.
+    pub inputs: Option<Vec<Name>>,
 }
 
 struct Execution<'r, 'v, 't, 'a> {
@@ -27,7 +29,7 @@ struct Execution<'r, 'v, 't, 'a> {
 
 impl<'a> Context<'_, 'a> {
     pub fn at(at: At<'a>) -> Self {
-        Self { at, event: None, task: None, extra: None, missed: false }
+        Self { at, event: None, task: None, extra: None, missed: false, inputs: None }
     }
 
     pub fn expression(&mut self, run: &mut Run<'_, 'a>, expression: &Expression) -> Decided<Value> {
@@ -147,6 +149,7 @@ impl Scope for Execution<'_, '_, '_, '_> {
         if name == "authenticatedUserId" {
             return Ok(Some(text(self.run.tx.access.person())));
         }
+        self.context.inputs.iter_mut().for_each(|inputs| inputs.push(name.into()));
         let value = match self.context.extra.and_then(|extra| extra.get(name)) {
             Some(value) => Ok(Some(value.clone())),
             None => self.run.get(self.context.at, &name.into(), false),
@@ -160,6 +163,10 @@ impl Scope for Execution<'_, '_, '_, '_> {
     }
 
     fn call(&mut self, object: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError> {
+        match (&mut self.context.inputs, method, arguments) {
+            (Some(inputs), "getVariable", [Value::String(name)]) => inputs.push(name.clone()),
+            (inputs, ..) => *inputs = None,
+        }
         let task = self.context.task.filter(|_| matches!(object, Host::Task));
         let of_task = task.map_or(Ok(None), |task| self.run.invoke_on_task(task, method, arguments));
         let result = of_task.transpose().or_else(|| self.invoke(method, arguments).transpose()).transpose();

@@ -60,7 +60,7 @@ impl<'a> Run<'_, 'a> {
     pub fn cancel_from_outside(&mut self, instance: Id, reason: Option<String>) -> Decided<()> {
         let (ending, runtime) = (Ending::Canceled { reason }, self.runtime(instance.root));
         let mut top = instance.n;
-        while let Some(outer) = runtime.outer(top).filter(|&outer| runtime.running_in(outer).all(|(n, _)| n == top)) {
+        while let Some(outer) = runtime.outer(top).filter(|&outer| !runtime.runs_in(outer, Some(top))) {
             top = outer;
         }
         let top = instance.root.with(top);

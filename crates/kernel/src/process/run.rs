@@ -1,12 +1,12 @@
 //! The life of a token: arrive, enter, leave, take a flow. What a node does in between is in `elements`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 use paraf_expr::Name;
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
-use super::elements::Changed;
+use super::elements::{Changed, Collection};
 use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};
@@ -25,6 +25,8 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) stirred: BTreeSet<RootId>,
     /// The scopes that have been emptied since then.
     pub(super) cleared: Vec<Id>,
+    /// By the body of their loop.
+    pub(super) collections: BTreeMap<Id, Collection>,
     pub skip: Skip,
     steps: u32,
 }
@@ -51,6 +53,8 @@ pub(super) enum Move<'a> {
     Arrive(At<'a>),
     /// The node had no flow to take.
     End(At<'a>),
+    /// The items of a parallel loop whose tokens have the numbers from the first to the second have yet to begin.
+    Items(At<'a>, u32, u32),
 }
 
 impl<'a> At<'a> {
@@ -82,7 +86,7 @@ impl<'a> Move<'a> {
     }
 
     pub fn at(&self) -> At<'a> {
-        let (Self::Take(at, _) | Self::Arrive(at) | Self::End(at)) = self;
+        let (Self::Take(at, _) | Self::Arrive(at) | Self::End(at) | Self::Items(at, ..)) = self;
         *at
     }
 }
@@ -97,6 +101,7 @@ impl<'t, 'a> Run<'t, 'a> {
             thrown: None,
             stirred: BTreeSet::new(),
             cleared: Vec::new(),
+            collections: BTreeMap::new(),
             skip: Skip::default(),
             steps: 0,
         }
@@ -104,7 +109,7 @@ impl<'t, 'a> Run<'t, 'a> {
 
     /// A token at its node, or an instance at its start event.
     pub fn at(&self, id: Id) -> Decided<At<'a>> {
-        let runtime = self.tx.find(id.root)?.map(|root| &root.runtime);
+        let runtime = self.tx.reach(id)?.map(|root| &root.runtime);
         let found = runtime.and_then(|runtime| Some((runtime.tokens.get(&id.n), runtime.instance_of(id.n)?.1)));
         let (token, instance) = found.ok_or_else(|| Error::not_found("running instance or execution", id))?;
         let definition = self.tx.definition(instance.definition)?;
@@ -125,6 +130,7 @@ impl<'t, 'a> Run<'t, 'a> {
                 Some(Move::Take(from, flow)) => self.take(from, flow)?,
                 Some(Move::End(from)) => self.end_path(from.id)?,
                 Some(Move::Arrive(at)) => self.arrive(at)?,
+                Some(Move::Items(inner, next, last)) => self.begin_item(inner, next, last),
                 None if self.release_a_join()? => {}
                 None => {
                     self.steps = 0;
@@ -264,7 +270,7 @@ impl Tx<'_> {
 
     /// An open wait that the caller's tenants may see, as the kind that `select` picks.
     pub(crate) fn wait<T: Clone>(&self, id: Id, what: &str, select: fn(&Wait) -> Option<&T>) -> Decided<(Wait, T)> {
-        let wait = self.find(id.root)?.and_then(|root| root.runtime.waits.get(&id.n));
+        let wait = self.reach(id)?.and_then(|root| root.runtime.waits.get(&id.n));
         let found = wait.and_then(|wait| Some((wait.clone(), select(wait)?.clone())));
         found.ok_or_else(|| Error::not_found(what, id).into())
     }

@@ -22,8 +22,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn is_busy(&self, scope: Id) -> bool {
-        self.runtime(scope.root).running_in(scope.n).next().is_some()
-            || self.agenda.iter().any(|pending| pending.at().id == scope)
+        self.runtime(scope.root).runs_in(scope.n, None) || self.agenda.iter().any(|pending| pending.at().id == scope)
     }
 
     /// Ends a token that has done its work.
@@ -67,6 +66,9 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn clear(&mut self, scope: Id, ending: &Ending) -> Decided<()> {
+        if self.runtime(scope.root).shelved.contains_key(&scope.n) {
+            self.tx.open_all_shelves(scope.root)?;
+        }
         self.cleared.push(scope);
         self.agenda.retain(|pending| pending.at().id != scope);
         let running: Vec<_> = self.runtime(scope.root).running_in(scope.n).map(|(n, _)| n).collect();

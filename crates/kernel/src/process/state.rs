@@ -1,22 +1,28 @@
 //! What is running in a root. Instances, tokens, variables and waits share one series of numbers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 use paraf_expr::{Name, Time, Value};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Event, Wait};
 use crate::RootId;
 use crate::chain::Sealed;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Runtime {
     pub instances: BTreeMap<u32, Instance>,
     pub tokens: BTreeMap<u32, Token>,
     /// By scope, which is an instance or a token, and name.
     pub variables: BTreeMap<(u32, Name), Variable>,
     pub waits: BTreeMap<u32, Wait>,
+    /// For each wide loop, how many of its running items are on shelves and so not in these maps.
+    pub shelved: BTreeMap<u32, u32>,
+    /// Each token, wait and called instance, after the scope that it is directly in.
+    #[serde(skip)]
+    pub(super) held: BTreeSet<(u32, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,15 +87,15 @@ pub enum Stored {
 impl Runtime {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::InstanceStarted { n, instance } => drop(self.instances.insert(*n, instance.clone())),
+            Event::InstanceStarted { n, instance } => self.add_instance(*n, instance.clone()),
             Event::InstanceEnded { n, .. } => {
-                self.instances.remove(n);
-                self.drop_variables(*n);
+                self.take_instance(*n);
+                self.take_variables(*n).for_each(drop);
             }
-            Event::TokenPlaced { n, token } => drop(self.tokens.insert(*n, token.clone())),
+            Event::TokenPlaced { n, token } => self.add_token(*n, token.clone()),
             Event::TokenRemoved { n, .. } => {
-                self.tokens.remove(n);
-                self.drop_variables(*n);
+                self.take_token(*n);
+                self.take_variables(*n).for_each(drop);
             }
             Event::PhaseChanged { n, phase } => {
                 self.tokens.entry(*n).and_modify(|token| token.phase = *phase);
@@ -98,11 +104,11 @@ impl Runtime {
                 self.variables.insert((*scope, name.clone()), Variable { n: *n, value: value.clone() });
             }
             Event::VariableRemoved { scope, name } => drop(self.variables.remove(&(*scope, name.clone()))),
-            Event::WaitOpened { n, wait } => drop(self.waits.insert(*n, wait.clone())),
+            Event::WaitOpened { n, wait } => self.add_wait(*n, wait.clone()),
             Event::WaitChanged { n, kind } => {
                 self.waits.entry(*n).and_modify(|wait| wait.kind = kind.clone());
             }
-            Event::WaitClosed { n, .. } => drop(self.waits.remove(n)),
+            Event::WaitClosed { n, .. } => drop(self.take_wait(*n)),
         }
     }
 
@@ -117,13 +123,24 @@ impl Runtime {
         Some((n, self.instances.get(&n)?))
     }
 
-    pub fn tokens_in(&self, scope: u32) -> impl Iterator<Item = (u32, &Token)> {
-        self.tokens.range(scope..).filter(move |(_, token)| token.scope == scope).map(|(&n, token)| (n, token))
+    /// The numbers of the tokens, waits and called instances that are directly in a scope.
+    pub fn held_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = u32> {
+        self.held.range((scope, 0)..=(scope, u32::MAX)).map(|&(_, n)| n)
+    }
+
+    pub fn tokens_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = (u32, &Token)> {
+        self.held_in(scope).filter_map(|n| Some((n, self.tokens.get(&n)?)))
     }
 
     /// Without those that are only kept for compensation.
-    pub fn running_in(&self, scope: u32) -> impl Iterator<Item = (u32, &Token)> {
+    pub fn running_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = (u32, &Token)> {
         self.tokens_in(scope).filter(|(_, token)| !matches!(token.phase, Phase::Kept { .. }))
+    }
+
+    /// Whether anything runs in a scope, on a shelf or not, other than `but`.
+    pub fn runs_in(&self, scope: u32, but: Option<u32>) -> bool {
+        // From the youngest, because the oldest may be thousands that are kept.
+        self.shelved.contains_key(&scope) || self.running_in(scope).rev().any(|(n, _)| Some(n) != but)
     }
 
     /// The tokens that stand for an activity, each in the nearest scope that does. The others only hold things.
@@ -154,9 +171,8 @@ impl Runtime {
         successors(caller(&scope), caller)
     }
 
-    /// A token's waits are younger than it, so the search starts at its own number.
     pub fn waits_of(&self, token: u32) -> impl Iterator<Item = (u32, &Wait)> {
-        self.waits.range(token..).filter(move |(_, wait)| wait.token == Some(token)).map(|(&n, wait)| (n, wait))
+        self.held_in(token).filter_map(|n| Some((n, self.waits.get(&n)?)))
     }
 
     pub fn variables_in(&self, scope: u32) -> impl Iterator<Item = (&Name, &Variable)> {
@@ -169,9 +185,58 @@ impl Runtime {
         self.scopes(innermost).find_map(|scope| Some((scope, self.variables.get(&(scope, name.clone()))?)))
     }
 
-    fn drop_variables(&mut self, scope: u32) {
-        let range = (scope, Name::default())..(scope + 1, Name::default());
-        self.variables.extract_if(range, |_, _| true).for_each(drop);
+    pub(super) fn add_instance(&mut self, n: u32, instance: Instance) {
+        self.held.extend(instance.caller.map(|caller| (caller, n)));
+        self.instances.insert(n, instance);
+    }
+
+    pub(super) fn add_token(&mut self, n: u32, token: Token) {
+        self.held.insert((token.scope, n));
+        self.tokens.insert(n, token);
+    }
+
+    pub(super) fn add_wait(&mut self, n: u32, wait: Wait) {
+        self.held.extend(wait.token.map(|token| (token, n)));
+        self.waits.insert(n, wait);
+    }
+
+    pub(super) fn take_instance(&mut self, n: u32) -> Option<Instance> {
+        let instance = self.instances.remove(&n)?;
+        instance.caller.map(|caller| self.held.remove(&(caller, n)));
+        Some(instance)
+    }
+
+    pub(super) fn take_token(&mut self, n: u32) -> Option<Token> {
+        let token = self.tokens.remove(&n)?;
+        self.held.remove(&(token.scope, n));
+        Some(token)
+    }
+
+    pub(super) fn take_wait(&mut self, n: u32) -> Option<Wait> {
+        let wait = self.waits.remove(&n)?;
+        wait.token.map(|token| self.held.remove(&(token, n)));
+        Some(wait)
+    }
+
+    pub(super) fn take_variables(&mut self, scope: u32) -> impl Iterator<Item = ((u32, Name), Variable)> {
+        self.variables.extract_if((scope, Name::default())..(scope + 1, Name::default()), |_, _| true)
+    }
+}
+
+impl Serialize for Runtime {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Runtime {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut runtime = Self::deserialize(deserializer)?;
+        let tokens = runtime.tokens.iter().map(|(&n, token)| (token.scope, n));
+        let waits = runtime.waits.iter().filter_map(|(&n, wait)| Some((wait.token?, n)));
+        let called = runtime.instances.iter().filter_map(|(&n, instance)| Some((instance.caller?, n)));
+        runtime.held = tokens.chain(waits).chain(called).collect();
+        Ok(runtime)
     }
 }
 

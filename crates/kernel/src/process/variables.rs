@@ -175,7 +175,7 @@ impl<'a> Run<'_, 'a> {
                 node.kind,
                 Catch(Some(_)) | ExternalTask(_) | SubProcess { .. } | MultiInstance(_) | Call(_) | EventGateway
             )
-            || self.runtime(at.id.root).running_in(outside.id.n).any(|(other, _)| other != at.id.n)
+            || self.runtime(at.id.root).runs_in(outside.id.n, Some(at.id.n))
             || self.agenda.iter().any(|pending| pending.at().id == outside.id);
         if own_execution { at } else { outside }
     }

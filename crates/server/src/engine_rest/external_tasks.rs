@@ -8,7 +8,7 @@ use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{BpmnError, CompleteExternalTask, FailExternalTask, Selection, ThrowFromExternalTask};
 use paraf_engine::model::NodeKind;
 use paraf_engine::process::variable_hash;
-use paraf_engine::rows::{ExternalTaskRow, VariableHashRow};
+use paraf_engine::rows::ExternalTaskRow;
 use paraf_engine::{Code, Condition, Error, FetchAndLock, LockedTask, Name, Query, Topic};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -115,7 +115,7 @@ impl Wanted {
         let has_variable = |(name, value): (&String, &Value)| {
             let hash = variable_hash(name, &paraf_engine::Value::from_json(value));
             let hash = hash.ok_or_else(|| unsupported("lists and objects in processVariables"))?;
-            Ok::<_, Error>(Row::root().found_in(VariableHashRow::root(), VariableHashRow::hash().is(hash)))
+            Ok::<_, Error>(Condition::has_variable(hash, true))
         };
         let filter = Query::all()
             .and_some(self.business_key.clone().map(|key| Row::business_key().is(key)))

@@ -8,6 +8,22 @@ CREATE TABLE roots (
     state bytea NOT NULL
 ) WITH (fillfactor = 80);
 
+-- One item of a wide loop, kept out of its root's record.
+CREATE TABLE shelves (
+    root bigint NOT NULL,
+    item bigint NOT NULL,
+    state bytea NOT NULL,
+    PRIMARY KEY (root, item)
+);
+
+-- The shelf on which each token, wait and called instance lies.
+CREATE TABLE shelved (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    item bigint NOT NULL,
+    PRIMARY KEY (root, n, item)
+);
+
 CREATE TABLE journal (
     root bigint NOT NULL,
     seq bigint NOT NULL,
@@ -101,8 +117,9 @@ CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
 CREATE TABLE variable_hashes (
     hash bigint NOT NULL,
     root bigint NOT NULL,
-    n bigint NOT NULL,
-    PRIMARY KEY (hash, root, n)
+    scope bigint NOT NULL,
+    instance bigint NOT NULL,
+    PRIMARY KEY (hash, root, scope)
 );
 
 CREATE TABLE tasks (

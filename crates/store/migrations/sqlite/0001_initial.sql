@@ -7,6 +7,22 @@ CREATE TABLE roots (
     state BLOB NOT NULL
 ) STRICT;
 
+-- One item of a wide loop, kept out of its root's record.
+CREATE TABLE shelves (
+    root INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    state BLOB NOT NULL,
+    PRIMARY KEY (root, item)
+) STRICT;
+
+-- The shelf on which each token, wait and called instance lies.
+CREATE TABLE shelved (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    PRIMARY KEY (root, n, item)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE journal (
     root INTEGER NOT NULL,
     seq INTEGER NOT NULL,
@@ -100,8 +116,9 @@ CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
 CREATE TABLE variable_hashes (
     hash INTEGER NOT NULL,
     root INTEGER NOT NULL,
-    n INTEGER NOT NULL,
-    PRIMARY KEY (hash, root, n)
+    scope INTEGER NOT NULL,
+    instance INTEGER NOT NULL,
+    PRIMARY KEY (hash, root, scope)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tasks (

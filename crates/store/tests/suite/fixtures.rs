@@ -51,14 +51,16 @@ pub fn create(id: i64, root: &Root) -> Change {
 }
 
 pub fn update(id: i64, version: u64, before: &Root, after: &Root) -> Change {
-    change(id, Versioned { version, root: Some(Arc::new(before.clone())) }, after)
+    change(id, Versioned { version, root: Some(Arc::new(before.clone())), opened: None }, after)
 }
 
 fn change(id: i64, before: Versioned, after: &Root) -> Change {
     let (id, version, mut after) = (RootId(id), before.version, after.clone());
     after.journal.length = version;
     let journal = Some(after.journal.append(id, vec![0, 255]));
-    let root = RootChange { id, before, after: Some(Arc::new(after)), events: Vec::new(), journal, audit: None };
+    let after = Some(Arc::new(after));
+    let (record, shelves) = (after.clone(), Default::default());
+    let root = RootChange { id, before, after, record, shelves, events: Vec::new(), journal, audit: None };
     Change { at: now(), seen: vec![(id, version)], roots: vec![root], ..Change::default() }
 }
 

@@ -100,7 +100,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
         ClaimRow { key: claim("key", None).key, expires_at: Some(at(3)), tenant: tenant.clone(), value: "key".into() };
     assert_eq!(all::<ClaimRow>(&store).await, [claim]);
     let hash = variable_hash("x", &Value::Long(1)).unwrap();
-    assert_eq!(all::<VariableHashRow>(&store).await, [VariableHashRow { hash, root, n: 2 }]);
+    assert_eq!(all::<VariableHashRow>(&store).await, [VariableHashRow { hash, root, scope: 0, instance: 0 }]);
     assert_eq!(
         all::<CandidateRow>(&store).await,
         [CandidateRow { candidate: "group:sales".into(), tenant: "acme".into(), root, n: 3 }]
@@ -136,7 +136,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
     assert_eq!(all::<IncidentRow>(&store).await, incident);
 
     let mut erasure = update(10, 1, &running, &Root::default());
-    erasure.roots[0].after = None;
+    (erasure.roots[0].after, erasure.roots[0].record) = (None, None);
     write(&store, erasure).await;
     macro_rules! assert_empty {
         ($($row:ident),+) => {$(assert_eq!(all::<$row>(&store).await, []);)+};

@@ -68,9 +68,9 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(in crate::process) fn cancel_called(&mut self, call: Id, ending: &Ending) -> Decided<()> {
-        let called =
-            self.runtime(call.root).instances.range(call.n..).find(|(_, called)| called.caller == Some(call.n));
-        match called.map(|(&n, _)| call.root.with(n)) {
+        let runtime = self.runtime(call.root);
+        let called = runtime.held_in(call.n).find(|n| runtime.instances.contains_key(n));
+        match called.map(|n| call.root.with(n)) {
             Some(called) => self.cancel_instance(called, ending),
             None => Ok(()),
         }

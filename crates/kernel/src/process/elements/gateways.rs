@@ -75,7 +75,7 @@ impl<'a> Run<'_, 'a> {
             self.agenda.iter().filter(|pending| pending.at().id == scope).filter_map(|pending| match pending {
                 Move::Take(_, flow) => Some(&graph[flow.target]),
                 Move::Arrive(at) => Some(at.node),
-                Move::End(_) => None,
+                Move::End(_) | Move::Items(..) => None,
             });
         let resting = self.runtime(scope.root).running_in(scope.n).filter(|(_, token)| !is_at(token, join.node));
         let mut resting =

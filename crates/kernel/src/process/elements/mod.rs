@@ -15,6 +15,7 @@ mod user_task;
 use paraf_model::{NodeKind, Throw, Trigger};
 
 pub(super) use conditional_events::Changed;
+pub(super) use multi_instance::Collection;
 pub(crate) use signals::Broadcast;
 
 use super::{At, Run};

@@ -5,13 +5,21 @@ use std::sync::Arc;
 use paraf_expr::{Name, Value};
 use paraf_model::{MultiInstance, NodeKind};
 
-use crate::process::{At, Ending, Phase, Run};
+use crate::process::host::Context;
+use crate::process::run::Move;
+use crate::process::{At, Ending, Phase, Run, Stored};
 use crate::{Decided, limits};
 
 const TOTAL: Name = Name::new_static("nrOfInstances");
 const ACTIVE: Name = Name::new_static("nrOfActiveInstances");
 const COMPLETED: Name = Name::new_static("nrOfCompletedInstances");
 const INDEX: Name = Name::new_static("loopCounter");
+
+/// The elements of a sequential loop, which hold for as long as the variables that gave them stay as they were.
+pub(in crate::process) struct Collection {
+    inputs: Vec<(Name, Option<Stored>)>,
+    elements: Arc<[Value]>,
+}
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn start_items(&mut self, body: At<'a>, repetition: &'a MultiInstance) -> Decided<()> {
@@ -28,18 +36,24 @@ impl<'a> Run<'_, 'a> {
         self.set_counter(body, &TOTAL, total)?;
         self.set_counter(body, &COMPLETED, 0)?;
         self.set_counter(body, &ACTIVE, if repetition.sequential { 1 } else { total })?;
-        if repetition.sequential {
-            return self.start_item(body, repetition, elements.as_deref(), 0);
-        }
         let inner = body.to(&body.graph()[repetition.activity]);
+        if repetition.sequential {
+            self.begin(inner);
+            return self.fill_item(body, repetition, elements.as_deref(), 0);
+        }
         let items: Vec<_> = (0..total).map(|_| self.place(inner, Phase::Item)).collect();
-        // The last to be put on the agenda runs first.
-        let mut numbered = items.into_iter().enumerate().rev();
-        numbered.try_for_each(|(index, item)| self.start_item(item, repetition, elements.as_deref(), index as i64))
+        self.agenda.push(Move::Items(inner, items[0].id.n, items[items.len() - 1].id.n));
+        (0..).zip(items).try_for_each(|(index, item)| self.fill_item(item, repetition, elements.as_deref(), index))
+    }
+
+    /// One at a time, which keeps the agenda short.
+    pub(in crate::process) fn begin_item(&mut self, inner: At<'a>, next: u32, last: u32) {
+        self.agenda.extend((next < last).then_some(Move::Items(inner, next + 1, last)));
+        self.begin(inner.within(next));
     }
 
     /// `holder` has the item's variables: the body of a sequential loop, or an item's own token.
-    fn start_item(
+    fn fill_item(
         &mut self,
         holder: At<'a>,
         repetition: &MultiInstance,
@@ -50,9 +64,7 @@ impl<'a> Run<'_, 'a> {
             let short = || holder.fault(format!("the collection has no element {index}"));
             self.set_in(holder, name, elements.get(index as usize).ok_or_else(short)?.clone())?;
         }
-        self.set_counter(holder, &INDEX, index)?;
-        self.begin(holder.to(&holder.graph()[repetition.activity]));
-        Ok(())
+        self.set_counter(holder, &INDEX, index)
     }
 
     pub(in crate::process) fn complete_item(&mut self, holder: At<'a>) -> Decided<()> {
@@ -73,17 +85,32 @@ impl<'a> Run<'_, 'a> {
         }
         let next = self.counter(body, &INDEX)?.saturating_add(1);
         if enough || next >= self.counter(body, &TOTAL)? {
+            self.collections.remove(&body.id);
             return self.leave(body);
         }
         let elements = self.elements(body, repetition)?;
-        self.start_item(body, repetition, elements.as_deref(), next)
+        self.begin(body.to(&body.graph()[repetition.activity]));
+        self.fill_item(body, repetition, elements.as_deref(), next)
     }
 
+    /// Camunda works the collection out again for each step, and models do add to it on the way.
     fn elements(&mut self, body: At<'a>, repetition: &MultiInstance) -> Decided<Option<Arc<[Value]>>> {
         let Some(collection) = &repetition.collection else { return Ok(None) };
-        let value = self.evaluate(body, collection)?;
+        let stands = |(name, held): &(Name, Option<Stored>)| self.find(body, name, false) == held.as_ref();
+        if let Some(known) = self.collections.get(&body.id).filter(|known| known.inputs.iter().all(stands)) {
+            return Ok(Some(known.elements.clone()));
+        }
+        let mut context = Context { inputs: Some(Vec::new()), ..Context::at(body) };
+        let value = context.expression(self, collection)?;
         match if let Value::Object(object) = &value { object.content().unwrap_or(Value::Null) } else { value } {
-            Value::List(elements) => Ok(Some(elements)),
+            Value::List(elements) => {
+                if let Some(names) = context.inputs.filter(|_| repetition.sequential) {
+                    let inputs = names.into_iter().map(|name| (name.clone(), self.find(body, &name, false).cloned()));
+                    let known = Collection { inputs: inputs.collect(), elements: elements.clone() };
+                    self.collections.insert(body.id, known);
+                }
+                Ok(Some(elements))
+            }
             other => {
                 Err(body.fault(format!("{} gave {}, not a collection", collection.source(), other.type_name())).into())
             }

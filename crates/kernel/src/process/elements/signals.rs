@@ -55,12 +55,12 @@ impl<'a> Run<'_, 'a> {
         let kind = WaitKind::Signal(broadcast.name.clone());
         let starts = Subscribers::starts(kind.clone(), broadcast.tenants.clone());
         let running = Subscribers { starts: false, limit: limits::SUBSCRIBERS + 1, ..starts.clone() };
-        let mut roots = self.tx.subscribers(running)?.to_vec();
+        let mut roots = self.tx.subscribers(running)?;
         roots.extend(self.tx.new_listeners.iter().filter(|&&id| broadcast.tenants.contains(&self.tx.root(id).tenant)));
         roots.sort();
         roots.dedup();
         roots.extend(
-            self.tx.subscribers(starts)?.iter().filter(|id| roots.binary_search(id).is_err()).collect::<Vec<_>>(),
+            self.tx.subscribers(starts)?.into_iter().filter(|id| roots.binary_search(id).is_err()).collect::<Vec<_>>(),
         );
         self.tx.subscriptions(&roots, &kind)
     }
