@@ -34,7 +34,7 @@ pub struct Options {
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
     job_executor: Option<Switch>,
 
-    /// The zone of timers that name none, such as Europe/Berlin [default: UTC]
+    /// The zone of timers and of dates in expressions, such as Europe/Berlin [default: UTC]
     #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
     time_zone: Option<String>,
 

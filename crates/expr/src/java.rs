@@ -2,11 +2,22 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::Value;
+use crate::{TimeZone, Value};
 
-/// JUEL's coercion to text: Java's `toString`, except that null is empty.
+/// As [`Value::in_zone`], in UTC.
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.print(&TimeZone::UTC, f)
+    }
+}
+
+impl Value {
+    /// JUEL's coercion to text: Java's `toString`, except that null is empty.
+    pub fn in_zone(&self, zone: &TimeZone) -> impl Display {
+        fmt::from_fn(|f| self.print(zone, f))
+    }
+
+    fn print(&self, zone: &TimeZone, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => Ok(()),
             Self::Boolean(flag) => write!(f, "{flag}"),
@@ -15,27 +26,27 @@ impl Display for Value {
             Self::Long(number) => write!(f, "{number}"),
             Self::Double(number) => double(*number, f),
             Self::String(text) => f.write_str(text),
-            Self::Date(time) => write!(f, "{}", time.timestamp().strftime("%a %b %d %H:%M:%S UTC %Y")),
+            Self::Date(time) => write!(f, "{}", time.in_zone(zone).strftime("%a %b %d %H:%M:%S %Z %Y")),
             Self::Bytes(bytes) => write!(f, "byte[{}]", bytes.len()),
             Self::Json(_) => write!(f, "{}", self.to_json()),
             Self::Xml(text) => f.write_str(text),
             Self::Object(object) => match object.content() {
-                Some(content) => write!(f, "{content}"),
+                Some(content) => content.print(zone, f),
                 None => f.write_str(&object.type_name),
             },
             Self::File(file) => f.write_str(&file.name),
-            Self::Transient(value) => value.fmt(f),
+            Self::Transient(value) => value.print(zone, f),
             Self::List(items) => {
                 f.write_str("[")?;
                 for (index, item) in items.iter().enumerate() {
-                    member(index, None, item, f)?;
+                    member(index, None, item, zone, f)?;
                 }
                 f.write_str("]")
             }
             Self::Map(entries) => {
                 f.write_str("{")?;
                 for (index, (key, value)) in entries.iter().enumerate() {
-                    member(index, Some(key), value, f)?;
+                    member(index, Some(key), value, zone, f)?;
                 }
                 f.write_str("}")
             }
@@ -43,14 +54,14 @@ impl Display for Value {
     }
 }
 
-fn member(index: usize, key: Option<&str>, value: &Value, f: &mut Formatter<'_>) -> fmt::Result {
+fn member(index: usize, key: Option<&str>, value: &Value, zone: &TimeZone, f: &mut Formatter<'_>) -> fmt::Result {
     if index > 0 {
         f.write_str(", ")?;
     }
     if let Some(key) = key {
         write!(f, "{key}=")?;
     }
-    if matches!(value, Value::Null) { f.write_str("null") } else { value.fmt(f) }
+    if matches!(value, Value::Null) { f.write_str("null") } else { value.print(zone, f) }
 }
 
 fn double(number: f64, f: &mut Formatter<'_>) -> fmt::Result {

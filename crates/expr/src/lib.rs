@@ -12,13 +12,16 @@ mod rule;
 mod syntax;
 mod time;
 mod value;
+mod xml;
 
 pub use decimal::{exact_decimal, exact_product, exact_sum};
 pub use error::{EvalError, SyntaxError};
+pub use jiff::tz::TimeZone;
 pub use process::{Expression, Host, Scope, Script};
 pub use rule::{Candidate, Datum, Function, Rule, RuleBook, RuleScope, Yield};
 pub use time::Time;
 pub use value::{File, Object, Value};
+pub use xml::check_xml_breadth;
 
 /// A short, immutable text that is cheap to clone: an id, a key or a variable name.
 pub type Name = smol_str::SmolStr;

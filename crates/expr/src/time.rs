@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Milliseconds since 1970. RFC 3339 in JSON, a number in stored records.
@@ -23,6 +24,10 @@ impl Time {
 
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).expect("a Time is within the range of a Timestamp")
+    }
+
+    pub fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
+        self.timestamp().to_zoned_datetime(zone.clone())
     }
 
     pub fn plus(self, duration: Duration) -> Self {

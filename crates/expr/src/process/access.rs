@@ -20,12 +20,12 @@ impl Evaluator<'_> {
             ("currentUser", None, _) => Ok(self.scope.variable("authenticatedUserId")?.unwrap_or(Value::Null).into()),
             // Spin hands back the same node, so a change to it reaches the variable.
             ("S" | "JSON", Some(node @ Operand::Value(Value::Json(_), _)), 1) => Ok(node),
-            ("S" | "JSON", Some(argument), 1) => {
-                let node = spin::wrap(argument.into_value()?)?;
+            ("S" | "JSON" | "XML", Some(argument), 1) => {
+                let node = spin::function(name, argument.into_value()?)?;
                 self.budget.spend(node.size()).map(|()| node.into())
             }
             _ => fail!(
-                "unknown function {} with {count} arguments; there are now(), dateTime(), currentUser(), S(x) and JSON(x)",
+                "unknown function {} with {count} arguments; there are now(), dateTime(), currentUser(), S(x), JSON(x) and XML(x)",
                 quoted(name)
             ),
         }
@@ -72,19 +72,13 @@ impl Evaluator<'_> {
     fn try_method(&mut self, base: &Operand, name: &str, arguments: &[Value]) -> Evaluated<Option<Operand>> {
         match base {
             Operand::Host(host) => self.host_method(*host, name, arguments).map(Some),
-            Operand::Instance => {
-                let name = match name {
-                    "getId" => "getProcessInstanceId",
-                    "getBusinessKey" => "getProcessBusinessKey",
-                    "getProcessInstanceId" | "getProcessBusinessKey" | "getProcessDefinitionId" | "getTenantId" => name,
-                    _ => return Ok(None),
-                };
-                self.host_method(Host::Execution, name, arguments).map(Some)
+            Operand::DateTime(time) => {
+                let at = time.in_zone(&self.scope.zone());
+                match date::derive(&at, name, arguments)? {
+                    Some(time) => Ok(Some(Operand::DateTime(time))),
+                    None => Ok(date::read(&at, self.scope.now(), name, arguments)?.map(Operand::from)),
+                }
             }
-            Operand::DateTime(time) => match date::derive(*time, name, arguments)? {
-                Some(time) => Ok(Some(Operand::DateTime(time))),
-                None => Ok(date::read(*time, self.scope.now(), name, arguments)?.map(Operand::from)),
-            },
             Operand::Value(Value::Null, _) => fail!("cannot call {} on null", quoted(name)),
             Operand::Value(value, origin) => self.value_method(value, origin, name, arguments),
         }
@@ -95,7 +89,7 @@ impl Evaluator<'_> {
             (Host::Task, "getExecution", []) if self.scope.has_object(Host::Execution) => {
                 return Ok(Operand::Host(Host::Execution));
             }
-            (Host::Execution, "getProcessInstance", []) => return Ok(Operand::Instance),
+            (Host::Execution | Host::Instance, "getProcessInstance", []) => return Ok(Operand::Host(Host::Instance)),
             (_, "getVariable" | "getVariableLocal", [Value::String(name)]) => {
                 Origin::Variable(Some(host), name.clone())
             }
@@ -125,7 +119,9 @@ impl Evaluator<'_> {
                 |result| Operand::Value(result, origin.part()),
             )));
         }
-        let Some(result) = methods::call(&receiver, name, arguments, &mut self.budget)? else { return Ok(None) };
+        let Some(result) = methods::call(&receiver, name, arguments, &self.scope.zone(), &mut self.budget)? else {
+            return Ok(None);
+        };
         if let Value::String(_) = receiver {
             return Ok(Some(result.into()));
         }
@@ -145,7 +141,7 @@ impl Operand {
         match self {
             Self::Value(value, _) => describe(value),
             Self::DateTime(_) => "a DateTime".into(),
-            Self::Host(_) | Self::Instance => "the engine's object".into(),
+            Self::Host(_) => "the engine's object".into(),
         }
     }
 }

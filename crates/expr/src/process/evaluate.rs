@@ -1,6 +1,7 @@
 //! Walks the tree of a process expression.
 
 use super::budget::Budget;
+use super::methods::date;
 use super::{Host, Part, Scope, coerce, operators};
 use crate::error::{Evaluated, fail, quoted};
 use crate::syntax::{Binary, Kind, Node};
@@ -18,8 +19,6 @@ pub(super) enum Operand {
     /// Joda's, which has other methods than a Date.
     DateTime(Time),
     Host(Host),
-    /// `execution.processInstance`.
-    Instance,
 }
 
 /// Where a value came from, which decides what becomes of a change to it.
@@ -41,13 +40,13 @@ impl<'a> Evaluator<'a> {
         if let [Part::Code(node)] = parts {
             return self.value(node);
         }
-        let mut text = String::new();
+        let (mut text, zone) = (String::new(), self.scope.zone());
         for part in parts {
             match part {
                 Part::Text(piece) => text.push_str(piece),
                 Part::Code(node) => match self.operand(node)? {
-                    Operand::DateTime(time) => self.budget.append(&mut text, time)?,
-                    other => self.budget.append(&mut text, other.into_value()?)?,
+                    Operand::DateTime(time) => self.budget.append(&mut text, date::iso(&time.in_zone(&zone)))?,
+                    other => self.budget.append(&mut text, other.into_value()?.in_zone(&zone))?,
                 },
             }
         }
@@ -125,7 +124,7 @@ impl Operand {
         match self {
             Self::Value(value, _) => Ok(value),
             Self::DateTime(time) => Ok(Value::Date(time)),
-            Self::Host(_) | Self::Instance => {
+            Self::Host(_) => {
                 fail!("an execution or a task is not a value; read one of its properties")
             }
         }

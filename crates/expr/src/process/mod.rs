@@ -11,7 +11,7 @@ mod script;
 use std::sync::Arc;
 
 use crate::syntax::{Node, Parser};
-use crate::{EvalError, Name, SyntaxError, Time, Value};
+use crate::{EvalError, Name, SyntaxError, Time, TimeZone, Value};
 use evaluate::Evaluator;
 pub use script::Script;
 
@@ -37,6 +37,8 @@ enum Part {
 /// What an expression can see and do.
 pub trait Scope {
     fn now(&self) -> Time;
+    /// The zone in which dates have their days and hours.
+    fn zone(&self) -> TimeZone;
     /// `None` if there is no such variable, which differs from one that is null.
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError>;
     fn has_object(&self, object: Host) -> bool;
@@ -49,6 +51,8 @@ pub trait Scope {
 pub enum Host {
     Execution,
     Task,
+    /// `execution.processInstance`.
+    Instance,
 }
 
 impl Expression {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use paraf_expr::{EvalError, Expression, Host, Name, Object, Scope, Time, Value};
+use paraf_expr::{EvalError, Expression, Host, Name, Object, Scope, Time, TimeZone, Value};
 use serde_json::json;
 
 use crate::{check, check_table, damage, nest};
@@ -17,6 +17,11 @@ fn agrees_with_camunda() {
 #[test]
 fn follows_java() {
     check_table(TABLE, run);
+}
+
+#[test]
+fn dates_follow_the_zone() {
+    check_table(include_str!("tables/zone.txt"), |source| run_with(source, Variables::in_amsterdam()));
 }
 
 #[test]
@@ -39,6 +44,8 @@ fn keeps_to_its_limits() {
         (nest("", "n", ".a", 50_000), deep),
         (nest("t?1:", "2", "", 50_000), deep),
         (nest("", "s", ".replace('', s)", 20), "error: more than 16 MiB"),
+        ("XML('<a>'.repeat(100000).concat('</a>'.repeat(100000))).textContent()".into(), "String \"\""),
+        ("XML('<a'.concat(' b=\"\"'.repeat(2000)))".into(), "error: at most 1000 attributes"),
         (nest(" ", "1", "", 300_000), "error: longer than 262144 bytes"),
     ];
     check(rows.map(|(code, expected)| (format!("${{{code}}}"), expected)), run);
@@ -66,12 +73,16 @@ fn converts_untyped_json() {
 }
 
 fn run(source: &str) -> Result<String, String> {
+    run_with(source, Variables::new())
+}
+
+fn run_with(source: &str, mut variables: Variables) -> Result<String, String> {
     let expression = Expression::parse(source).map_err(|error| error.to_string())?;
-    let value = expression.evaluate(&mut Variables::new()).map_err(|error| error.0)?;
+    let value = expression.evaluate(&mut variables).map_err(|error| error.0)?;
     Ok(format!("{} {}", value.type_name(), value.to_json()))
 }
 
-pub struct Variables(Vec<(Name, Value)>);
+pub struct Variables(Vec<(Name, Value)>, TimeZone);
 
 impl Variables {
     pub fn new() -> Self {
@@ -90,21 +101,32 @@ impl Variables {
             }))
         };
         let j = r#"{"name":"V-1","total":12.5,"count":3,"ok":true,"tags":["x","y"],"at":{"city":"Delft"},"gone":null}"#;
+        let x = r#"<?xml version="1.0"?><order xmlns="urn:o" xmlns:t="urn:t?a&amp;b" id="7" t:rate="21">
+            <line n="1">Tea &amp; <b>milk</b></line><line n="2"><![CDATA[<jam>]]></line><t:tax/><note xmlns=""/></order>"#;
         let typed = [
             ("sh", Value::Short(3)),
             ("day", Value::Date("2027-03-01T09:30:00Z".parse().unwrap())),
             ("later", Value::Date("2027-04-01T09:30:00Z".parse().unwrap())),
             ("j", Value::Json(j.into())),
+            ("x", Value::Xml(x.into())),
             ("order", object("application/json", r#"{"amount":250,"paid":false}"#)),
             ("blob", object("application/x-java-serialized-object", "rO0=")),
         ];
-        Self(untyped.iter().cloned().chain(typed.map(|(name, value)| (name.into(), value))).collect())
+        Self(untyped.iter().cloned().chain(typed.map(|(name, value)| (name.into(), value))).collect(), TimeZone::UTC)
+    }
+
+    pub fn in_amsterdam() -> Self {
+        Self(Self::new().0, TimeZone::get("Europe/Amsterdam").unwrap())
     }
 }
 
 impl Scope for Variables {
     fn now(&self) -> Time {
         "2027-01-31T15:04:05.067Z".parse().unwrap()
+    }
+
+    fn zone(&self) -> TimeZone {
+        self.1.clone()
     }
 
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {

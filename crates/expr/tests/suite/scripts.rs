@@ -1,6 +1,6 @@
 //! JavaScript.
 
-use paraf_expr::{EvalError, Host, Scope, Script, Time, Value};
+use paraf_expr::{EvalError, Host, Scope, Script, Time, TimeZone, Value};
 
 use crate::process::Variables;
 use crate::{check, check_table, nest};
@@ -8,6 +8,14 @@ use crate::{check, check_table, nest};
 #[test]
 fn exchanges_values() {
     check_table(include_str!("tables/scripts.txt"), run);
+}
+
+#[test]
+fn dates_follow_the_zone() {
+    check_table(include_str!("tables/script_zone.txt"), |source| {
+        let value = Script::compile(source).unwrap().evaluate(&mut Variables::in_amsterdam());
+        value.map(|value| value.to_json().to_string()).map_err(|error| error.0)
+    });
 }
 
 #[test]
@@ -76,6 +84,10 @@ impl Engine {
 impl Scope for Engine {
     fn now(&self) -> Time {
         self.variables.now()
+    }
+
+    fn zone(&self) -> TimeZone {
+        self.variables.zone()
     }
 
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {

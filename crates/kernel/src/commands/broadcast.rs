@@ -59,7 +59,7 @@ impl Command for EvaluateConditions {
         let mut started = Vec::new();
         for subscription in tx.subscriptions(&roots, &WaitKind::Condition)? {
             let event = &tx.root(subscription.root).runtime.waits[&subscription.n].node;
-            if starts::is_met(tx.definition(subscription.root)?.node(event)?, &self.variables, tx.now)? {
+            if starts::is_met(tx.definition(subscription.root)?.node(event)?, &self.variables, tx)? {
                 started.extend(tx.start_by(subscription, &self.variables, self.business_key.as_ref())?);
             }
         }

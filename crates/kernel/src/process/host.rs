@@ -1,6 +1,8 @@
 //! What an expression or script sees of a running instance: its variables, `execution` and `task`.
 
-use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, Value};
+use std::slice::from_ref;
+
+use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, TimeZone, Value};
 use paraf_model::Logic;
 
 use super::{At, Run, Variables};
@@ -84,6 +86,23 @@ pub(super) fn text(text: Option<&Name>) -> Value {
     text.cloned().map_or(Value::Null, Value::String)
 }
 
+/// Camunda's `TypedValue`, as far as its getters go.
+fn typed(value: Value) -> Value {
+    let kind = Value::Map([("name".into(), value.type_name().to_lowercase().into())].into());
+    Value::Map([("value".into(), value), ("type".into(), kind)].into())
+}
+
+fn remove<'a>(run: &mut Run<'_, 'a>, at: At<'a>, names: &[Value], local: bool) -> Decided<()> {
+    for name in names.iter().map(|name| Name::from(name.to_string())) {
+        if !local {
+            run.unset(at, &name);
+        } else if run.get(at, &name, true)?.is_some() {
+            run.unset(run.local(at), &name);
+        }
+    }
+    Ok(())
+}
+
 impl Execution<'_, '_, '_, '_> {
     fn pass<T>(&mut self, result: Decided<T>) -> Result<T, EvalError> {
         result.map_err(|stop| {
@@ -93,36 +112,43 @@ impl Execution<'_, '_, '_, '_> {
     }
 
     /// The methods that `execution` and `task` share. None where there is no such method.
-    fn invoke(&mut self, method: &str, arguments: &[Value]) -> Decided<Option<Value>> {
+    fn invoke(&mut self, object: Host, method: &str, arguments: &[Value]) -> Decided<Option<Value>> {
         let (run, at) = (&mut *self.run, self.context.at);
         let id = |id: Id| Value::from(id.to_string());
         let (n, instance) = run.runtime(at.id.root).instance_of(at.id.n).expect("logic runs in a running instance");
-        let local = method.ends_with("Local");
+        let of_instance = object == Host::Instance;
+        let (at, local) = if of_instance { (at.within(n), false) } else { (at, method.contains("Local")) };
         let done = |()| Value::Null;
-        Ok(Some(match (method.strip_suffix("Local").unwrap_or(method), arguments) {
+        Ok(Some(match (method.replacen("Local", "", 1).as_str(), arguments) {
             ("getVariable", [Value::String(name)]) => run.get(at, name, local)?.unwrap_or(Value::Null),
             ("hasVariable", [Value::String(name)]) => run.get(at, name, local)?.is_some().into(),
             ("setVariable", [Value::String(name), value]) if local => {
                 done(run.set_in(run.local(at), name, value.clone())?)
             }
             ("setVariable", [Value::String(name), value]) => done(run.set(at, name, value.clone())?),
-            ("setVariables", [Value::Map(entries)]) if !local => {
-                done(run.set_all(at, &entries.iter().cloned().collect())?)
+            ("setVariables", [Value::Map(entries)]) => {
+                let set_all = if local { Run::set_all_local } else { Run::set_all };
+                done(set_all(run, at, &entries.iter().cloned().collect())?)
             }
-            ("removeVariable", [Value::String(name)]) if !local => {
-                run.unset(at, name);
-                Value::Null
+            ("getVariableTyped", [Value::String(name)] | [Value::String(name), Value::Boolean(_)]) => {
+                run.get(at, name, local)?.map_or(Value::Null, typed)
             }
-            ("getVariables", []) => {
+            ("removeVariable", [name @ Value::String(_)]) => done(remove(run, at, from_ref(name), local)?),
+            ("removeVariables", [Value::List(names)]) => done(remove(run, at, names, local)?),
+            (read @ ("getVariables" | "getVariableNames" | "hasVariables"), []) => {
                 let scope = if local { run.local(at) } else { at };
-                Value::Map(
-                    run.all_marked(scope, local)?
-                        .into_iter()
-                        .map(|(name, value)| (name, value.plain().clone()))
-                        .collect(),
-                )
+                let all = run.tx.variables(scope.id, local, |_| true)?;
+                match read {
+                    "getVariables" => Value::Map(all.into_iter().collect()),
+                    "getVariableNames" => Value::List(all.into_keys().map(Value::String).collect()),
+                    _ => (!all.is_empty()).into(),
+                }
             }
-            ("getId", []) => id(run.local(at).id),
+            ("getId", []) if of_instance => id(at.id),
+            ("getId" | "getExecutionId", []) => id(run.local(at).id),
+            ("getProcessDefinitionKey", []) => text(Some(&at.definition.info.key)),
+            // Paraf has no CMMN, so no instance belongs to a case.
+            ("getCaseInstanceId" | "getCaseExecutionId" | "getCaseDefinitionId", []) => Value::Null,
             ("getActivityInstanceId", []) => id(at.id),
             ("getProcessInstanceId", []) => id(at.id.root.with(n)),
             ("getProcessDefinitionId", []) => at.definition.info.long_id().into(),
@@ -145,6 +171,10 @@ impl Scope for Execution<'_, '_, '_, '_> {
         self.run.tx.now
     }
 
+    fn zone(&self) -> TimeZone {
+        self.run.tx.zone.clone()
+    }
+
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {
         if name == "authenticatedUserId" {
             return Ok(Some(text(self.run.tx.access.person())));
@@ -159,7 +189,7 @@ impl Scope for Execution<'_, '_, '_, '_> {
     }
 
     fn has_object(&self, object: Host) -> bool {
-        matches!(object, Host::Execution) || self.context.task.is_some()
+        object != Host::Task || self.context.task.is_some()
     }
 
     fn call(&mut self, object: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError> {
@@ -169,7 +199,7 @@ impl Scope for Execution<'_, '_, '_, '_> {
         }
         let task = self.context.task.filter(|_| matches!(object, Host::Task));
         let of_task = task.map_or(Ok(None), |task| self.run.invoke_on_task(task, method, arguments));
-        let result = of_task.transpose().or_else(|| self.invoke(method, arguments).transpose()).transpose();
+        let result = of_task.transpose().or_else(|| self.invoke(object, method, arguments).transpose()).transpose();
         let object = if task.is_some() { "task" } else { "execution" };
         self.pass(result)?.ok_or_else(|| EvalError(format!("{object} has no method {method} for these arguments")))
     }

@@ -30,7 +30,7 @@ impl<'a> Run<'_, 'a> {
         Ok(match attribute.map(|expression| self.evaluate(at, expression)).transpose()? {
             None | Some(Value::Null) => None,
             Some(Value::String(text)) => Some(text),
-            Some(other) => Some(other.to_string().into()),
+            Some(other) => Some(other.in_zone(self.tx.zone).to_string().into()),
         })
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Those waits live in a root that has the definition's id, so that firing one does not touch the catalog.
 
-use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, Value};
+use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, TimeZone, Value};
 use paraf_model::timer::{Schedule, TimerError};
 use paraf_model::{Graph, Logic, Node, NodeKind, Trigger};
 
@@ -41,7 +41,7 @@ pub(crate) fn disarm(tx: &mut Tx<'_>, definition: RootId) -> Decided<()> {
 fn wait_for(tx: &Tx<'_>, graph: &Graph, node: &Node, trigger: &Trigger) -> Result<Option<WaitKind>, String> {
     let none = Variables::new();
     let evaluate =
-        |expression: &Expression| expression.evaluate(&mut NoInstance::new(tx.now, &none)).map_err(|error| error.0);
+        |expression: &Expression| expression.evaluate(&mut NoInstance::new(tx, &none)).map_err(|error| error.0);
     let name = |expression| {
         let name: Name = evaluate(expression)?.to_string().into();
         limits::name("the event's name", &name).map(|()| name).map_err(|error: Error| error.message)
@@ -72,12 +72,12 @@ fn is_taken(tx: &Tx<'_>, info: &DefinitionInfo, message: &WaitKind, replaced: &[
 }
 
 /// Whether the condition of a start event holds for these variables. One that reads another variable does not.
-pub(crate) fn is_met(node: &Node, variables: &Variables, now: Time) -> Result<bool, Error> {
+pub(crate) fn is_met(node: &Node, variables: &Variables, tx: &Tx<'_>) -> Result<bool, Error> {
     let Some(Trigger::Conditional(condition)) = node.trigger() else { return Ok(false) };
     if condition.variable.as_ref().is_some_and(|name| !variables.contains_key(name)) {
         return Ok(false);
     }
-    let mut scope = NoInstance::new(now, variables);
+    let mut scope = NoInstance::new(tx, variables);
     let value = match &condition.test {
         Logic::Expression(expression) => expression.evaluate(&mut scope),
         Logic::Script(script) => script.evaluate(&mut scope),
@@ -94,19 +94,24 @@ pub(crate) fn is_met(node: &Node, variables: &Variables, now: Time) -> Result<bo
 /// What a start event's expressions see.
 struct NoInstance<'v> {
     now: Time,
+    zone: TimeZone,
     variables: &'v Variables,
     missed: bool,
 }
 
 impl<'v> NoInstance<'v> {
-    fn new(now: Time, variables: &'v Variables) -> Self {
-        Self { now, variables, missed: false }
+    fn new(tx: &Tx<'_>, variables: &'v Variables) -> Self {
+        Self { now: tx.now, zone: tx.zone.clone(), variables, missed: false }
     }
 }
 
 impl Scope for NoInstance<'_> {
     fn now(&self) -> Time {
         self.now
+    }
+
+    fn zone(&self) -> TimeZone {
+        self.zone.clone()
     }
 
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError> {

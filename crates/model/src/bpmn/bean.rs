@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::iter;
 
-use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, Value};
+use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, TimeZone, Value};
 
 use super::xml::Element;
 
@@ -174,6 +174,10 @@ struct Sample(Value);
 impl Scope for Sample {
     fn now(&self) -> Time {
         Time::default()
+    }
+
+    fn zone(&self) -> TimeZone {
+        TimeZone::UTC
     }
 
     fn variable(&mut self, _: &str) -> Result<Option<Value>, EvalError> {

@@ -1,8 +1,6 @@
 //! XML as the BPMN reader sees it: elements of BPMN's namespace, and Camunda's extensions under any of their names.
 
-use std::collections::HashSet;
-
-use paraf_expr::Name;
+use paraf_expr::{Name, check_xml_breadth};
 use roxmltree::{Document, Error, Node};
 
 use crate::{Diagnostic, Source};
@@ -19,11 +17,9 @@ const CAMUNDA: [&str; 4] = [
 const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 const MAX_DEPTH: usize = 256;
-const MAX_ATTRIBUTES: usize = 1000;
-const MAX_PREFIXES: usize = 200;
 
 pub(super) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
-    check_breadth(source)?;
+    check_xml_breadth(&source.text).map_err(|error| source.error(error.offset, None, error.message))?;
     let document = Document::parse(&source.text).map_err(|error| malformed(source, &error))?;
     let mut open_until = Vec::new();
     for element in document.descendants().filter(Node::is_element) {
@@ -35,37 +31,6 @@ pub(super) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
         }
     }
     Ok(document)
-}
-
-/// The parser's work grows with the square of these counts, so they are taken before it runs.
-fn check_breadth(source: &Source) -> Result<(), Diagnostic> {
-    let mut prefixes = HashSet::new();
-    let mut offset = 0;
-    for tag in source.text.split('<') {
-        for (index, name) in attribute_names(tag).enumerate() {
-            prefixes.extend(name.strip_prefix("xmlns:"));
-            let message = if index == MAX_ATTRIBUTES {
-                format!("an element may have at most {MAX_ATTRIBUTES} attributes")
-            } else if prefixes.len() > MAX_PREFIXES {
-                format!("a file may declare at most {MAX_PREFIXES} namespace prefixes")
-            } else {
-                continue;
-            };
-            return Err(source.error(offset, None, message));
-        }
-        offset += tag.len() + 1;
-    }
-    Ok(())
-}
-
-/// `tag` is what follows a `<`.
-fn attribute_names(mut tag: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let (before, rest) = tag.split_at(tag.find(['"', '\'', '>'])?);
-        let quote = rest.chars().next().filter(|&character| character != '>')?;
-        tag = rest[1..].split_once(quote)?.1;
-        before.trim_end().strip_suffix('=')?.split_whitespace().next_back()
-    })
 }
 
 fn malformed(source: &Source, error: &Error) -> Diagnostic {

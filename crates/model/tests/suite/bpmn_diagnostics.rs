@@ -134,7 +134,7 @@ fn faulty_files() {
     let cases = [
         ("", "Error -: the file has no XML element"),
         (&wide("b", 1001), "Error -: an element may have at most 1000 attributes"),
-        (&wide("xmlns:b", 200), "Error -: a file may declare at most 200 namespace prefixes"),
+        (&wide("xmlns:b", 200), "Error -: the XML may declare at most 200 namespace prefixes"),
         ("<html/>", "Error -: this is not a BPMN 2.0 file"),
         (&good[..good.len() - 14], "Error -: the XML ends too early"),
         (&file("<task id='a'></userTask>"), "Error -: the XML is broken: expected 'task' tag, not 'userTask'"),

@@ -88,7 +88,7 @@ fn write(value: &Value, with_type: bool, zone: &TimeZone) -> Json {
 
 /// A time with the offset that it has in the scenario's zone.
 pub fn local(time: Time, zone: &TimeZone) -> String {
-    time.timestamp().display_with_offset(zone.to_offset(time.timestamp())).to_string()
+    time.timestamp().display_with_offset(time.in_zone(zone).offset()).to_string()
 }
 
 fn tagged(json: &Json) -> Option<(&str, &Json)> {

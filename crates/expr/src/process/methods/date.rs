@@ -1,13 +1,11 @@
-//! The methods of `java.util.Date` and of Joda's `DateTime`, in UTC.
+//! The methods of `java.util.Date` and of Joda's `DateTime`.
 
-use jiff::civil::{DateTime, DateTimeWith};
-use jiff::tz::Offset;
-use jiff::{Span, Timestamp};
+use jiff::{Span, Timestamp, ZonedDateTime, ZonedDateTimeWith};
 
 use super::{Answer, date_pattern};
 use crate::error::{Evaluated, fail, quoted};
 use crate::process::coerce::{self, text};
-use crate::{EvalError, Time, Value};
+use crate::{EvalError, Time, TimeZone, Value};
 
 pub(super) fn call_on_date(time: Time, name: &str, arguments: &[Value]) -> Answer {
     Ok(Some(match (name, arguments) {
@@ -20,12 +18,12 @@ pub(super) fn call_on_date(time: Time, name: &str, arguments: &[Value]) -> Answe
 }
 
 /// The methods of a `DateTime` that give something other than a `DateTime`.
-pub(in crate::process) fn read(time: Time, now: Time, name: &str, arguments: &[Value]) -> Answer {
-    let at = civil(time);
+pub(in crate::process) fn read(at: &ZonedDateTime, now: Time, name: &str, arguments: &[Value]) -> Answer {
+    let time = Time::from(at.timestamp());
     let int = |number: i16| Value::Integer(number.into());
     Ok(Some(match (name, arguments) {
         ("toDate", []) => Value::Date(time),
-        ("toString", []) => time.to_string().into(),
+        ("toString", []) => iso(at).into(),
         ("toString", [pattern]) => date_pattern::format(at, &text(pattern))?.into(),
         ("getMillis", []) => time.millis().into(),
         ("getYear", []) => int(at.year()),
@@ -49,13 +47,12 @@ pub(in crate::process) fn read(time: Time, now: Time, name: &str, arguments: &[V
 }
 
 /// The methods of a `DateTime` that give another.
-pub(in crate::process) fn derive(time: Time, name: &str, arguments: &[Value]) -> Evaluated<Option<Time>> {
-    let at = civil(time);
-    let with = |fields: DateTimeWith| fields.build().map_err(out_of_range);
+pub(in crate::process) fn derive(at: &ZonedDateTime, name: &str, arguments: &[Value]) -> Evaluated<Option<Time>> {
+    let with = |fields: ZonedDateTimeWith| fields.build().map_err(out_of_range);
     let derived = match (name, arguments) {
         ("withMillis", [millis]) => return instant(millis).map(Some),
-        ("parse", [iso]) => return parse(&text(iso)).map(Some),
-        ("withTimeAtStartOfDay", []) => at.start_of_day(),
+        ("parse", [iso]) => return parse(&text(iso), at.time_zone()).map(Some),
+        ("withTimeAtStartOfDay", []) => at.start_of_day().map_err(out_of_range)?,
         ("withDate", [year, month, day]) => with(at.with().year(field(year)?).month(field(month)?).day(field(day)?))?,
         ("withTime", [hour, minute, second, millis]) => with(
             at.with().hour(field(hour)?).minute(field(minute)?).second(field(second)?).millisecond(field(millis)?),
@@ -82,7 +79,13 @@ pub(in crate::process) fn derive(time: Time, name: &str, arguments: &[Value]) ->
         },
         _ => return Ok(None),
     };
-    from_civil(derived).map(Some)
+    Ok(Some(derived.timestamp().into()))
+}
+
+/// A `DateTime` as text.
+pub(in crate::process) fn iso(at: &ZonedDateTime) -> String {
+    let layout = if at.offset().is_zero() { "%Y-%m-%dT%H:%M:%S%.3fZ" } else { "%Y-%m-%dT%H:%M:%S%.3f%:z" };
+    at.strftime(layout).to_string()
 }
 
 /// The span that a method such as `plusDays` or `minusHours` adds.
@@ -104,14 +107,14 @@ fn step(name: &str, amount: &Value) -> Evaluated<Option<Span>> {
     Ok(Some(if name.starts_with("minus") { -span } else { span }))
 }
 
-fn add(at: DateTime, span: Result<Span, jiff::Error>) -> Evaluated<DateTime> {
+fn add(at: &ZonedDateTime, span: Result<Span, jiff::Error>) -> Evaluated<ZonedDateTime> {
     span.and_then(|span| at.checked_add(span)).map_err(out_of_range)
 }
 
-fn parse(iso: &str) -> Evaluated<Time> {
+fn parse(iso: &str, zone: &TimeZone) -> Evaluated<Time> {
     match (iso.parse(), iso.parse()) {
         (Ok(time), _) => Ok(time),
-        (_, Ok(local)) => from_civil(local),
+        (_, Ok(local)) => zone.to_timestamp(local).map(Time::from).map_err(out_of_range),
         _ => fail!("{} is not an ISO 8601 date, such as 2027-03-01T09:30:00Z", quoted(iso)),
     }
 }
@@ -125,14 +128,6 @@ fn instant(value: &Value) -> Evaluated<Time> {
 
 fn field<T: TryFrom<i64>>(value: &Value) -> Evaluated<T> {
     coerce::long(value)?.try_into().map_err(|_| EvalError(format!("the date is out of range: no field can be {value}")))
-}
-
-fn civil(time: Time) -> DateTime {
-    Offset::UTC.to_datetime(time.timestamp())
-}
-
-fn from_civil(at: DateTime) -> Evaluated<Time> {
-    Offset::UTC.to_timestamp(at).map(Time::from).map_err(out_of_range)
 }
 
 fn out_of_range(error: jiff::Error) -> EvalError {

@@ -1,10 +1,10 @@
-//! Joda's patterns for printing a date, such as `yyyy-MM-dd'T'HH:mm`, in English and UTC.
+//! Joda's patterns for printing a date, such as `yyyy-MM-dd'T'HH:mm`, in English.
 
-use jiff::civil::DateTime;
+use jiff::ZonedDateTime;
 
 use crate::error::{Evaluated, fail, quoted};
 
-pub(super) fn format(at: DateTime, pattern: &str) -> Evaluated<String> {
+pub(super) fn format(at: &ZonedDateTime, pattern: &str) -> Evaluated<String> {
     let (mut text, mut in_quotes) = (String::new(), false);
     let mut letters = pattern.chars().peekable();
     while let Some(letter) = letters.next() {
@@ -26,7 +26,7 @@ pub(super) fn format(at: DateTime, pattern: &str) -> Evaluated<String> {
     Ok(text)
 }
 
-fn field(at: DateTime, letter: char, width: usize) -> Option<String> {
+fn field(at: &ZonedDateTime, letter: char, width: usize) -> Option<String> {
     let name = |directive| Some(at.strftime(directive).to_string());
     let week = at.date().iso_week_date();
     let number: i16 = match (letter, width) {
@@ -35,9 +35,10 @@ fn field(at: DateTime, letter: char, width: usize) -> Option<String> {
         ('E', ..4) => return name("%a"),
         ('E', _) => return name("%A"),
         ('a', _) => return name("%p"),
-        ('Z', 1) => return Some("+0000".into()),
-        ('Z', 2) => return Some("+00:00".into()),
-        ('Z' | 'z', _) => return Some("UTC".into()),
+        ('Z', 1) => return name("%z"),
+        ('Z', 2) => return name("%:z"),
+        ('Z', _) => return name("%:Q"),
+        ('z', _) => return name("%Z"),
         ('S', _) => {
             return Some(
                 format!("{:03}", at.millisecond()).chars().chain(std::iter::repeat('0')).take(width).collect(),

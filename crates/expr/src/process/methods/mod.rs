@@ -6,6 +6,7 @@ mod date_pattern;
 mod json_path;
 mod pattern;
 pub(super) mod spin;
+mod spin_xml;
 mod string;
 
 pub(super) use collection::{depth, entry};
@@ -13,8 +14,8 @@ pub(super) use collection::{depth, entry};
 use super::budget::Budget;
 use super::coerce;
 use super::operators::{compare_doubles, java_equals};
-use crate::Value;
 use crate::error::{Evaluated, fail};
+use crate::{TimeZone, Value};
 
 /// `None` if there is no method with that name and number of arguments.
 type Answer = Evaluated<Option<Value>>;
@@ -27,20 +28,24 @@ pub(super) struct Change {
 }
 
 /// Calls a method that leaves its receiver as it is.
-pub(super) fn call(receiver: &Value, name: &str, arguments: &[Value], budget: &mut Budget) -> Answer {
+pub(super) fn call(receiver: &Value, name: &str, arguments: &[Value], zone: &TimeZone, budget: &mut Budget) -> Answer {
     match (receiver, name, arguments) {
         (Value::String(_), "toString", []) => Ok(Some(receiver.clone())),
-        (_, "toString", []) => Ok(Some(receiver.to_string().into())),
+        (_, "toString", []) => Ok(Some(receiver.in_zone(zone).to_string().into())),
         (_, "equals", [other]) => Ok(Some(java_equals(receiver, other).into())),
         (Value::Boolean(_), "booleanValue", []) => Ok(Some(receiver.clone())),
         (Value::Short(_) | Value::Integer(_) | Value::Long(_) | Value::Double(_), ..) => {
             number(receiver, name, arguments)
+        }
+        (Value::String(text), "concat", [date @ Value::Date(_)]) => {
+            string::call(text, name, &[date.in_zone(zone).to_string().into()], budget)
         }
         (Value::String(text), ..) => string::call(text, name, arguments, budget),
         (Value::Date(time), ..) => date::call_on_date(*time, name, arguments),
         (Value::List(items), ..) => collection::call_on_list(items, name, arguments),
         (Value::Map(entries), ..) => Ok(collection::call_on_map(entries, name, arguments)),
         (Value::Json(text), ..) => spin::call(text, name, arguments),
+        (Value::Xml(text), ..) => spin_xml::call(text, name, arguments, budget),
         _ => Ok(None),
     }
 }
@@ -55,13 +60,17 @@ pub(super) fn change(receiver: &Value, name: &str, arguments: &[Value]) -> Evalu
     }
 }
 
-/// Whether `name` is a method of a collection or a JSON node. Methods are pure, so trying them is harmless.
+/// Whether `name` is a method of a collection or a Spin node. Methods are pure, so trying them is harmless.
 pub(super) fn exists(receiver: &Value, name: &str) -> bool {
     // Every node has the same methods, and a small one is quick to parse.
-    let receiver = if let Value::Json(_) = receiver { &Value::Json("null".into()) } else { receiver };
+    let receiver = match receiver {
+        Value::Json(_) => &Value::Json("null".into()),
+        Value::Xml(_) => &Value::Xml("<a/>".into()),
+        other => other,
+    };
     let arguments = [Value::from(""), Value::from("")];
     (0..=arguments.len()).map(|count| &arguments[..count]).any(|arguments| {
-        !matches!(call(receiver, name, arguments, &mut Budget::default()), Ok(None))
+        !matches!(call(receiver, name, arguments, &TimeZone::UTC, &mut Budget::default()), Ok(None))
             || !matches!(change(receiver, name, arguments), Ok(None))
     })
 }

@@ -2,17 +2,20 @@
 
 use serde_json::Value as Json;
 
-use super::{Answer, Change, index, int, json_path};
+use super::{Answer, Change, index, int, json_path, spin_xml};
 use crate::error::{Evaluated, fail, quoted};
 use crate::process::coerce::{opened, text};
 use crate::{EvalError, Value};
 
-/// The functions `S` and `JSON`.
+/// The functions `JSON`, `XML`, and `S`, which takes either.
+pub(in crate::process) fn function(name: &str, value: Value) -> Evaluated<Value> {
+    if name == "XML" || (name == "S" && spin_xml::is_xml(&value)) { spin_xml::wrap(value) } else { wrap(value) }
+}
+
 pub(in crate::process) fn wrap(value: Value) -> Evaluated<Value> {
     match opened(value)? {
         Value::Null => fail!("cannot read null as JSON"),
-        Value::String(text) if text.trim_start().starts_with('<') => fail!("expected JSON; Spin XML is not supported"),
-        Value::Xml(_) => fail!("expected JSON; Spin XML is not supported"),
+        xml if spin_xml::is_xml(&xml) => fail!("expected JSON, found XML; read it with XML(x) or S(x)"),
         Value::String(text) => Ok(node(&parse(&text)?)),
         json @ Value::Json(_) => Ok(json),
         other => Ok(node(&other.to_json())),

@@ -11,7 +11,7 @@ use super::limits::{Meter, STEPS_PER_CALLBACK};
 use super::objects::{Item, Objects};
 use crate::error::Evaluated;
 use crate::process::Host;
-use crate::{Time, Value};
+use crate::{Time, TimeZone, Value};
 
 const PRELUDE: &str = include_str!("prelude.js");
 const CLOCK: &str = include_str!("clock.js");
@@ -27,10 +27,10 @@ pub(super) struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(meter: Rc<Meter>, source: &str, now: Time) -> Self {
+    pub fn new(meter: Rc<Meter>, source: &str, now: Time, zone: TimeZone) -> Self {
         let mut seed = DefaultHasher::new();
         (source, now).hash(&mut seed);
-        let objects = Objects::new(meter.clone()).into();
+        let objects = Objects::new(meter.clone(), zone).into();
         Self { meter, objects, now, seed, execution_id: OnceCell::new(), draws: Cell::new(0) }
     }
 
@@ -68,13 +68,18 @@ impl Bridge {
             let (receiver, arguments) = (bridge.import(&ctx, receiver)?, bridge.import_all(&ctx, arguments)?);
             bridge.fetch(&ctx, |objects| objects.call_on(&receiver, &method, &arguments))
         });
-        callback!("spin", |bridge, ctx, value: Js<'js>| {
+        callback!("spin", |bridge, ctx, function: String, value: Js<'js>| {
             let value = bridge.import(&ctx, value)?;
-            bridge.fetch(&ctx, |objects| objects.spin(value))
+            bridge.fetch(&ctx, |objects| objects.spin(&function, value))
         });
         callback!("random", |bridge, ctx| bridge.raise(&ctx, bridge.random()));
+        callback!("toLocal", |bridge, ctx, millis: f64| bridge
+            .ask(&ctx, |objects| Ok(to_local(millis, &objects.zone))));
+        callback!("fromLocal", |bridge, ctx, millis: f64| {
+            bridge.ask(&ctx, |objects| Ok(from_local(millis, &objects.zone)))
+        });
 
-        ctx.eval::<Function, _>(CLOCK)?.call::<_, ()>((self.now.millis() as f64,))?;
+        ctx.eval::<Function, _>(CLOCK)?.call::<_, ()>((native.clone(), self.now.millis() as f64))?;
         let helpers: Object<'js> = ctx.eval::<Function, _>(PRELUDE)?.call((native, source))?;
         ctx.store_userdata(helpers).map(drop).map_err(|_| Error::Unknown)
     }
@@ -110,6 +115,17 @@ impl Bridge {
         (self.execution_id.get(), self.draws.replace(self.draws.get() + 1)).hash(&mut hasher);
         Ok((hasher.finish() >> 11) as f64 / (1_u64 << 53) as f64)
     }
+}
+
+/// Shifts a time so that it reads in UTC as it did in the zone. NaN, which is an invalid Date, stays NaN.
+fn to_local(millis: f64, zone: &TimeZone) -> f64 {
+    millis + f64::from(zone.to_offset(Time::from_millis(millis as i64).timestamp()).seconds()) * 1000.0
+}
+
+fn from_local(millis: f64, zone: &TimeZone) -> f64 {
+    let shifted = Time::from_millis(millis as i64);
+    let actual = zone.to_timestamp(shifted.in_zone(&TimeZone::UTC).datetime());
+    millis + actual.map_or(0, |actual| actual.as_millisecond() - shifted.millis()) as f64
 }
 
 /// Calls one of the functions that the prelude returned.

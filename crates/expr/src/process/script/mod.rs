@@ -58,7 +58,7 @@ impl Script {
     }
 
     fn evaluate_within(&self, scope: &mut dyn Scope, meter: &Rc<Meter>, stack: usize) -> Result<Value, EvalError> {
-        let bridge = Rc::new(Bridge::new(meter.clone(), &self.source, scope.now()));
+        let bridge = Rc::new(Bridge::new(meter.clone(), &self.source, scope.now(), scope.zone()));
         let polled = meter.clone();
         let context = sandbox(stack, move || polled.spend(STEPS_PER_POLL).is_err())?;
         let outcome = SCOPE.set(scope, || {

@@ -1,4 +1,4 @@
-//! The Java objects that a script holds by number: `execution`, `task`, lists, maps and JSON nodes.
+//! The Java objects that a script holds by number: `execution`, `task`, lists, maps and Spin nodes.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -15,10 +15,11 @@ use crate::process::coerce::{describe, opened};
 use crate::process::evaluate::{Evaluator, Operand, Origin};
 use crate::process::methods::{self, Change, spin};
 use crate::process::operators::java_equals;
-use crate::{EvalError, Name, Value};
+use crate::{EvalError, Name, TimeZone, Value};
 
 pub(super) struct Objects {
     meter: Rc<Meter>,
+    pub zone: TimeZone,
     lent: Vec<Lent>,
     /// The names that were looked up since the script last changed something.
     variables: HashMap<Name, Option<Item>>,
@@ -61,8 +62,8 @@ enum Place {
 }
 
 impl Objects {
-    pub fn new(meter: Rc<Meter>) -> Self {
-        Self { meter, lent: Vec::new(), variables: HashMap::new() }
+    pub fn new(meter: Rc<Meter>, zone: TimeZone) -> Self {
+        Self { meter, zone, lent: Vec::new(), variables: HashMap::new() }
     }
 
     /// The only way to the scope. Its errors halt the run, and a halted run does not reach it.
@@ -80,8 +81,8 @@ impl Objects {
         Ok(item)
     }
 
-    pub fn spin(&mut self, value: Value) -> Evaluated<Item> {
-        self.lend(spin::wrap(value)?, Place::Nowhere)
+    pub fn spin(&mut self, function: &str, value: Value) -> Evaluated<Item> {
+        self.lend(spin::function(function, value)?, Place::Nowhere)
     }
 
     pub fn is_engine(&self, id: usize) -> bool {
@@ -175,7 +176,7 @@ impl Objects {
     }
 
     fn read(&self, receiver: &Value, method: &str, arguments: &[Value]) -> Evaluated<Value> {
-        match methods::call(receiver, method, arguments, &mut Budget::default())? {
+        match methods::call(receiver, method, arguments, &self.zone, &mut Budget::default())? {
             // `get` shares the member, where other methods build their result.
             Some(member) if method == "get" => Ok(member),
             Some(result) => self.meter.spend_bytes(result.size()).map(|()| result),
@@ -286,6 +287,6 @@ fn member(content: &Value, key: &str) -> Option<Value> {
 
 /// Tells the methods of `execution` and `task` from their properties.
 fn is_verb(name: &str) -> bool {
-    let verb = name.split(char::is_uppercase).next();
+    let verb = name.split(char::is_uppercase).next().filter(|_| name != "createTime");
     matches!(verb, Some("add" | "complete" | "create" | "delete" | "get" | "has" | "is" | "remove" | "resolve" | "set"))
 }

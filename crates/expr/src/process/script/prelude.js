@@ -84,11 +84,12 @@
   const packages = { __proto__: null, java: "java", javax: "javax", org: "org", com: "com", Packages: "" };
 
   const ignore = () => {};
-  const S = value => (ids.has(value) && value.toJSON ? value : native.spin(value));
+  const spin = name => value => (ids.has(value) && value.toJSON ? value : native.spin(name, value));
   Math.random = native.random;
   Object.assign(globalThis, {
-    S,
-    JSON: Object.assign(value => S(value), { parse: JSON.parse, stringify: JSON.stringify }),
+    S: spin("S"),
+    XML: value => native.spin("XML", value),
+    JSON: Object.assign(spin("JSON"), { parse: JSON.parse, stringify: JSON.stringify }),
     Java: { type: javaClass, from: list => Array.from(list) },
     print: ignore,
     console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore },

@@ -1,5 +1,7 @@
 //! Task listeners, and the `task` object that they see.
 
+use std::slice::from_ref;
+
 use paraf_expr::{Candidate, Name, Value};
 use paraf_model::{Moment, NodeKind};
 
@@ -50,6 +52,9 @@ impl<'a> Run<'_, 'a> {
         let optional = |value: &Value| (*value != Value::Null).then(|| Name::from(value.to_string()));
         let user =
             |value: &Value| optional(value).map(|id| limits::name("a user or group", &id).map(|()| id)).transpose();
+        let candidates = |ids: &[Value], kind: fn(Name) -> Candidate| {
+            ids.iter().filter_map(|id| Some(user(id).transpose()?.map(kind))).collect::<Result<Vec<_>, _>>()
+        };
         let date = |value: &Value| if let Value::Date(time) = value { Some(*time) } else { None };
         match (method, arguments) {
             ("getId", []) => return Ok(Some(id.to_string().into())),
@@ -60,6 +65,8 @@ impl<'a> Run<'_, 'a> {
                 return Ok(Some(task.priority.try_into().map_or(Value::Long(task.priority), Value::Integer)));
             }
             ("getDueDate", []) => return Ok(Some(task.due.map_or(Value::Null, Value::Date))),
+            ("getFollowUpDate", []) => return Ok(Some(task.follow_up.map_or(Value::Null, Value::Date))),
+            ("getCreateTime", []) => return Ok(Some(Value::Date(self.runtime(id.root).waits[&id.n].created))),
             ("getTaskDefinitionKey", []) => return Ok(Some(self.runtime(id.root).waits[&id.n].node.clone().into())),
             ("setName", [name]) => task.name = optional(name),
             ("setDescription", [description]) => task.description = optional(description),
@@ -69,8 +76,16 @@ impl<'a> Run<'_, 'a> {
             }
             ("setDueDate", [due @ (Value::Date(_) | Value::Null)]) => task.due = date(due),
             ("setFollowUpDate", [day @ (Value::Date(_) | Value::Null)]) => task.follow_up = date(day),
-            ("addCandidateUser", [candidate]) => task.candidates.extend(user(candidate)?.map(Candidate::User)),
-            ("addCandidateGroup", [candidate]) => task.candidates.extend(user(candidate)?.map(Candidate::Group)),
+            ("addCandidateUser", [one]) => task.candidates.extend(candidates(from_ref(one), Candidate::User)?),
+            ("addCandidateGroup", [one]) => task.candidates.extend(candidates(from_ref(one), Candidate::Group)?),
+            ("addCandidateUsers", [Value::List(all)]) => task.candidates.extend(candidates(all, Candidate::User)?),
+            ("addCandidateGroups", [Value::List(all)]) => task.candidates.extend(candidates(all, Candidate::Group)?),
+            ("deleteCandidateUser", [Value::String(id)]) => {
+                task.candidates.retain(|known| *known != Candidate::User(id.clone()))
+            }
+            ("deleteCandidateGroup", [Value::String(id)]) => {
+                task.candidates.retain(|known| *known != Candidate::Group(id.clone()))
+            }
             _ => return Ok(None),
         }
         task.candidates.sort();
