@@ -36,9 +36,12 @@ enum Cli {
     },
     /// Validate BPMN models and approval definitions
     Check {
-        /// Files, or folders to search for them
+        /// Files, or folders to search for them. A folder gets a report on migrating from Camunda 7
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+        /// Print the findings and the migration report as JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Run scenario files under virtual time
     Test {
@@ -75,7 +78,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         match cli {
             Cli::Serve(options) => serve::run(options.resolve()?).await,
             Cli::Demo { listen } => demo::run(&listen).await,
-            Cli::Check { paths } => check::run(&paths),
+            Cli::Check { paths, json } => check::run(&paths, json),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
             Cli::Audit(Audit::Verify(options)) => audit::verify(&options.resolve()?).await,
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
+    pub kind: DiagnosticKind,
     pub file: String,
     /// Counted from 1.
     pub line: u32,
@@ -24,6 +25,42 @@ pub enum Severity {
     Warning,
 }
 
+/// What a diagnostic means for somebody who comes from Camunda.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DiagnosticKind {
+    /// Any error, and a warning of something that runs as it did.
+    General,
+    /// The element has become an external task.
+    StandIn { topic: Box<str>, replaces: Box<Foreign> },
+    /// The model deploys, and fails where it reaches this.
+    Unrunnable(Obstacle),
+}
+
+/// Code that Paraf cannot run, as the file names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Foreign {
+    Class(String),
+    DelegateExpression(String),
+    Bean(String),
+    /// Holds the language.
+    Script(String),
+    ScriptResource(String),
+    /// A mail or shell task.
+    BuiltIn(String),
+    Connector(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Obstacle {
+    JavaListener,
+    BeanCall,
+    ForeignScript,
+    JavaApi,
+    BrokenScript,
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}: ", self.file, self.line, self.column)?;
@@ -31,5 +68,18 @@ impl fmt::Display for Diagnostic {
             write!(f, "{element}: ")?;
         }
         f.write_str(&self.message)
+    }
+}
+
+impl fmt::Display for Foreign {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Class(name) | Self::DelegateExpression(name) => write!(f, "the Java delegate `{name}`"),
+            Self::Bean(name) => write!(f, "the Java bean `{name}`"),
+            Self::Script(language) => write!(f, "scripts in `{language}`"),
+            Self::ScriptResource(name) => write!(f, "the script in the resource `{name}`"),
+            Self::BuiltIn(kind) => write!(f, "{kind} tasks"),
+            Self::Connector(id) => write!(f, "the connector `{id}`"),
+        }
     }
 }

@@ -8,7 +8,7 @@ mod source;
 pub mod timer;
 pub mod yaml;
 
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, DiagnosticKind, Foreign, Obstacle, Severity};
 pub use graph::*;
 pub use source::{MAX_FILE_BYTES, Source};
 
@@ -22,10 +22,10 @@ pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
             (graph.into_iter().collect(), diagnostics)
         }
     };
-    let mut compiled = Compiled { graphs, diagnostics };
+    let mut compiled = Compiled { graphs, incomplete: Vec::new(), diagnostics };
     compiled.diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
     if compiled.has_errors() {
-        compiled.graphs.clear();
+        compiled.incomplete = std::mem::take(&mut compiled.graphs);
     }
     compiled
 }
@@ -34,6 +34,8 @@ pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
 pub struct Compiled {
     /// Empty when there is any error.
     pub graphs: Vec<Graph>,
+    /// What could be read of a file with errors. It is for reports, and must never run.
+    pub incomplete: Vec<Graph>,
     /// In the order of the file.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -44,7 +46,7 @@ impl Compiled {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Bpmn,
     Approval,

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, DiagnosticKind, Severity};
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -65,7 +65,15 @@ impl Source {
     pub fn error(&self, offset: usize, element: Option<&str>, message: impl Into<String>) -> Diagnostic {
         let Position { line, column, .. } = self.first_position(|position| position.offset >= offset);
         let (file, element) = (self.file.clone(), element.map(str::to_owned));
-        Diagnostic { severity: Severity::Error, file, line, column, element, message: message.into() }
+        Diagnostic {
+            severity: Severity::Error,
+            kind: DiagnosticKind::General,
+            file,
+            line,
+            column,
+            element,
+            message: message.into(),
+        }
     }
 
     pub fn warning(&self, offset: usize, element: Option<&str>, message: impl Into<String>) -> Diagnostic {

@@ -59,7 +59,11 @@ fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut all = Vec::new();
     for path in paths {
         if path.is_dir() {
-            let found: Vec<_> = files::below(path)?.into_iter().filter(|file| files::is_scenario_file(file)).collect();
+            let below = files::below(path)?;
+            for folder in &below.generated {
+                writeln!(stdout(), "skipped {}: {}", folder.display(), files::GENERATED_NOTE)?;
+            }
+            let found: Vec<_> = below.files.into_iter().filter(|file| files::is_scenario_file(file)).collect();
             ensure!(!found.is_empty(), "found no *.test.yaml file in {}", path.display());
             all.extend(found);
         } else {

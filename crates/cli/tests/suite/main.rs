@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod crash;
 mod demo;
+mod migration;
 mod office;
 mod process_scenarios;
 mod program;

@@ -25,8 +25,9 @@ impl Evaluator<'_> {
                 self.budget.spend(node.size()).map(|()| node.into())
             }
             _ => fail!(
-                "unknown function {} with {count} arguments; there are now(), dateTime(), currentUser(), S(x), JSON(x) and XML(x)",
-                quoted(name)
+                "unknown function {} with {count} arguments; the functions are {}",
+                quoted(name),
+                super::Expression::FUNCTIONS.join(", ")
             ),
         }
     }

@@ -56,6 +56,8 @@ pub enum Host {
 }
 
 impl Expression {
+    pub const FUNCTIONS: [&str; 6] = ["now", "dateTime", "currentUser", "S", "JSON", "XML"];
+
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
         let (mut parts, mut text, mut offset) = (Vec::new(), String::new(), 0);
         while let Some(opening) = opening(&source[offset..]).map(|at| offset + at) {

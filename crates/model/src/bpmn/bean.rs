@@ -115,6 +115,14 @@ pub(super) fn is_variable_word(text: &str) -> bool {
         && !ENGINE_OBJECTS.contains(&text)
 }
 
+/// The names of the functions that a template calls.
+pub(super) fn functions(template: &str) -> impl Iterator<Item = &str> {
+    operands(template)
+        .map(word)
+        .filter(|(name, rest)| rest.starts_with('(') && is_variable_word(name))
+        .map(|(name, _)| name)
+}
+
 /// The rest of a template from each word on that stands in code, outside quotes and not after a dot.
 fn operands(template: &str) -> impl Iterator<Item = &str> {
     let (mut in_code, mut quote, mut escaped, mut last, mut last_sign) = (false, None, false, ' ', ' ');

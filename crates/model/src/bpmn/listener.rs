@@ -49,7 +49,12 @@ fn action(reader: &mut Reader, listener: Element) -> Option<Logic> {
     let expression = listener.attribute("expression");
     let delegate = listener.attribute("delegateExpression").filter(|_| expression.is_none());
     if let Some(java) = listener.attribute("class").or(delegate) {
-        return Some(logic::foreign(reader, java, format_args!("the Java listener `{}`", java.value)));
+        return Some(logic::foreign(
+            reader,
+            crate::Obstacle::JavaListener,
+            java,
+            format_args!("the Java listener `{}`", java.value),
+        ));
     }
     if let Some(expression) = expression {
         return logic::expression(reader, expression);

@@ -6,7 +6,7 @@ use paraf_expr::Script;
 
 use super::reader::Reader;
 use super::xml::{Element, Place, Text};
-use crate::Logic;
+use crate::{DiagnosticKind, Foreign, Logic, Obstacle};
 
 /// A script as a task, a condition or a `camunda:script` gives it.
 pub(super) struct ScriptText<'a> {
@@ -32,24 +32,32 @@ impl ScriptText<'_> {
         }
     }
 
-    pub fn foreignness(&self) -> String {
+    pub fn foreignness(&self) -> Foreign {
         match self.resource {
-            Some(resource) => format!("the script in the resource `{}`", resource.value),
-            None => format!("scripts in `{}`", self.language),
+            Some(resource) => Foreign::ScriptResource(resource.value.into()),
+            None => Foreign::Script(self.language.into()),
         }
     }
 
     pub fn compile(&self, reader: &mut Reader) -> Option<Logic> {
         let source = self.source;
+        if self.runs_as() == Some(Language::JavaScript) {
+            super::java_api::check_script(reader, source);
+        }
         Some(match self.runs_as() {
             Some(Language::Juel) => expression(reader, source)?,
             // Camunda compiles a script only when it is reached, so a broken one deploys.
             Some(Language::JavaScript) => Script::compile(source.value).map(Logic::Script).unwrap_or_else(|error| {
                 let line = source.value.bytes().take(error.offset).filter(|&byte| byte == b'\n').count() + 1;
                 let fault = format_args!("the script is broken at its line {line} ({})", error.message);
-                unavailable(reader, source, format_args!("{fault}, so reaching it is an error; correct it"))
+                unavailable(
+                    reader,
+                    Obstacle::BrokenScript,
+                    source,
+                    format_args!("{fault}, so reaching it is an error; correct it"),
+                )
             }),
-            None => foreign(reader, source, self.foreignness()),
+            None => foreign(reader, Obstacle::ForeignScript, source, self.foreignness()),
         })
     }
 }
@@ -87,18 +95,18 @@ pub(super) fn expression(reader: &mut Reader, text: Text) -> Option<Logic> {
         return reader.expression(text).map(Logic::Expression);
     };
     reader.parse(text)?;
-    Some(unavailable(reader, text, format_args!("`{}` {}", text.label, call.fault())))
+    Some(unavailable(reader, Obstacle::BeanCall, text, format_args!("`{}` {}", text.label, call.fault())))
 }
 
 /// Stands for code that Paraf cannot run, in a place where no worker can take over.
-pub(super) fn foreign(reader: &mut Reader, at: Text, code: impl Display) -> Logic {
+pub(super) fn foreign(reader: &mut Reader, obstacle: Obstacle, at: Text, code: impl Display) -> Logic {
     let remedy = "write it in JUEL or JavaScript in the file, or move the work to a task";
-    unavailable(reader, at, format_args!("Paraf cannot run {code}, so reaching this is an error; {remedy}"))
+    unavailable(reader, obstacle, at, format_args!("Paraf cannot run {code}, so reaching this is an error; {remedy}"))
 }
 
-fn unavailable(reader: &mut Reader, at: Text, message: impl Display) -> Logic {
+fn unavailable(reader: &mut Reader, obstacle: Obstacle, at: Text, message: impl Display) -> Logic {
     let Place { element, .. } = at.place;
-    reader.warning(at, message.to_string());
+    reader.warning_of(DiagnosticKind::Unrunnable(obstacle), at, message.to_string());
     let owner = Reader::owner(element).unwrap_or_default();
     Logic::Unavailable(format!("<{}> of `{owner}`: {message}", element.tag()))
 }

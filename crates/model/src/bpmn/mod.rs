@@ -9,6 +9,7 @@ mod draft;
 mod event;
 mod flow;
 mod gateway;
+mod java_api;
 mod listener;
 mod logic;
 mod multi_instance;

@@ -7,7 +7,7 @@ use paraf_expr::{Expression, Name};
 
 use super::bean::Beans;
 use super::xml::{Element, Place, Text};
-use crate::{Diagnostic, Severity, Source};
+use crate::{Diagnostic, DiagnosticKind, Obstacle, Severity, Source};
 
 /// The limit on ids, topics, codes, and the names of messages and signals.
 const MAX_NAME_CHARS: usize = 255;
@@ -64,6 +64,11 @@ impl<'a> Reader<'a> {
         self.report(Severity::Warning, at, message);
     }
 
+    pub fn warning_of<'p>(&mut self, kind: DiagnosticKind, at: impl Into<Place<'p>>, message: impl Into<String>) {
+        let Place { element, offset } = at.into();
+        self.diagnostics.push(Diagnostic { kind, ..self.source.warning(offset, Self::owner(element), message) });
+    }
+
     /// Refuses something valid that Paraf cannot run.
     pub fn not_yet<'p>(&mut self, at: impl Into<Place<'p>>, what: impl Display) {
         self.error(at, format!("Paraf does not run {what} yet"));
@@ -99,8 +104,10 @@ impl<'a> Reader<'a> {
         let text = text.into()?;
         let expression = self.parse(text)?;
         if let Some(call) = self.beans.first_call(text.value) {
-            self.warning(text, format!("`{}` {}", text.label, call.fault()));
+            let kind = DiagnosticKind::Unrunnable(Obstacle::BeanCall);
+            self.warning_of(kind, text, format!("`{}` {}", text.label, call.fault()));
         }
+        super::java_api::check_expression(self, text, &expression);
         Some(expression)
     }
 

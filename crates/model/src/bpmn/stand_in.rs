@@ -1,7 +1,6 @@
 //! External tasks that stand in for code that Paraf cannot run, so that models which call Java deploy unchanged.
 
 use std::collections::HashSet;
-use std::fmt::Display;
 
 use paraf_expr::{Expression, Name};
 
@@ -10,19 +9,20 @@ use super::logic::ScriptText;
 use super::reader::Reader;
 use super::service;
 use super::xml::{Element, Text};
-use crate::{ExternalTask, NodeKind};
+use crate::{DiagnosticKind, ExternalTask, Foreign, NodeKind};
 
 /// `java` is a `camunda:class` or a `camunda:delegateExpression`.
 pub(super) fn delegate(reader: &mut Reader, node: Element, java: Text) -> Option<NodeKind> {
     let name = java.value.trim();
     let inside = name.strip_prefix(['$', '#']).and_then(|rest| rest.strip_prefix('{')?.strip_suffix('}'));
     let topic = Text { value: inside.map_or(name, str::trim), ..java };
-    task(reader, node, topic, format_args!("the Java delegate `{name}`"), fields(java.place.element)).map(external)
+    let code = if java.label == "class" { Foreign::Class } else { Foreign::DelegateExpression };
+    task(reader, node, topic, code(name.into()), fields(java.place.element)).map(external)
 }
 
 /// `kind` is the `camunda:type` of a mail or shell task.
 pub(super) fn built_in(reader: &mut Reader, node: Element, kind: Text) -> Option<NodeKind> {
-    task(reader, node, kind, format_args!("{} tasks", kind.value), fields(kind.place.element)).map(external)
+    task(reader, node, kind, Foreign::BuiltIn(kind.value.into()), fields(kind.place.element)).map(external)
 }
 
 pub(super) fn bean(
@@ -36,7 +36,7 @@ pub(super) fn bean(
     let BeanCall { bean, method, .. } = call;
     let topic = format!("{bean}.{method}");
     let details = [("expression".into(), expression.name())].into_iter().chain(result_variable(settings));
-    let code = format_args!("the Java bean `{bean}`");
+    let code = Foreign::Bean((*bean).into());
     let mut task = task(reader, node, Text { value: &topic, ..expression }, code, details)?;
     if !call.passes_engine_object {
         // As in Camunda, a variable hides a bean of its name. No value has this method, so the call then fails.
@@ -61,7 +61,7 @@ pub(super) fn connector(reader: &mut Reader, node: Element, connector: Element) 
     match id.as_str() {
         "" => reader.error(connector, "a connector needs a <camunda:connectorId>"),
         "http-connector" => reader.not_yet(connector, "the `http-connector`"),
-        id => return task(reader, node, connector.holding(id), format_args!("the connector `{id}`"), []).map(external),
+        id => return task(reader, node, connector.holding(id), Foreign::Connector(id.into()), []).map(external),
     }
     None
 }
@@ -76,15 +76,13 @@ fn task(
     reader: &mut Reader,
     node: Element,
     topic: Text,
-    code: impl Display,
+    code: Foreign,
     details: impl IntoIterator<Item = (Name, Name)>,
 ) -> Option<ExternalTask> {
     let name = reader.short(topic)?.value;
     let effect = "It is now a wait state: a caller gets its reply before a worker has done the work";
-    reader.warning(
-        topic,
-        format!("Paraf cannot run {code}, so this is an external task on the topic `{name}`. {effect}"),
-    );
+    let message = format!("Paraf cannot run {code}, so this is an external task on the topic `{name}`. {effect}");
+    reader.warning_of(DiagnosticKind::StandIn { topic: name.into(), replaces: Box::new(code) }, topic, message);
     let mut properties: Vec<_> = details.into_iter().chain(service::properties(node)).collect();
     let mut names = HashSet::new();
     properties.retain(|(name, _)| names.insert(name.clone()));

@@ -173,7 +173,8 @@ fn syntax_fault(text: &str, error: &ScanError) -> Fault {
         return too_deep(offset);
     }
     // Text pasted from a web page looks right, and the parser stumbles up to a line later.
-    let mut recent_lines = text.get(..offset).unwrap_or_default().rsplit('\n').take(2);
+    let line_end = text.get(offset..).and_then(|rest| rest.find('\n')).map_or(text.len(), |end| offset + end);
+    let mut recent_lines = text[..line_end].rsplit('\n').take(2);
     let has_nbsp = recent_lines.any(|line| line.contains('\u{a0}'));
     let hint =
         if has_nbsp { "; replace the no-break space on this line or the one above with a plain space" } else { "" };

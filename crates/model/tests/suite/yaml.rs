@@ -44,6 +44,7 @@ fn faults() {
         ("{\"a\": 1,\n\"a\": 2}", 2, "given twice"),
         ("a: 1\n---\nb: 2", 3, "a second document"),
         ("a:\n\tb: 1", 2, "tab"),
+        ("a: 1\nb:\u{a0}2\nc: 3", 2, "no-break space"),
         ("a: 1\nb: c: d", 2, "not valid YAML or JSON"),
         ("a: 1\nguard: !document.urgent", 2, "put text that starts with ! in quotes"),
         ("a: 1\nguard: ! document.urgent", 2, "put text that starts with ! in quotes"),

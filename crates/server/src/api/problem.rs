@@ -124,7 +124,7 @@ impl IntoResponse for Problem {
 }
 
 impl From<model::Diagnostic> for Diagnostic {
-    fn from(model::Diagnostic { severity, file, line, column, element, message }: model::Diagnostic) -> Self {
+    fn from(model::Diagnostic { severity, file, line, column, element, message, .. }: model::Diagnostic) -> Self {
         let severity = match severity {
             model::Severity::Error => Severity::Error,
             model::Severity::Warning => Severity::Warning,
