@@ -2,6 +2,7 @@
 
 mod bench;
 mod load;
+mod loops;
 mod peer;
 mod programs;
 mod report;
@@ -14,6 +15,8 @@ use clap::Parser;
 enum Task {
     /// Measure Camunda 7 and Paraf, one at a time, and print a Markdown table
     Bench(bench::Options),
+    /// Compare the cost of a step in small and large loops
+    Loops,
     /// Start Camunda 7 on a throwaway PostgreSQL, print its address and wait
     Peer,
 }
@@ -21,6 +24,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Loops => loops::run(),
         Task::Peer => peer::serve(),
     }
 }

@@ -103,6 +103,40 @@ fn fifty_writers_on_one_instance_all_succeed() {
     assert_consistent(&pair.database);
 }
 
+/// As branches of a gateway, which lie in the instance's record, and as items of a loop, which lie beside it.
+#[test]
+fn fifty_branches_that_finish_at_once_join_once() {
+    let pair = Pair::start();
+    let flow = |from: &str, to: &str| format!("<sequenceFlow id='{from}-{to}' sourceRef='{from}' targetRef='{to}'/>");
+    let branch =
+        |n| format!("<userTask id='t{n}'/>{}{}", flow("fork", &format!("t{n}")), flow(&format!("t{n}"), "join"));
+    let gateways = format!(
+        "<parallelGateway id='fork'/><parallelGateway id='join'/>{}{}",
+        flow("start", "fork"),
+        (0..50).map(branch).collect::<String>()
+    );
+    let items = "<userTask id='join'><multiInstanceLoopCharacteristics><loopCardinality>50</loopCardinality>\
+                 </multiInstanceLoopCharacteristics></userTask>"
+        .to_owned()
+        + &flow("start", "join");
+    for branches in [gateways, items] {
+        let model = format!(
+            "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' targetNamespace='tests'>\
+             <process id='relay' isExecutable='true'><startEvent id='start'/>{branches}{}<userTask id='joined'/>\
+             </process></definitions>",
+            flow("join", "joined")
+        );
+        pair.admin(0).deploy(&[("wide.bpmn", model)]).ok();
+        let instance = pair.admin(0).post(START, json!({})).ok();
+        let tasks = pair.tasks(&instance);
+        let complete =
+            |turn: usize| pair.admin(turn).post(&format!("/engine-rest/task/{}/complete", id(&tasks[turn])), json!({}));
+        assert_eq!(winners(&race(50, complete), &[]).len(), 50);
+        assert_eq!(pair.tasks(&instance).iter().map(|task| &task["taskDefinitionKey"]).collect::<Vec<_>>(), ["joined"]);
+    }
+    assert_consistent(&pair.database);
+}
+
 #[test]
 fn a_document_gets_one_request_and_a_seat_one_claim_and_one_decision() {
     let pair = Pair::start();

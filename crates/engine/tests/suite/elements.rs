@@ -70,6 +70,21 @@ cases! {
         (Throw("inner", "a"), "outer"),
         (Throw("outer", "b"), ""),
     ],
+    a_task_that_an_uncaught_error_has_left_behind_is_never_done_twice: [
+        (Deploy(vec![start(), xml("<userTask id='work' camunda:asyncAfter='true'/>"), task("next")]), ""),
+        (Start(""), "work"),
+        (Throw("work", "a"), "work"),
+        (Throw("work", "a"), "NOT_FOUND > work"),
+        (Complete("work", ""), "work"),
+        (Advance(0), "1 >"),
+    ],
+    a_task_left_in_a_parallel_loop_ends_no_other_item: [
+        (Deploy(vec![start(), repeated("", "<loopCardinality>2</loopCardinality>"), task("next")]), ""),
+        (Start(""), "item#multiInstanceBody item item"),
+        (Throw("item", "a"), "item#multiInstanceBody item"),
+        (Complete("item", ""), "item#multiInstanceBody item"),
+        (Complete("item", ""), "next"),
+    ],
     an_escalation_that_does_not_interrupt_leaves_both_paths_running: [
         (Deploy(vec![start(), subprocess(&[throw("raise", ESCALATION), task("work")]), boundary("sub", false, ESCALATION), task("told")]), ""),
         (Start(""), "sub work told"),

@@ -50,6 +50,9 @@ impl<'a> Tx<'a> {
         self.access.require(Permission::Run)?;
         limits::name("the worker's id", worker)?;
         let (wait, task) = self.wait(id, "external task", Wait::external_task)?;
+        if self.root(id.root).runtime.is_leftover(&wait) {
+            return Err(super::tasks::activity_ended(id).into());
+        }
         let token = wait.token.expect("an external task has a token");
         self.hold(Lease { on: Leased::ExternalTask, id, holder: worker.clone() });
         let mut run = Run::new(self);

@@ -109,7 +109,7 @@ impl Command for ReadWork {
 
 fn work(tx: &Tx<'_>, id: Id, selection: &Selection) -> Decided<Option<WorkView>> {
     let found = tx.find(id.root)?.and_then(|root| {
-        let wait = root.runtime.waits.get(&id.n)?;
+        let wait = root.runtime.waits.get(&id.n).filter(|wait| !root.runtime.is_leftover(wait))?;
         Some((wait.external_task()?, wait.token?, root.runtime.instance_of(wait.token?)?.1))
     });
     let Some((task, token, instance)) = found else { return Ok(None) };

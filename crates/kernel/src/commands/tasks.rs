@@ -51,14 +51,20 @@ pub struct BpmnError {
 }
 
 impl<'a> Tx<'a> {
-    /// Takes up a plain task that the caller holds or may take, and sets what they sent.
-    fn work_on<'t>(&'t mut self, task: Id, variables: &Variables) -> Decided<(Run<'t, 'a>, At<'a>)> {
-        let (token, task) = self.own_task(task)?;
+    /// Takes up a plain task that the caller holds or may take, and sets what they sent. Gives its activity, unless
+    /// that has ended.
+    fn work_on<'t>(&'t mut self, id: Id, variables: &Variables) -> Decided<(Run<'t, 'a>, Option<At<'a>>)> {
+        let (token, task) = self.own_task(id)?;
         self.access.require_hold_on(&task)?;
-        let mut run = Run::new(self);
+        let runtime = &self.root(id.root).runtime;
+        let leftover = Some(&runtime.waits[&id.n]).filter(|wait| runtime.is_leftover(wait));
+        if let Some(successor) = leftover.and_then(|wait| runtime.successor_of(wait)) {
+            return self.work_on(id.root.with(successor), variables);
+        }
+        let (running, mut run) = (leftover.is_none(), Run::new(self));
         let at = run.at(token)?;
         run.set_all(at, variables)?;
-        Ok((run, at))
+        Ok((run, running.then_some(at)))
     }
 
     /// An open task, with its token.
@@ -180,6 +186,10 @@ impl Command for CompleteTask {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Option<Variables>> {
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;
+        let Some(at) = at else {
+            run.fulfil(self.task);
+            return run.settle().map(|()| self.return_variables.then(Variables::new));
+        };
         let seen = self.return_variables.then(|| run.tx.variables(at.id, false, |_| true)).transpose()?;
         run.notify_task(at, Moment::TaskComplete)?;
         run.fulfil(self.task);
@@ -194,6 +204,7 @@ impl Command for ThrowFromTask {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;
+        let at = at.ok_or_else(|| activity_ended(self.task))?;
         match &self.thrown {
             Thrown::Error(error) => error.throw(&mut run, at)?,
             Thrown::Escalation { code } if run.escalate(at, code)? => {}
@@ -210,6 +221,10 @@ impl BpmnError {
         limits::name("the error's code", &self.code)?;
         run.throw_error(at, &self.code, self.message.clone())
     }
+}
+
+pub(super) fn activity_ended(task: Id) -> Error {
+    Code::NotFound.because(format!("a BPMN error has already ended the activity of the task {task}"))
 }
 
 fn claimed_by(holder: &str) -> Error {

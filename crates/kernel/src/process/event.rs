@@ -59,6 +59,10 @@ pub enum Event {
         n: u32,
         phase: Phase,
     },
+    WaitMoved {
+        n: u32,
+        token: u32,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

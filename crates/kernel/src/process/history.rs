@@ -81,7 +81,10 @@ impl History {
             }
             Event::InstanceStarted { n, instance } => self.activities.get_mut(&instance.caller?)?.called = Some(*n),
             Event::WaitOpened { n, wait } => self.note_task(*n, wait.token?, &wait.kind)?,
-            Event::WaitChanged { n, kind } => self.note_task(*n, self.runtime.waits.get(n)?.token?, kind)?,
+            Event::WaitChanged { n, kind } => {
+                let wait = self.runtime.waits.get(n).filter(|wait| !self.runtime.is_leftover(wait))?;
+                self.note_task(*n, wait.token?, kind)?
+            }
             Event::VariableSet { n, scope, name, value } => {
                 let (instance, _) = self.runtime.instance_of(*scope)?;
                 let created = self.variables.get(n).map_or(at, |earlier| earlier.created);

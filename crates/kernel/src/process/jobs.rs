@@ -43,7 +43,10 @@ impl<'a> Run<'_, 'a> {
         self.fulfil(job);
         self.remove(held.id, false);
         match work {
-            Work::After { flow: None } => self.end_path(outside.id),
+            Work::After { flow: None } => {
+                self.drop_leftover(outside.id, &held.node.id);
+                self.end_path(outside.id)
+            }
             Work::After { flow: Some(id) } => {
                 let flow = held
                     .graph()

@@ -108,6 +108,9 @@ impl Runtime {
             Event::WaitChanged { n, kind } => {
                 self.waits.entry(*n).and_modify(|wait| wait.kind = kind.clone());
             }
+            Event::WaitMoved { n, token } => {
+                self.take_wait(*n).into_iter().for_each(|wait| self.add_wait(*n, Wait { token: Some(*token), ..wait }));
+            }
             Event::WaitClosed { n, .. } => drop(self.take_wait(*n)),
         }
     }
@@ -237,6 +240,13 @@ impl<'de> Deserialize<'de> for Runtime {
         let called = runtime.instances.iter().filter_map(|(&n, instance)| Some((instance.caller?, n)));
         runtime.held = tokens.chain(waits).chain(called).collect();
         Ok(runtime)
+    }
+}
+
+impl Token {
+    /// Whether it stands for the body around an activity that repeats. No id in a file can hold a `#`.
+    pub fn is_body(&self) -> bool {
+        self.node.contains('#')
     }
 }
 

@@ -95,7 +95,7 @@ impl Scope<'_> {
         for &extra in &starts[1..] {
             reader.error(draft.element(extra), "a subprocess may have only one start event");
         }
-        settle_subprocess(draft, subprocess, first);
+        settle_subprocess(reader, draft, subprocess, first);
     }
 }
 
@@ -118,7 +118,7 @@ fn settle_process(reader: &mut Reader, draft: &mut Draft, starts: &[NodeIx]) {
     }
 }
 
-fn settle_subprocess(draft: &mut Draft, subprocess: NodeIx, start: NodeIx) {
+fn settle_subprocess(reader: &mut Reader, draft: &mut Draft, subprocess: NodeIx, start: NodeIx) {
     let kind = match draft.element(subprocess) {
         element if element.is_event_subprocess() => SubProcessKind::Event,
         element if element.tag() == "transaction" => SubProcessKind::Transaction,
@@ -127,9 +127,16 @@ fn settle_subprocess(draft: &mut Draft, subprocess: NodeIx, start: NodeIx) {
     draft.node(subprocess).kind = NodeKind::SubProcess { start, kind };
     if kind == SubProcessKind::Event {
         let compensates = matches!(draft.graph[start].trigger(), Some(Trigger::Compensation));
+        let waits = !matches!(draft.graph[start].trigger(), Some(Trigger::Error { .. } | Trigger::Escalation { .. }));
         let around = draft.graph[subprocess].parent;
         match around {
             Some(around) if compensates => draft.node(around).compensation = Some(subprocess),
+            Some(around) if waits && draft.element(around).is_compensation_handler() => {
+                let remedy = "put it into a subprocess inside the handler";
+                let message =
+                    format!("as in Camunda, this event never fires directly in a compensation handler; {remedy}");
+                reader.warning(draft.element(start), message);
+            }
             Some(around) => draft.node(around).event_starts.push(start),
             None => draft.graph.event_starts.push(start),
         }

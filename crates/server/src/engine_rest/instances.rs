@@ -4,10 +4,10 @@ use axum::Json;
 use axum::http::{HeaderMap, StatusCode, header};
 use paraf_engine::catalog::{Definition, DefinitionInfo};
 use paraf_engine::commands::{CancelInstance, DefinitionRef, InstanceView, Signal, StartProcess};
-use paraf_engine::process::{Phase, Skip, Token};
+use paraf_engine::process::Skip;
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Order;
-use paraf_engine::{Condition, Error, Found, Id, Name, Query};
+use paraf_engine::{Condition, Id, Name};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -95,47 +95,6 @@ pub(super) async fn cancel(Signed(session): Signed, At(id): At, mut parameters: 
     match cancel.await {
         Err(error) if must_exist || error.code != paraf_engine::Code::NotFound => Err(error.into()),
         _ => Ok(StatusCode::NO_CONTENT),
-    }
-}
-
-pub(super) async fn activity_tree(Signed(session): Signed, At(id): At) -> Answer {
-    let instance: Id = id.parse()?;
-    let tokens = session.engine.tokens(&session.caller, Query::of(Condition::id_is(instance))).await?;
-    let definition = &tokens.first().ok_or_else(|| Error::not_found(Running::NAME, id))?.definition;
-    let (definition_id, name) = (definition.info.long_id(), &definition.info.name);
-    let root = json!({
-        "id": instance, "parentActivityInstanceId": null, "activityId": definition_id, "activityName": name,
-        "name": name, "activityType": "processDefinition", "processInstanceId": instance,
-        "processDefinitionId": definition_id,
-    });
-    Ok(Json(with_children(root, instance, &tokens)))
-}
-
-fn with_children(parent: Value, scope: Id, tokens: &[Found<Token>]) -> Value {
-    let inside: Vec<_> = tokens.iter().filter(|token| token.item.scope == scope.n).collect();
-    let children = |in_transit| -> Vec<Value> {
-        let alike = inside.iter().filter(|token| (token.item.phase == Phase::InTransit) == in_transit);
-        alike.map(|token| show_token(token, &parent["id"], tokens)).collect()
-    };
-    let below = json!({
-        "childActivityInstances": children(false), "childTransitionInstances": children(true),
-        "executionIds": [scope],
-    });
-    wire::merged(parent, below)
-}
-
-fn show_token(token: &Found<Token>, parent: &Value, tokens: &[Found<Token>]) -> Value {
-    let node = token.definition.graph.node(&token.item.node);
-    let name = node.and_then(|node| node.name.as_ref());
-    let shown = json!({
-        "id": wire::activity_instance_id(&token.item.node, token.id), "parentActivityInstanceId": parent,
-        "activityId": token.item.node, "activityName": name, "name": name,
-        "activityType": node.map(|node| node.activity_type), "processInstanceId": token.instance.id(),
-        "processDefinitionId": token.definition.info.long_id(),
-    });
-    match token.item.phase {
-        Phase::InTransit => wire::merged(shown, json!({ "executionId": token.id })),
-        _ => with_children(shown, token.id, tokens),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Camunda 7's REST API. docs/engine-rest.md lists the operations that exist.
 
+mod activity_tree;
 mod deployments;
 mod error;
 mod external_tasks;
@@ -35,7 +36,7 @@ pub(crate) fn router() -> Router<Engine> {
         .route("/process-definition/key/{key}/tenant-id/{tenant}/start", post(instances::start_in_tenant))
         .merge(listed::<instances::Running>("/process-instance"))
         .route("/process-instance/{id}", get(lists::one::<instances::Running>).delete(instances::cancel))
-        .route("/process-instance/{id}/activity-instances", get(instances::activity_tree))
+        .route("/process-instance/{id}/activity-instances", get(activity_tree::read))
         .route("/process-instance/{id}/variables", get(variables::visible).post(variables::modify))
         .route("/execution", get(instances::executions))
         .route("/execution/{id}/signal", post(instances::signal))

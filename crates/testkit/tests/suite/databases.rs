@@ -24,7 +24,7 @@ async fn starts_empty_on_a_runtime(database: Database) {
 
 #[test]
 fn postgres_takes_settings_and_leaves_nothing_behind() {
-    let postgres = Postgres::start_with(&[("work_mem", "7MB")]);
+    let postgres = Postgres::start_with(&[("authentication_timeout", "1s"), ("work_mem", "7MB")]);
     let show = |name| postgres.administer(&format!("SHOW {name}"));
     assert_eq!([show("work_mem"), show("fsync"), show("synchronous_commit")], ["7MB", "on", "on"]);
     let data = show("data_directory");

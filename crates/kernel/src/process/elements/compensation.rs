@@ -35,12 +35,14 @@ impl<'a> Run<'_, 'a> {
         keeps
     }
 
-    /// Ends an item of a parallel loop. One that can be undone stays, unseen, in the body.
+    /// Ends an item of a parallel loop. One that can be undone, or has left its task, stays unseen in the body.
     pub(super) fn pass_on_compensation(&mut self, item: At<'a>, body: At<'a>) {
-        if self.undoable_in(item.id).is_empty() {
-            self.remove(item.id, false)
-        } else {
+        if !self.undoable_in(item.id).is_empty() {
             self.keep(body.to(item.node), item)
+        } else if self.runtime(item.id.root).leftovers_in(item.id.n).next().is_some() {
+            self.tx.emit(item.id.root, Event::PhaseChanged { n: item.id.n, phase: Phase::Kept { item: true } })
+        } else {
+            self.remove(item.id, false)
         }
     }
 

@@ -14,7 +14,10 @@ impl<'a> Run<'_, 'a> {
             Trigger::Error { code: caught, .. } => specificity(caught.as_ref(), code),
             _ => None,
         };
-        let Some((owner, event)) = self.find_catcher(from, wanted)? else { return self.leave_by(from, &[]) };
+        let Some((owner, event)) = self.find_catcher(from, wanted)? else {
+            self.leave_task_behind(from);
+            return self.leave_by(from, &[]);
+        };
         if let Some(Trigger::Error { code_variable, message_variable, .. }) = event.trigger() {
             code_variable.iter().try_for_each(|name| self.set(owner, name, code.clone().into()))?;
             message_variable.iter().try_for_each(|name| self.set(owner, name, text(message.as_ref())))?;

@@ -6,6 +6,7 @@ mod compensation;
 mod conditional_events;
 mod errors;
 mod gateways;
+mod leftovers;
 mod multi_instance;
 mod service_tasks;
 mod signals;

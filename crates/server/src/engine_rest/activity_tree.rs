@@ -1,0 +1,71 @@
+//! An instance's running activities as Camunda's tree.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use paraf_engine::process::{Phase, Token};
+use paraf_engine::{Condition, Error, Found, Id, Query};
+use serde_json::{Value, json};
+
+use super::error::Answer;
+use super::extract::{At, Signed};
+use super::wire;
+
+/// The tokens directly in each scope.
+type Children<'t> = BTreeMap<u32, Vec<&'t Found<Token>>>;
+
+pub(super) async fn read(Signed(session): Signed, At(id): At) -> Answer {
+    let instance: Id = id.parse()?;
+    let tokens = session.engine.tokens(&session.caller, Query::of(Condition::id_is(instance))).await?;
+    let definition = &tokens.first().ok_or_else(|| Error::not_found("running process instance", id))?.definition;
+    let (definition_id, name) = (definition.info.long_id(), &definition.info.name);
+    let root = json!({
+        "id": instance, "parentActivityInstanceId": null, "activityId": definition_id, "activityName": name,
+        "name": name, "activityType": "processDefinition", "processInstanceId": instance,
+        "processDefinitionId": definition_id,
+    });
+    Ok(Json(with_children(root, instance, &children(&tokens))))
+}
+
+/// In Camunda the subprocesses that one event undoes, side by side or inside one another, share one activity instance.
+fn children(tokens: &[Found<Token>]) -> Children<'_> {
+    let (mut children, mut shown_as, mut first_undone) = (Children::new(), BTreeMap::new(), BTreeMap::new());
+    for token in tokens {
+        let (n, shared) = (token.id.n, shown_as.get(&token.item.scope).copied());
+        let scope = shared.unwrap_or(token.item.scope);
+        if let (Phase::Undoing { thrower }, false) = (token.item.phase, token.item.is_body()) {
+            let around = shared.filter(|_| thrower.is_none());
+            let stands_in = around.unwrap_or_else(|| *first_undone.entry((scope, thrower)).or_insert(n));
+            shown_as.insert(n, stands_in);
+            if stands_in != n {
+                continue;
+            }
+        }
+        children.entry(scope).or_default().push(token);
+    }
+    children
+}
+
+fn with_children(mut parent: Value, scope: Id, children: &Children<'_>) -> Value {
+    for (field, in_transit) in [("childActivityInstances", false), ("childTransitionInstances", true)] {
+        let inside = children.get(&scope.n).into_iter().flatten();
+        let alike = inside.filter(|token| (token.item.phase == Phase::InTransit) == in_transit);
+        parent[field] = alike.map(|token| show(token, &parent["id"], children)).collect();
+    }
+    wire::merged(parent, json!({ "executionIds": [scope] }))
+}
+
+fn show(token: &Found<Token>, parent: &Value, children: &Children<'_>) -> Value {
+    let node = token.definition.graph.node(&token.item.node);
+    let name = node.and_then(|node| node.name.as_ref());
+    let shown = json!({
+        "id": wire::activity_instance_id(&token.item.node, token.id), "parentActivityInstanceId": parent,
+        "activityId": token.item.node, "activityName": name, "name": name,
+        "activityType": node.map(|node| node.activity_type), "processInstanceId": token.instance.id(),
+        "processDefinitionId": token.definition.info.long_id(),
+    });
+    match token.item.phase {
+        Phase::InTransit => wire::merged(shown, json!({ "executionId": token.id })),
+        _ => with_children(shown, token.id, children),
+    }
+}
