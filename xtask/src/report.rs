@@ -27,7 +27,7 @@ pub fn table(rows: &[Row]) -> String {
         let memory = peak_kib.map(|kib| format!("{} MiB", kib / 1024)).unwrap_or_default();
         format!("| `{workload}` | {engine} | {clients} | {rate:.0} | {ratio} | {p99_ms:.1} ms | {failed_fetches} | {memory} |\n")
     });
-    HEAD.to_owned() + &lines.collect::<String>()
+    HEAD.to_owned() + lines.collect::<String>().as_str()
 }
 
 #[cfg(test)]

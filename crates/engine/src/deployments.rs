@@ -8,7 +8,7 @@ use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
 use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, Resource, RetireDeployment};
 use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
-use paraf_model::Format;
+use paraf_model::{Format, Source};
 use paraf_store::Query;
 use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow, ResourceRow};
 
@@ -103,6 +103,19 @@ impl Engine {
         }
     }
 
+    /// The text of a definition's file, for a definition that the caller has been shown.
+    pub async fn source(&self, definition: &Definition) -> Result<String, Error> {
+        let file =
+            self.file_of(&definition.info).await?.ok_or_else(|| Error::not_found("file", &definition.info.resource))?;
+        Ok(Source::decode(&file.name, &file.content).map_err(|fault| Code::Internal.because(fault.to_string()))?.text)
+    }
+
+    async fn file_of(&self, info: &DefinitionInfo) -> Result<Option<ResourceRow>, Error> {
+        let named =
+            Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
+        Ok(self.0.store.select(named).await?.pop())
+    }
+
     /// Compiled again from its file where it is not cached. It checks nobody's permissions.
     pub(crate) async fn definition(&self, id: RootId) -> Result<Option<Arc<Definition>>, Error> {
         let load = async { self.load_definition(id).await.map_err(Some)?.ok_or(None) };
@@ -116,10 +129,12 @@ impl Engine {
         let store = &self.0.store;
         let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
         let info = DefinitionInfo::from(row);
-        let file =
-            Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
-        let Some(file) = store.select(file).await?.pop() else { return Ok(None) };
-        let format = if info.family == Family::Approval { Format::Approval } else { Format::Bpmn };
+        let Some(file) = self.file_of(&info).await? else { return Ok(None) };
+        let format = match info.family {
+            Family::Process => Format::Bpmn,
+            Family::Approval => Format::Approval,
+            Family::Decision => Format::Dmn,
+        };
         let resource = compute(move || Resource::compile(file.name, file.content.into(), Some(format))).await?;
         let graph =
             resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);

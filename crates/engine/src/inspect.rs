@@ -8,7 +8,7 @@ use paraf_expr::{Name, Time, Value};
 use paraf_kernel::access::Caller;
 use paraf_kernel::catalog::Definition;
 use paraf_kernel::commands::{ReadRuntime, ReadValues};
-use paraf_kernel::process::{ActivityRecord, History, JournalEntry, Runtime, Stored, Token};
+use paraf_kernel::process::{ActivityRecord, DecisionRecord, History, JournalEntry, Runtime, Stored, Token};
 use paraf_kernel::{Error, Id, RootId, decode};
 use paraf_store::Query;
 use paraf_store::rows::{InstanceRow, JournalRow};
@@ -94,6 +94,31 @@ impl Engine {
             kept.collect()
         });
         self.with_values(stored.await?).await
+    }
+
+    /// What business rule tasks have evaluated, each with the visit to its task.
+    pub async fn decision_history(
+        &self,
+        caller: &Caller,
+        instances: Query<InstanceRow>,
+    ) -> Result<Vec<Found<(ActivityRecord, DecisionRecord<Value>)>>, Error> {
+        let found = self.in_history(caller, instances, |History { decisions, activities, .. }| {
+            let with_task = |(n, record): (u32, DecisionRecord)| {
+                let task = activities.get(&record.token)?;
+                Some((n, task.instance, (task.clone(), record)))
+            };
+            decisions.into_iter().filter_map(with_task).collect()
+        });
+        let mut read = Vec::new();
+        for Found { id, instance, definition, item: (task, record) } in found.await? {
+            let DecisionRecord { token, definition: evaluated, decision, rules, inputs, result } = record;
+            let values =
+                self.execute(&Caller::System, ReadValues { stored: vec![(id.root, inputs), (id.root, result)] });
+            let [inputs, result] = values.await?.try_into().expect("each stored value is read");
+            let record = DecisionRecord { token, definition: evaluated, decision, rules, inputs, result };
+            read.push(Found { id, instance, definition, item: (task, record) });
+        }
+        Ok(read)
     }
 
     async fn in_runtime<T>(

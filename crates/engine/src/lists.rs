@@ -135,12 +135,12 @@ impl Listed for DeploymentRow {
     }
 }
 
-/// Those that have not been deleted. The default tenant shares its processes, and not its approval definitions.
+/// Those that have not been deleted. The default tenant shares its processes and decisions, and not its approval definitions.
 impl Listed for DefinitionRow {
     fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
         let mut scope = inspected(access, &access.tenants().with_default(), Self::tenant())?;
-        let process = Self::family().is(paraf_kernel::catalog::Family::Process.name());
-        scope.extend(within(&access.tenants(), Self::tenant()).map(|own| own.or(process)));
+        let shared = Self::family().is(paraf_kernel::catalog::Family::Approval.name()).negated();
+        scope.extend(within(&access.tenants(), Self::tenant()).map(|own| own.or(shared)));
         scope.push(Self::deployment().found_in(DeploymentRow::id(), Condition::always()));
         Ok(scope)
     }

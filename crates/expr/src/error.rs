@@ -12,6 +12,11 @@ impl SyntaxError {
     pub(crate) fn new(offset: usize, message: impl Into<String>) -> Self {
         Self { offset, message: message.into() }
     }
+
+    /// Where it is in `source`, counted in characters from 1.
+    pub fn character(&self, source: &str) -> usize {
+        source.char_indices().take_while(|&(at, _)| at < self.offset).count() + 1
+    }
 }
 
 /// An expression that has no value.

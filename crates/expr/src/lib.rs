@@ -1,10 +1,12 @@
 //! Values and the expressions that compute them.
 //!
 //! One JUEL parser serves two dialects: [`Expression`] follows Camunda 7, and [`Rule`] is strict and exact.
-//! A [`Script`] is JavaScript in a sandbox. Nothing here does I/O, and the time of day comes from the caller.
+//! A [`Script`] is JavaScript in a sandbox, and [`feel`] is the language of decisions.
+//! Nothing here does I/O, and the time of day comes from the caller.
 
 mod decimal;
 mod error;
+pub mod feel;
 mod java;
 mod json;
 mod process;

@@ -3,6 +3,7 @@
 //! A graph is never stored: it is compiled again from its file, so stored state names nodes by id.
 
 mod activities;
+mod decision;
 mod events;
 mod logic;
 
@@ -13,6 +14,7 @@ use paraf_expr::{Expression, Name};
 use serde::{Deserialize, Serialize};
 
 pub use activities::*;
+pub use decision::Decision;
 pub use events::*;
 pub use logic::*;
 
@@ -44,6 +46,8 @@ pub struct Graph {
     pub has_conditions: bool,
     /// Present where the graph came from an approval definition.
     pub approval: Option<Approval>,
+    /// Present where it stands for a DMN decision, and then it has no nodes.
+    pub decision: Option<Decision>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +119,7 @@ pub enum NodeKind {
     /// activity's flows and boundary events.
     MultiInstance(Box<MultiInstance>),
     Call(Box<Call>),
+    Decision(Box<DecisionTask>),
     ExclusiveGateway,
     ParallelGateway,
     InclusiveGateway,

@@ -1,11 +1,13 @@
-//! Reads BPMN and approval files into one checked graph.
+//! Reads BPMN, DMN and approval files into one checked graph.
 
 pub mod approval;
 mod bpmn;
 mod diagnostic;
+mod dmn;
 mod graph;
 mod source;
 pub mod timer;
+mod xml;
 pub mod yaml;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind, Foreign, Obstacle, Severity};
@@ -17,6 +19,7 @@ pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
     let (graphs, diagnostics) = match (Source::decode(file, bytes), format) {
         (Err(diagnostic), _) => (Vec::new(), vec![diagnostic]),
         (Ok(source), Format::Bpmn) => bpmn::read(&source),
+        (Ok(source), Format::Dmn) => dmn::read(&source),
         (Ok(source), Format::Approval) => {
             let (graph, diagnostics) = approval::read(&source);
             (graph.into_iter().collect(), diagnostics)
@@ -49,6 +52,7 @@ impl Compiled {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Bpmn,
+    Dmn,
     Approval,
 }
 
@@ -59,6 +63,8 @@ impl Format {
         let ends_with = |endings: &[&str]| endings.iter().any(|ending| file.ends_with(ending));
         if ends_with(&[".bpmn", ".bpmn20.xml"]) {
             Some(Format::Bpmn)
+        } else if ends_with(&[".dmn", ".dmn11.xml"]) {
+            Some(Format::Dmn)
         } else {
             ends_with(&[".yaml", ".yml", ".json"]).then_some(Format::Approval)
         }

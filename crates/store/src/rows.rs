@@ -137,7 +137,10 @@ impl From<DefinitionInfo> for DefinitionRow {
 impl From<DefinitionRow> for DefinitionInfo {
     fn from(row: DefinitionRow) -> Self {
         let DefinitionRow { id, deployment, version, tenant, family, key, name, resource, checksum } = row;
-        let family = if family == Family::Approval.name() { Family::Approval } else { Family::Process };
+        let family = [Family::Approval, Family::Decision]
+            .into_iter()
+            .find(|known| family == known.name())
+            .unwrap_or(Family::Process);
         Self { id, tenant, family, key, version, name, deployment, resource, checksum }
     }
 }

@@ -83,7 +83,9 @@ impl Inventory {
         }
         let bytes = files::read(path)?;
         let format = format.with_context(|| {
-            format!("{name}: unknown format; expected a name that ends in .bpmn, .bpmn20.xml, .yaml, .yml or .json")
+            format!(
+                "{name}: unknown format; expected a name that ends in .bpmn, .bpmn20.xml, .dmn, .yaml, .yml or .json"
+            )
         })?;
         let source = Source::decode(&name, &bytes).ok();
         match (format == Format::Approval).then(|| other_kind(path, source.as_ref(), &bytes, origin)).flatten() {

@@ -35,7 +35,7 @@ pub fn run(paths: &[PathBuf], json: bool) -> Result<ExitCode> {
         text::left_out(&mut out, &inventory)?;
     }
     out.flush()?;
-    ensure!(report.checked + report.errors > 0, "found no BPMN model or approval definition to check");
+    ensure!(report.checked + report.errors > 0, "found no BPMN or DMN model or approval definition to check");
     if !json {
         let (files, warnings) = (counted(report.checked, "file"), counted(report.warnings, "warning"));
         writeln!(out, "{files} checked: {}, {warnings}", counted(report.errors, "error"))?;

@@ -126,7 +126,8 @@ impl<'a> Report<'a> {
                 NodeKind::ExternalTask(task) if !new_waits.contains(node.id.as_str()) => {
                     self.existing_topics.entry(task.topic.source().into()).or_default().push(place(&node.id));
                 }
-                NodeKind::Call(call) => self.add_call(Format::Bpmn, &call.process, place(&node.id), defined),
+                NodeKind::Call(call) => self.add_call(Format::Bpmn, &call.process.key, place(&node.id), defined),
+                NodeKind::Decision(task) => self.add_call(Format::Dmn, &task.decision.key, place(&node.id), defined),
                 _ => {}
             }
         }

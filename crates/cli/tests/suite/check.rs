@@ -6,7 +6,7 @@ use crate::program::{Folder, assert_says, example, exits_with};
 fn the_examples_are_clean() {
     let folder = Folder::with(&[]);
     let output = exits_with(0, folder.paraf(&["check"]).arg(paraf_testkit::workspace_root().join("examples")));
-    assert_says(&output, &["3 files checked: 0 errors, 0 warnings\n", "org.yaml: a directory file"]);
+    assert_says(&output, &["5 files checked: 0 errors, 0 warnings\n", "org.yaml: a directory file"]);
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn what_cannot_be_checked_is_an_error() {
         ("missing.bpmn", "cannot read missing.bpmn"),
         ("notes.txt", "unknown format"),
         ("other.json", "other.json:1:1"),
-        (".", "found no BPMN model"),
+        (".", "found no BPMN or DMN model"),
     ] {
         assert_says(&exits_with(1, &mut folder.paraf(&["check", path])), &[message]);
     }

@@ -76,7 +76,7 @@ pub async fn play(database: Database, steps: Vec<Step>) {
             Ok(reply) => (reply, String::new()),
             Err(error) => (Some(error.code.to_string()), error.message),
         };
-        let seen = reply.map(|reply| reply + " > ").unwrap_or_default() + &player.world.waiting().await;
+        let seen = reply.map(|reply| reply + " > ").unwrap_or_default() + player.world.waiting().await.as_str();
         assert_eq!(seen.trim(), expected, "{label} {cause}");
     }
     player.world.verify().await;

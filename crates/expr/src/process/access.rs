@@ -40,6 +40,9 @@ impl Evaluator<'_> {
         if let Operand::Value(value, origin) = &base {
             let member = match value {
                 Value::Null => None,
+                Value::List(_) if key.as_str().is_some_and(|key| key.starts_with(char::is_alphabetic)) => {
+                    return self.getter(&base, key);
+                }
                 Value::List(items) => usize::try_from(coerce::long(key)?).ok().and_then(|index| items.get(index)),
                 Value::Map(entries) => methods::entry(entries, key),
                 _ => return self.getter(&base, key),

@@ -1,6 +1,7 @@
-//! Both dialects and JavaScript, as tables of `expression => expected`.
+//! Both dialects, FEEL and JavaScript, as tables of `expression => expected`.
 
 mod decimals;
+mod feel;
 mod process;
 mod rules;
 mod scripts;

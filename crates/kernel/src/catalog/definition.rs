@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use paraf_expr::{Name, Time};
-use paraf_model::{Graph, Node};
+use paraf_model::{Decision, Graph, Node};
 use serde::{Deserialize, Serialize};
 
 use crate::chain::Digest;
@@ -35,6 +35,7 @@ pub struct DefinitionInfo {
 pub enum Family {
     Process,
     Approval,
+    Decision,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +72,10 @@ impl Definition {
         let lost = || Code::Internal.because(format!("the definition '{}' has no element '{id}'", self.info.key));
         self.graph.node(id).ok_or_else(lost)
     }
+
+    pub fn decision(&self) -> Result<&Decision, Error> {
+        self.graph.decision.as_ref().ok_or_else(|| Error::not_found("decision definition", &self.info.key))
+    }
 }
 
 impl DefinitionInfo {
@@ -84,13 +89,18 @@ impl DefinitionInfo {
 
 impl Family {
     pub fn of(graph: &Graph) -> Self {
-        if graph.approval.is_some() { Self::Approval } else { Self::Process }
+        match (&graph.approval, &graph.decision) {
+            (Some(_), _) => Self::Approval,
+            (_, Some(_)) => Self::Decision,
+            _ => Self::Process,
+        }
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Process => "process",
             Self::Approval => "approval",
+            Self::Decision => "decision",
         }
     }
 }

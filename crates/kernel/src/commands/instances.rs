@@ -67,25 +67,29 @@ pub struct EraseInstance {
 }
 
 impl<'a> Tx<'a> {
-    /// A process definition that the caller may use and that has not been deleted.
     pub(super) fn process(&self, wanted: &DefinitionRef) -> Decided<&'a Definition> {
+        self.deployed(Family::Process, wanted)
+    }
+
+    /// A definition that the caller may use and that has not been deleted.
+    pub(super) fn deployed(&self, family: Family, wanted: &DefinitionRef) -> Decided<&'a Definition> {
+        let missing = |named: &dyn std::fmt::Display| Error::not_found(&format!("{} definition", family.name()), named);
         match wanted {
             DefinitionRef::Id(id) => {
                 let definition = self.definition(*id)?;
                 let DefinitionInfo { tenant, key, .. } = &definition.info;
                 let usable = tenant == DEFAULT_TENANT || self.access.reaches(tenant);
-                let series =
-                    usable.then(|| self.catalog(tenant)).transpose()?.and_then(|all| all.series(Family::Process, key));
+                let series = usable.then(|| self.catalog(tenant)).transpose()?.and_then(|all| all.series(family, key));
                 let listed =
                     series.is_some_and(|series| series.releases.iter().any(|release| release.definition == *id));
-                if listed { Ok(definition) } else { Err(Error::not_found("process definition", id).into()) }
+                if listed { Ok(definition) } else { Err(missing(id).into()) }
             }
             DefinitionRef::Key { key, tenant } => {
-                let mut latest = self.catalog(&self.access.tenant(tenant.as_ref())?)?.latest(Family::Process, key);
+                let mut latest = self.catalog(&self.access.tenant(tenant.as_ref())?)?.latest(family, key);
                 if latest.is_none() && tenant.is_none() {
-                    latest = self.catalog(DEFAULT_TENANT)?.latest(Family::Process, key);
+                    latest = self.catalog(DEFAULT_TENANT)?.latest(family, key);
                 }
-                self.definition(latest.ok_or_else(|| Error::not_found("process definition", key))?.definition)
+                self.definition(latest.ok_or_else(|| missing(key))?.definition)
             }
         }
     }

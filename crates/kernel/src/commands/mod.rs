@@ -5,6 +5,7 @@ mod credentials;
 mod decide;
 mod deploy;
 mod directory;
+mod evaluate;
 mod external_tasks;
 mod instances;
 mod jobs;
@@ -20,6 +21,7 @@ pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassw
 pub use decide::Decide;
 pub use deploy::{Deploy, Deployed, DropFiles, Resource, RetireDeployment};
 pub use directory::{MergeDirectory, Merged, UnitPatch, UserPatch};
+pub use evaluate::{EvaluateDecision, FindDecision};
 pub use external_tasks::{CompleteExternalTask, FailExternalTask, ThrowFromExternalTask};
 pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
 pub use jobs::{FailJob, RunJob, SetRetries};

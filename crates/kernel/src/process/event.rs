@@ -5,6 +5,7 @@ use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Instance, Phase, Stored, Token, Wait, WaitKind};
+use crate::RootId;
 
 /// All that one command did to one root.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +64,25 @@ pub enum Event {
         n: u32,
         token: u32,
     },
+    DecisionEvaluated {
+        n: u32,
+        evaluation: Box<DecisionRecord>,
+    },
+}
+
+/// One decision that a business rule task evaluated: its own, or one that this required.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DecisionRecord<V = Stored> {
+    pub token: u32,
+    /// The task's decision, whose file has this one.
+    pub definition: RootId,
+    pub decision: Name,
+    /// The ids of the rules that gave the result.
+    pub rules: Vec<Name>,
+    /// A map by the ids of the table's inputs.
+    pub inputs: V,
+    /// A list with a map of outputs for each row.
+    pub result: V,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use paraf_expr::{Name, Time};
 
-use super::{Event, Phase, Runtime, Stored, WaitKind};
+use super::{DecisionRecord, Event, Phase, Runtime, Stored, WaitKind};
 use crate::RootId;
 
 /// Records are keyed by their numbers, which is the order in which they began.
@@ -12,6 +12,7 @@ use crate::RootId;
 pub struct History {
     pub activities: BTreeMap<u32, ActivityRecord>,
     pub variables: BTreeMap<u32, VariableRecord>,
+    pub decisions: BTreeMap<u32, DecisionRecord>,
     /// What the journal says is running now.
     pub runtime: Runtime,
 }
@@ -95,6 +96,7 @@ impl History {
                 let variable = self.runtime.variables.get(&(*scope, name.clone()))?;
                 self.variables.get_mut(&variable.n)?.removed = true;
             }
+            Event::DecisionEvaluated { n, evaluation } => drop(self.decisions.insert(*n, (**evaluation).clone())),
             _ => {}
         }
         Some(())

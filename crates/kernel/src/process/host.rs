@@ -42,6 +42,7 @@ impl<'a> Context<'_, 'a> {
         match logic {
             Logic::Expression(expression) => self.expression(run, expression),
             Logic::Script(script) => self.evaluate(run, "the script", |scope| script.evaluate(scope)),
+            Logic::Feel(term) => self.evaluate(run, "the script", |scope| term.evaluate(scope)),
             Logic::List(items) => {
                 items.iter().map(|item| self.compute(run, item)).collect::<Decided<_>>().map(Value::List)
             }
@@ -67,12 +68,12 @@ impl<'a> Context<'_, 'a> {
         }
     }
 
-    fn evaluate(
+    pub fn evaluate<T>(
         &mut self,
         run: &mut Run<'_, 'a>,
         what: &str,
-        evaluate: impl FnOnce(&mut dyn Scope) -> Result<Value, EvalError>,
-    ) -> Decided<Value> {
+        evaluate: impl FnOnce(&mut dyn Scope) -> Result<T, EvalError>,
+    ) -> Decided<T> {
         let mut execution = Execution { run, context: self, stop: None };
         let result = evaluate(&mut execution);
         match execution.stop {

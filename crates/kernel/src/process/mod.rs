@@ -18,7 +18,7 @@ pub(crate) mod variables;
 mod wait;
 
 pub(crate) use elements::Broadcast;
-pub use event::{Ending, Event, JournalEntry};
+pub use event::{DecisionRecord, Ending, Event, JournalEntry};
 pub use history::{ActivityRecord, History, VariableRecord};
 pub(crate) use instances::Start;
 pub use run::Skip;

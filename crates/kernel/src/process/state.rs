@@ -112,6 +112,7 @@ impl Runtime {
                 self.take_wait(*n).into_iter().for_each(|wait| self.add_wait(*n, Wait { token: Some(*token), ..wait }));
             }
             Event::WaitClosed { n, .. } => drop(self.take_wait(*n)),
+            Event::DecisionEvaluated { .. } => {}
         }
     }
 

@@ -141,14 +141,21 @@ impl<'a> Run<'_, 'a> {
             return Ok(());
         }
         let n = known.unwrap_or_else(|| self.tx.next_number(root));
-        let value = if value.size() > limits::INLINE_VALUE {
-            self.tx.spend(name, &value, 1)?;
-            Stored::Large { sealed: self.tx.seal(root, &encode(&value), false), hash: variable_hash(name, &value) }
-        } else {
-            Stored::Inline(value)
-        };
+        let value = self.stored(holder, name, value)?;
         self.tx.emit(root, Event::VariableSet { n, scope, name: name.clone(), value });
         Ok(())
+    }
+
+    /// A large value is sealed in a part of its own.
+    pub(super) fn stored(&mut self, at: At<'a>, name: &str, value: Value) -> Decided<Stored> {
+        if value.size() <= limits::INLINE_VALUE {
+            return Ok(Stored::Inline(value));
+        }
+        self.tx.spend(name, &value, 1)?;
+        Ok(Stored::Large {
+            sealed: self.tx.seal(at.id.root, &encode(&value), false),
+            hash: variable_hash(name, &value),
+        })
     }
 
     pub fn unset(&mut self, at: At<'a>, name: &Name) {

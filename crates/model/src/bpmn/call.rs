@@ -3,8 +3,8 @@
 use paraf_expr::Expression;
 
 use super::reader::Reader;
-use super::xml::Element;
-use crate::{Binding, Call, Mapping, NodeKind};
+use super::xml::{Element, Text};
+use crate::{Binding, Call, Mapping, NodeKind, Target};
 
 pub(super) fn read(reader: &mut Reader, element: Element) -> Option<NodeKind> {
     if let Some(case) = element.camunda("caseRef") {
@@ -16,10 +16,9 @@ pub(super) fn read(reader: &mut Reader, element: Element) -> Option<NodeKind> {
         reader.not_yet(java, format_args!("variable mappings in Java (`camunda:{}`)", java.label));
     }
     let process = reader.required(element, "calledElement");
-    let (process, binding) = (reader.expression(process), binding(reader, element));
-    let tenant = reader.expression(element.camunda("calledElementTenantId"));
+    let process = target(reader, element, "calledElement", process);
     let (inputs, outputs) = (mappings(reader, element, "in"), mappings(reader, element, "out"));
-    Some(NodeKind::Call(Box::new(Call { process: process?, binding: binding?, tenant, inputs, outputs })))
+    Some(NodeKind::Call(Box::new(Call { process: process?, inputs, outputs })))
 }
 
 /// `direction` is `in` or `out`.
@@ -27,10 +26,18 @@ pub(super) fn mappings(reader: &mut Reader, element: Element, direction: &str) -
     element.extensions(direction).filter_map(|child| mapping(reader, child)).collect()
 }
 
-fn binding(reader: &mut Reader, element: Element) -> Option<Binding> {
-    let Some(binding) = element.camunda("calledElementBinding") else { return Some(Binding::Latest) };
-    let mut detail = |name| -> Option<Expression> {
-        let text = element.camunda(name);
+/// `prefix` is how the names of the attributes begin that say which version of `key` is meant.
+pub(super) fn target(reader: &mut Reader, element: Element, prefix: &str, key: Option<Text>) -> Option<Target> {
+    let (key, binding) = (reader.expression(key), binding(reader, element, prefix));
+    let tenant = reader.expression(element.camunda(&format!("{prefix}TenantId")));
+    Some(Target { key: key?, binding: binding?, tenant })
+}
+
+fn binding(reader: &mut Reader, element: Element, prefix: &str) -> Option<Binding> {
+    let Some(binding) = element.camunda(&format!("{prefix}Binding")) else { return Some(Binding::Latest) };
+    let mut detail = |suffix| -> Option<Expression> {
+        let name = format!("{prefix}{suffix}");
+        let text = element.camunda(&name);
         if text.is_none() {
             reader.error(binding, format!("the binding `{}` needs a `camunda:{name}`", binding.value));
         }
@@ -39,8 +46,8 @@ fn binding(reader: &mut Reader, element: Element) -> Option<Binding> {
     match binding.value {
         "latest" => Some(Binding::Latest),
         "deployment" => Some(Binding::Deployment),
-        "version" => detail("calledElementVersion").map(Binding::Version),
-        "versionTag" => detail("calledElementVersionTag").map(Binding::VersionTag),
+        "version" => detail("Version").map(Binding::Version),
+        "versionTag" => detail("VersionTag").map(Binding::VersionTag),
         other => {
             let known = "`latest`, `deployment`, `version` or `versionTag`";
             reader.warning(binding, format!("the binding `{other}` is read as `latest`; expected {known}"));

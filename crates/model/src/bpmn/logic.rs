@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use paraf_expr::Script;
+use paraf_expr::feel::{EXTERNAL_FUNCTION, Term, Vocabulary};
 
 use super::reader::Reader;
 use super::xml::{Element, Place, Text};
@@ -19,6 +20,7 @@ pub(super) struct ScriptText<'a> {
 pub(super) enum Language {
     Juel,
     JavaScript,
+    Feel,
 }
 
 impl ScriptText<'_> {
@@ -28,6 +30,7 @@ impl ScriptText<'_> {
             _ if self.resource.is_some() => None,
             "juel" => Some(Language::Juel),
             "javascript" | "js" | "ecmascript" => Some(Language::JavaScript),
+            "feel" => Some(Language::Feel),
             _ => None,
         }
     }
@@ -44,21 +47,29 @@ impl ScriptText<'_> {
         if self.runs_as() == Some(Language::JavaScript) {
             super::java_api::check_script(reader, source);
         }
-        Some(match self.runs_as() {
-            Some(Language::Juel) => expression(reader, source)?,
-            // Camunda compiles a script only when it is reached, so a broken one deploys.
-            Some(Language::JavaScript) => Script::compile(source.value).map(Logic::Script).unwrap_or_else(|error| {
-                let line = source.value.bytes().take(error.offset).filter(|&byte| byte == b'\n').count() + 1;
-                let fault = format_args!("the script is broken at its line {line} ({})", error.message);
-                unavailable(
-                    reader,
-                    Obstacle::BrokenScript,
-                    source,
-                    format_args!("{fault}, so reaching it is an error; correct it"),
-                )
-            }),
-            None => foreign(reader, Obstacle::ForeignScript, source, self.foreignness()),
-        })
+        let compiled = match self.runs_as() {
+            Some(Language::Juel) => return expression(reader, source),
+            Some(Language::JavaScript) => Script::compile(source.value).map(Logic::Script),
+            Some(Language::Feel) => {
+                Term::parse(source.value, &Vocabulary::default()).map(|term| Logic::Feel(term.into()))
+            }
+            None => return Some(foreign(reader, Obstacle::ForeignScript, source, self.foreignness())),
+        };
+        if compiled.as_ref().is_err_and(|error| error.message == EXTERNAL_FUNCTION) {
+            reader.error(source, EXTERNAL_FUNCTION);
+            return None;
+        }
+        // Camunda compiles a script only when it is reached, so a broken one deploys.
+        Some(compiled.unwrap_or_else(|error| {
+            let line = source.value.bytes().take(error.offset).filter(|&byte| byte == b'\n').count() + 1;
+            let fault = format_args!("the script is broken at its line {line} ({})", error.message);
+            unavailable(
+                reader,
+                Obstacle::BrokenScript,
+                source,
+                format_args!("{fault}, so reaching it is an error; correct it"),
+            )
+        }))
     }
 }
 

@@ -4,6 +4,7 @@ mod bean;
 mod boundary;
 mod call;
 mod compensation;
+mod decision;
 mod definitions;
 mod draft;
 mod event;
@@ -31,7 +32,7 @@ use reader::Reader;
 
 /// One graph for each executable process. The graphs are incomplete where an error is reported.
 pub(crate) fn read(source: &Source) -> (Vec<Graph>, Vec<Diagnostic>) {
-    match xml::parse(source) {
+    match crate::xml::parse(source) {
         Ok(document) => {
             let mut reader = Reader::new(source);
             let graphs = definitions::read(&mut reader, xml::Element::root(&document));

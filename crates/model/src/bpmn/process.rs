@@ -48,10 +48,5 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
 }
 
 fn history_days(reader: &mut Reader, text: Text) -> Option<u32> {
-    let value = text.value.trim();
-    let days = value.strip_prefix('P').and_then(|days| days.strip_suffix('D')).unwrap_or(value).parse().ok();
-    if days.is_none() {
-        reader.error(text, "`historyTimeToLive` must be a number of days, such as `30` or `P30D`");
-    }
-    days
+    crate::xml::history_days(text.value.trim()).map_err(|fault| reader.error(text, fault)).ok()
 }

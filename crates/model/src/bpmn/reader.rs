@@ -7,10 +7,8 @@ use paraf_expr::{Expression, Name};
 
 use super::bean::Beans;
 use super::xml::{Element, Place, Text};
+use crate::xml::{MAX_NAME_CHARS, is_short};
 use crate::{Diagnostic, DiagnosticKind, Obstacle, Severity, Source};
-
-/// The limit on ids, topics, codes, and the names of messages and signals.
-const MAX_NAME_CHARS: usize = 255;
 
 pub(super) struct Reader<'a> {
     source: &'a Source,
@@ -115,7 +113,7 @@ impl<'a> Reader<'a> {
     pub fn parse(&mut self, text: Text) -> Option<Expression> {
         Expression::parse(text.value)
             .map_err(|error| {
-                let character = text.value.char_indices().take_while(|&(at, _)| at < error.offset).count() + 1;
+                let character = error.character(text.value);
                 let (label, cause) = (text.label, error.message);
                 self.error(text, format!("the expression in `{label}` is broken at character {character}: {cause}"));
             })
@@ -131,8 +129,4 @@ impl<'a> Reader<'a> {
         }
         Some(priority)
     }
-}
-
-fn is_short(text: &str) -> bool {
-    text.chars().nth(MAX_NAME_CHARS).is_none()
 }

@@ -9,9 +9,8 @@ use super::{stand_in, trigger};
 use crate::{ErrorRule, ExternalTask, Logic, NodeKind};
 
 pub(super) fn task(reader: &mut Reader, task: Element) -> Option<NodeKind> {
-    if let Some(decision) = task.camunda("decisionRef") {
-        reader.not_yet(decision, "DMN decisions (`camunda:decisionRef`)");
-        return None;
+    if let Some(key) = task.camunda("decisionRef").filter(|_| task.tag() == "businessRuleTask") {
+        return super::decision::read(reader, task, key);
     }
     let kind = implementation(reader, task, task)?;
     if matches!(kind, NodeKind::PassThrough) {
@@ -32,7 +31,7 @@ pub(super) fn script_task(reader: &mut Reader, task: Element) -> Option<NodeKind
     let script = ScriptText { language, source: child.unwrap_or(task).holding(&content), resource };
     match script.runs_as() {
         Some(Language::Juel) => expression_task(reader, task, task, script.source),
-        Some(Language::JavaScript) => Some(compute(script.compile(reader)?, task)),
+        Some(Language::JavaScript | Language::Feel) => Some(compute(script.compile(reader)?, task)),
         None => stand_in::script(reader, task, &script),
     }
 }

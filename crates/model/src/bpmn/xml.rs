@@ -1,9 +1,7 @@
 //! XML as the BPMN reader sees it: elements of BPMN's namespace, and Camunda's extensions under any of their names.
 
-use paraf_expr::{Name, check_xml_breadth};
-use roxmltree::{Document, Error, Node};
-
-use crate::{Diagnostic, Source};
+use paraf_expr::Name;
+use roxmltree::{Document, Node};
 
 pub(super) const BPMN: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
 
@@ -15,42 +13,6 @@ const CAMUNDA: [&str; 4] = [
 ];
 
 const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
-const MAX_DEPTH: usize = 256;
-
-pub(super) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
-    check_xml_breadth(&source.text).map_err(|error| source.error(error.offset, None, error.message))?;
-    let document = Document::parse(&source.text).map_err(|error| malformed(source, &error))?;
-    let mut open_until = Vec::new();
-    for element in document.descendants().filter(Node::is_element) {
-        let range = element.range();
-        while open_until.pop_if(|end| *end <= range.start).is_some() {}
-        open_until.push(range.end);
-        if open_until.len() > MAX_DEPTH {
-            return Err(source.error(range.start, None, format!("elements are nested more than {MAX_DEPTH} deep")));
-        }
-    }
-    Ok(document)
-}
-
-fn malformed(source: &Source, error: &Error) -> Diagnostic {
-    let text = &source.text;
-    match error {
-        Error::DtdDetected => {
-            let offset = text.find("<!DOCTYPE").unwrap_or(0);
-            source.error(offset, None, "a BPMN file may not have a DTD; remove the <!DOCTYPE>")
-        }
-        Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
-            source.error(text.trim_end().len(), None, "the XML ends too early; the file may have been cut short")
-        }
-        Error::NoRootNode => source.error(0, None, "the file has no XML element; expected <definitions>"),
-        _ => {
-            let position = error.pos();
-            let cause = error.to_string().replace(&format!(" at {position}"), "");
-            source.error(source.offset(position.row, position.col), None, format!("the XML is broken: {cause}"))
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Element<'a>(Node<'a, 'a>);
@@ -190,8 +152,7 @@ impl<'a> Element<'a> {
 
     /// The trimmed text inside, read across any comments.
     pub fn content(self) -> String {
-        let content: String = self.0.children().filter(Node::is_text).filter_map(|text| text.text()).collect();
-        content.trim().to_owned()
+        crate::xml::content(self.0)
     }
 
     /// Marks `value` as coming from inside this element.

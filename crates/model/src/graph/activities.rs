@@ -1,5 +1,6 @@
 //! What is particular to each kind of activity.
 
+use paraf_expr::feel::ResultMapper;
 use paraf_expr::{Expression, Name};
 
 use super::{Listener, Logic, NodeIx};
@@ -61,11 +62,24 @@ pub struct MultiInstance {
 
 #[derive(Debug)]
 pub struct Call {
-    pub process: Expression,
-    pub binding: Binding,
-    pub tenant: Option<Expression>,
+    pub process: Target,
     pub inputs: Vec<Mapping>,
     pub outputs: Vec<Mapping>,
+}
+
+#[derive(Debug)]
+pub struct DecisionTask {
+    pub decision: Target,
+    pub result_variable: Option<Name>,
+    pub mapper: ResultMapper,
+}
+
+/// A version of a process or decision that a task names.
+#[derive(Debug)]
+pub struct Target {
+    pub key: Expression,
+    pub binding: Binding,
+    pub tenant: Option<Expression>,
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ use paraf_expr::{Expression, Name, Script};
 pub enum Logic {
     Expression(Expression),
     Script(Script),
+    Feel(Box<paraf_expr::feel::Term>),
     List(Vec<Logic>),
     Map(Vec<(Expression, Logic)>),
     /// A parameter without a value.

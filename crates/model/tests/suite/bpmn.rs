@@ -38,7 +38,8 @@ fn user_tasks_are_read_under_each_namespace() {
              </resourceAssignmentExpression></{tag}>"
         )
     };
-    let performers = performer("humanPerformer", "ann") + &performer("potentialOwner", "user(bo), group( hr ), it");
+    let performers =
+        performer("humanPerformer", "ann") + performer("potentialOwner", "user(bo), group( hr ), it").as_str();
     let cases = [
         (
             r#"name='Check ${n}' c:assignee='' c:candidateUsers='ann, ${a ? "b},c" : d},' c:priority='5'"#,
@@ -100,7 +101,7 @@ fn a_message_start_is_initial_only_when_it_is_alone() {
         graph.initial.map(|node| graph[node].id.to_string())
     };
     assert_eq!(initial(start("m")).as_deref(), Some("by_m"));
-    assert_eq!(initial(start("m") + &start("twin")), None);
+    assert_eq!(initial(start("m") + start("twin").as_str()), None);
     assert_eq!(initial(start("m") + "<startEvent id='s'/>").as_deref(), Some("s"));
 }
 
@@ -111,7 +112,7 @@ fn subprocesses_and_parameters_nest_as_deep_as_the_xml_may() {
     let levels = std::iter::successors(nested.node("s249"), |node| Some(&nested[node.parent?]));
     assert_eq!(levels.count(), 251);
 
-    let lists = "<c:list>".repeat(250) + &"</c:list>".repeat(250);
+    let lists = "<c:list>".repeat(250) + "</c:list>".repeat(250).as_str();
     let mapping = format!("<c:inputOutput><c:inputParameter name='a'>{lists}</c:inputParameter></c:inputOutput>");
     let body = format!("<startEvent id='s'/><task id='t'><extensionElements>{mapping}</extensionElements></task>");
     assert_eq!(graph(&file(&body)).node("t").unwrap().inputs.len(), 1);

@@ -86,9 +86,12 @@ fn faulty_elements() {
         ("<receiveTask id='x' messageRef='y'/>", "Error x: `messageRef` names `y`"),
         ("<receiveTask id='x' messageRef='nameless'/>", "Error x: the message `nameless` needs a name"),
         (&on_message("x", "y", "m"), "Error x: `attachedToRef` names `y`"),
-        (&(on_message("x", "t", "m") + &on_message("y", "t", "twin")), "Error y: `t` already waits for a message"),
         (
-            &("<receiveTask id='r' messageRef='m'/>".to_owned() + &on_message("x", "r", "m")),
+            &(on_message("x", "t", "m") + on_message("y", "t", "twin").as_str()),
+            "Error y: `t` already waits for a message",
+        ),
+        (
+            &("<receiveTask id='r' messageRef='m'/>".to_owned() + on_message("x", "r", "m").as_str()),
             "Error x: `r` already waits",
         ),
         (
@@ -112,12 +115,16 @@ fn flows_out_of_gateways() {
         ("", String::new(), &["Error g: an exclusive gateway needs a flow"]),
         ("", plain("a"), &[]),
         ("", guarded("a"), &["Error a: the only flow"]),
-        ("", guarded("a") + &plain("b"), &["Warning b: this flow out of an exclusive gateway has no condition"]),
-        ("", plain("a") + &plain("b"), &["Error a: a flow out of", "Error b: a flow out of"]),
-        ("", guarded("a") + &flow("b", Some("true")), &["Warning b: this condition is plain text"]),
-        ("default='b'", guarded("a") + &plain("b"), &[]),
-        ("default='b'", guarded("a") + &guarded("b"), &["Error b: the default flow"]),
-        ("default='b'", plain("a") + &plain("b"), &["Error a: a flow out of"]),
+        (
+            "",
+            guarded("a") + plain("b").as_str(),
+            &["Warning b: this flow out of an exclusive gateway has no condition"],
+        ),
+        ("", plain("a") + plain("b").as_str(), &["Error a: a flow out of", "Error b: a flow out of"]),
+        ("", guarded("a") + flow("b", Some("true")).as_str(), &["Warning b: this condition is plain text"]),
+        ("default='b'", guarded("a") + plain("b").as_str(), &[]),
+        ("default='b'", guarded("a") + guarded("b").as_str(), &["Error b: the default flow"]),
+        ("default='b'", plain("a") + plain("b").as_str(), &["Error a: a flow out of"]),
     ];
     for (attributes, flows, expected) in cases {
         check(&format!("<exclusiveGateway id='g' {attributes}/>{flows}"), expected);
@@ -128,7 +135,7 @@ fn flows_out_of_gateways() {
 #[test]
 fn faulty_files() {
     let good = file("<startEvent id='s'/>");
-    let deep = "<a>".repeat(100_000) + &"</a>".repeat(100_000);
+    let deep = "<a>".repeat(100_000) + "</a>".repeat(100_000).as_str();
     let wide =
         |name, count| file(&format!("<a {}/>", (0..count).map(|n| format!("{name}{n} = '>' ")).collect::<String>()));
     let cases = [
@@ -138,7 +145,7 @@ fn faulty_files() {
         ("<html/>", "Error -: this is not a BPMN 2.0 file"),
         (&good[..good.len() - 14], "Error -: the XML ends too early"),
         (&file("<task id='a'></userTask>"), "Error -: the XML is broken: expected 'task' tag, not 'userTask'"),
-        (&format!("<!DOCTYPE a [<!ENTITY b 'c'>]>{good}"), "Error -: a BPMN file may not have a DTD"),
+        (&format!("<!DOCTYPE a [<!ENTITY b 'c'>]>{good}"), "Error -: a model may not have a DTD"),
         (&file(&deep), "Error -: elements are nested more than 256 deep"),
         (&file("<task id='t'/>"), "Error p: a process needs a <startEvent>"),
         (&file(&timer("startEvent", "timeCycle", "R/PT0S")), "Error x: this timer cannot be set"),

@@ -1,7 +1,9 @@
 //! Runs the tables of BPMN fragments. In a table, a case is some lines of XML followed by `=>` lines.
 
 use paraf_expr::Expression;
-use paraf_model::{Binding, Graph, Listener, Logic, Mapping, Node, NodeIx, NodeKind, Parameter, Throw, Trigger};
+use paraf_model::{
+    Binding, Graph, Listener, Logic, Mapping, Node, NodeIx, NodeKind, Parameter, Target, Throw, Trigger,
+};
 
 use crate::bpmn::{file, graph};
 use crate::bpmn_diagnostics::check;
@@ -30,12 +32,12 @@ fn fragments_compile_to_their_nodes() {
     }
 }
 
-fn cases(table: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
+pub fn cases(table: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
     table.split("\n\n").map(|case| {
         let lines = case.lines().filter(|line| !line.starts_with('#'));
         let (expected, body): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("=> "));
         assert!(!expected.is_empty(), "{case}");
-        (body.concat(), expected.into_iter().map(|line| &line[3..]).collect())
+        (body.join("\n"), expected.into_iter().map(|line| &line[3..]).collect())
     })
 }
 
@@ -102,15 +104,14 @@ fn kind(graph: &Graph, kind: &NodeKind) -> String {
                 list("until", body.completion.iter().map(logic)),
             ],
         ),
+        NodeKind::Decision(task) => {
+            let rest = vec![text("tenant", &task.decision.tenant), Some(format!("{:?}", task.mapper))];
+            (format!("Decision({})", target(&task.decision)), rest)
+        }
         NodeKind::Call(call) => {
-            let binding = match &call.binding {
-                Binding::Version(version) => format!("Version {}", version.source()),
-                Binding::VersionTag(tag) => format!("VersionTag {}", tag.source()),
-                other => format!("{other:?}"),
-            };
             let (inputs, outputs) = (call.inputs.iter().map(mapping), call.outputs.iter().map(mapping));
-            let rest = vec![text("tenant", &call.tenant), list("gives", inputs), list("takes", outputs)];
-            (format!("Call({}, {binding})", call.process.source()), rest)
+            let rest = vec![text("tenant", &call.process.tenant), list("gives", inputs), list("takes", outputs)];
+            (format!("Call({})", target(&call.process)), rest)
         }
         other => (format!("{other:?}"), Vec::new()),
     };
@@ -137,6 +138,7 @@ fn trigger(trigger: &Trigger) -> String {
 fn logic(it: &Logic) -> String {
     match it {
         Logic::Expression(expression) => expression.source().to_owned(),
+        Logic::Feel(_) => "Feel".to_owned(),
         Logic::Script(_) => "Script".to_owned(),
         Logic::List(items) => list("List", items.iter().map(logic)).unwrap(),
         Logic::Map(entries) => {
@@ -177,4 +179,13 @@ fn list(label: &str, items: impl IntoIterator<Item = impl ToString>) -> Option<S
 
 fn words(parts: impl IntoIterator<Item = Option<String>>) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn target(target: &Target) -> String {
+    let binding = match &target.binding {
+        Binding::Version(version) => format!("Version {}", version.source()),
+        Binding::VersionTag(tag) => format!("VersionTag {}", tag.source()),
+        other => format!("{other:?}"),
+    };
+    format!("{}, {binding}", target.key.source())
 }

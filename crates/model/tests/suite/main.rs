@@ -4,6 +4,7 @@ mod approval;
 mod bpmn;
 mod bpmn_diagnostics;
 mod bpmn_tables;
+mod dmn;
 mod source;
 mod timer;
 mod yaml;

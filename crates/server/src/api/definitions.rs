@@ -49,7 +49,7 @@ struct Deployment {
 struct Definition {
     id: String,
     family: Family,
-    /// A process's id, or an approval definition's code.
+    /// A process's or decision's id, or an approval definition's code.
     key: String,
     version: u32,
     name: Option<String>,
@@ -60,9 +60,9 @@ struct Definition {
     checksum: String,
 }
 
-mirror!(#[serde(rename_all = "lowercase")] Family of catalog::Family { Process, Approval });
+mirror!(#[serde(rename_all = "lowercase")] Family of catalog::Family { Process, Approval, Decision });
 
-/// Deploy BPMN files and approval definitions, all or none
+/// Deploy BPMN and DMN files and approval definitions, all or none
 #[utoipa::path(post, path = "/deployments", tag = "definitions", params(Once),
     request_body(content = DeploymentForm, content_type = "multipart/form-data"),
     responses((status = CREATED, body = Deployment)))]
@@ -98,7 +98,7 @@ impl DeploymentForm {
 }
 
 fn model_file(name: &str, content: &[u8]) -> Answer<File> {
-    let endings = ".bpmn or .bpmn20.xml for a process, or .yaml, .yml or .json for an approval definition";
+    let endings = ".bpmn or .bpmn20.xml for a process, .dmn or .dmn11.xml for decisions, or .yaml, .yml or .json for an approval definition";
     let unknown = || Code::InvalidDefinition.because(format!("the name of the file '{name}' must end in {endings}"));
     Ok(Some(File::new(name, content)).filter(|file| file.format.is_some()).ok_or_else(unknown)?)
 }

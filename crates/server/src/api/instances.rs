@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Instance {
+pub(super) struct Instance {
     id: String,
     /// The key of its definition.
     process: String,
@@ -178,11 +178,11 @@ async fn cancel_instance(call: Call, Target(instance): Target, Body(body): Body<
     call.perform(CancelInstance { instance, reason: body.reason, skip }).await
 }
 
-fn only(id: Id) -> Query<InstanceRow> {
+pub(super) fn only(id: Id) -> Query<InstanceRow> {
     Query::of(Condition::id_is(id))
 }
 
-async fn find(call: &Call, id: Id) -> Answer<Instance> {
+pub(super) async fn find(call: &Call, id: Id) -> Answer<Instance> {
     let found = call.engine.list(&call.caller, only(id)).await?.pop();
     let instance = found.and_then(|(row, definition)| Some(Instance::of(row, &*definition?)));
     Ok(instance.ok_or_else(|| Error::not_found("instance", id))?)

@@ -3,6 +3,7 @@
 mod accounts;
 mod audit;
 mod call;
+mod decisions;
 mod definitions;
 mod directory;
 mod document;
@@ -44,6 +45,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(audit::routes())
         .merge(tasks::routes())
         .merge(instances::routes())
+        .merge(decisions::routes())
         .merge(messages::routes())
         .merge(external_tasks::routes())
         .merge(jobs::routes())

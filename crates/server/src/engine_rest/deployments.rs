@@ -26,14 +26,17 @@ pub(super) async fn create(Signed(session): Signed, form: Result<Multipart, Mult
 
     let of_deployment = Query::of(DefinitionRow::deployment().is(deployed.deployment.id));
     let definitions = session.engine.list(&session.caller, of_deployment.then_by_key()).await?;
-    let by_id = |(row, definition): &(DefinitionRow, Option<_>)| {
-        let definition: &Definition = Option::as_deref(definition)?;
-        Some((definition.info.long_id(), DefinitionRow::show(row, Some(definition))))
+    let of_family = |family, show: fn(&DefinitionRow, Option<&Definition>) -> Value| {
+        let found = definitions.iter().filter_map(|(row, definition)| Some((row, definition.as_deref()?)));
+        let found = found.filter(|(_, definition)| definition.info.family == family);
+        let by_id: Map<_, _> =
+            found.map(|(row, definition)| (definition.info.long_id(), show(row, Some(definition)))).collect();
+        json!(Some(by_id).filter(|by_id| !by_id.is_empty()))
     };
-    let processes: Map<_, _> = definitions.iter().filter_map(by_id).collect();
     let mut reply = DeploymentRow::show(&deployed.deployment.into(), None);
-    reply["deployedProcessDefinitions"] = json!(Some(processes).filter(|processes| !processes.is_empty()));
-    for kind in ["deployedCaseDefinitions", "deployedDecisionDefinitions", "deployedDecisionRequirementsDefinitions"] {
+    reply["deployedProcessDefinitions"] = of_family(Family::Process, DefinitionRow::show);
+    reply["deployedDecisionDefinitions"] = of_family(Family::Decision, super::decisions::Decision::show);
+    for kind in ["deployedCaseDefinitions", "deployedDecisionRequirementsDefinitions"] {
         reply[kind] = Value::Null;
     }
     Ok(Json(reply))
@@ -69,10 +72,10 @@ async fn read_form(mut form: Multipart) -> Result<(Deploy, Vec<File>), Error> {
 /// Camunda runs BPMN, DMN and CMMN, and stores every other file. So JSON and YAML are not approvals here.
 fn file(name: &str, content: &[u8]) -> Result<File, Error> {
     let lower = name.to_ascii_lowercase();
-    if [".dmn", ".dmn11.xml", ".cmmn", ".cmmn10.xml", ".cmmn11.xml"].iter().any(|ending| lower.ends_with(ending)) {
-        return Err(unsupported(&format!("DMN and CMMN files such as '{name}'")));
+    if [".cmmn", ".cmmn10.xml", ".cmmn11.xml"].iter().any(|ending| lower.ends_with(ending)) {
+        return Err(unsupported(&format!("CMMN files such as '{name}'")));
     }
-    Ok(File { format: Format::of(name).filter(|format| matches!(format, Format::Bpmn)), ..File::new(name, content) })
+    Ok(File { format: Format::of(name).filter(|format| *format != Format::Approval), ..File::new(name, content) })
 }
 
 pub(super) async fn one(Signed(session): Signed, At(id): At) -> Answer {

@@ -1,6 +1,7 @@
 //! Camunda 7's REST API. docs/engine-rest.md lists the operations that exist.
 
 mod activity_tree;
+mod decisions;
 mod deployments;
 mod error;
 mod external_tasks;
@@ -34,6 +35,7 @@ pub(crate) fn router() -> Router<Engine> {
         .route("/process-definition/{id}/start", post(instances::start_by_id))
         .route("/process-definition/key/{key}/start", post(instances::start_by_key))
         .route("/process-definition/key/{key}/tenant-id/{tenant}/start", post(instances::start_in_tenant))
+        .merge(decisions::router())
         .merge(listed::<instances::Running>("/process-instance"))
         .route("/process-instance/{id}", get(lists::one::<instances::Running>).delete(instances::cancel))
         .route("/process-instance/{id}/activity-instances", get(activity_tree::read))

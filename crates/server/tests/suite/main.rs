@@ -1,5 +1,6 @@
 //! The HTTP interfaces, served on loopback from real databases.
 
 mod api;
+mod decisions;
 mod engine_rest;
 mod harness;

@@ -29,6 +29,9 @@ pub(super) struct Change {
 
 /// Calls a method that leaves its receiver as it is.
 pub(super) fn call(receiver: &Value, name: &str, arguments: &[Value], zone: &TimeZone, budget: &mut Budget) -> Answer {
+    if let Some(answer) = crate::feel::result_method(receiver, name, arguments) {
+        return answer.map(Some);
+    }
     match (receiver, name, arguments) {
         (Value::String(_), "toString", []) => Ok(Some(receiver.clone())),
         (_, "toString", []) => Ok(Some(receiver.in_zone(zone).to_string().into())),

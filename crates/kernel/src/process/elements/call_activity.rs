@@ -1,6 +1,6 @@
 //! Call activities. A called instance lives in its caller's root, so the two change together.
 
-use paraf_model::{Binding, Call, Mapping, NodeKind};
+use paraf_model::{Binding, Call, Mapping, NodeKind, Target};
 
 use crate::access::DEFAULT_TENANT;
 use crate::catalog::{Definition, Family};
@@ -11,7 +11,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn call(&mut self, at: At<'a>, call: &Call) -> Decided<()> {
         let root = at.id.root;
         let (variables, business_key) = self.gather(at, &call.inputs, true)?;
-        let definition = self.called(at, call)?;
+        let definition = self.bound(at, Family::Process, &call.process)?;
         let graph = &definition.graph;
         let node =
             &graph[graph.initial.ok_or_else(|| at.fault(format!("'{}' has no plain start event", graph.key)))?];
@@ -20,8 +20,8 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// From the instance's own tenant, or else from the default tenant. No other tenant's can be called.
-    fn called(&mut self, at: At<'a>, call: &Call) -> Decided<&'a Definition> {
-        let key = self.name(at, "the called element", &call.process)?;
+    pub(super) fn bound(&mut self, at: At<'a>, family: Family, call: &Target) -> Decided<&'a Definition> {
+        let key = self.name(at, "the called element", &call.key)?;
         let wanted = match &call.binding {
             Binding::Version(wanted) | Binding::VersionTag(wanted) => self.text(at, Some(wanted))?,
             Binding::Latest | Binding::Deployment => None,
@@ -31,7 +31,7 @@ impl<'a> Run<'_, 'a> {
             if named.as_ref().is_some_and(|named| named != tenant) {
                 continue;
             }
-            let releases = self.tx.catalog(tenant)?.series(Family::Process, &key).map(|series| &series.releases);
+            let releases = self.tx.catalog(tenant)?.series(family, &key).map(|series| &series.releases);
             for release in releases.into_iter().flatten().rev() {
                 let bound = match call.binding {
                     Binding::Latest => true,
@@ -44,7 +44,7 @@ impl<'a> Run<'_, 'a> {
                 }
             }
         }
-        Err(at.fault(format!("no version of the process '{key}' that fits the call is deployed")).into())
+        Err(at.fault(format!("no version of the {} '{key}' that fits the call is deployed", family.name())).into())
     }
 
     /// Hands a called instance's results to its call activity, and gives that. None where it was not called.

@@ -1,5 +1,6 @@
 //! What each kind of node does once a token has entered it.
 
+mod business_rule_task;
 mod call_activity;
 mod catch_events;
 mod compensation;
@@ -52,6 +53,7 @@ impl<'a> Run<'_, 'a> {
             }
             NodeKind::MultiInstance(repetition) => self.start_items(at, repetition),
             NodeKind::Call(call) => self.call(at, call),
+            NodeKind::Decision(task) => self.run_decision(at, task),
             NodeKind::ExclusiveGateway => self.pass_exclusive_gateway(at),
             NodeKind::ParallelGateway => self.pass_parallel_gateway(at),
             NodeKind::InclusiveGateway => self.try_inclusive_gateway(at).map(drop),
