@@ -27,6 +27,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
         tracing::warn!("the database has fsync off, so a power failure can lose confirmed commands; turn it on");
     }
     let engine = Engine::new(store, settings.time_zone);
+    engine.configure_connector(settings.connector)?;
     let stop = stop_signal()?;
     if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
         writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;

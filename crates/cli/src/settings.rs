@@ -1,11 +1,13 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
 use std::fs;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
-use paraf_engine::TimeZone;
+use paraf_engine::{ConnectorSettings, TimeZone};
 use serde::Deserialize;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -16,6 +18,7 @@ pub struct Settings {
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
+    pub connector: ConnectorSettings,
 }
 
 /// What the command line or the file gives.
@@ -37,6 +40,14 @@ pub struct Options {
     /// The zone of timers and of dates in expressions, such as Europe/Berlin [default: UTC]
     #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
     time_zone: Option<String>,
+
+    /// The hosts that the http-connector may call, such as api.example.com,*.example.org:8443 [default: none]
+    #[arg(long, env = "PARAF_CONNECTOR_HOSTS", value_name = "HOSTS", value_delimiter = ',')]
+    connector_hosts: Option<Vec<String>>,
+
+    /// How long a request of the http-connector may take [default: 60]
+    #[arg(long, env = "PARAF_CONNECTOR_TIMEOUT", value_name = "SECONDS")]
+    connector_timeout: Option<NonZeroU32>,
 
     /// A TOML file whose keys are the names of these options
     #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
@@ -71,6 +82,10 @@ impl Options {
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
+            connector: connector(
+                &self.connector_hosts.or(file.connector_hosts).unwrap_or_default(),
+                self.connector_timeout.or(file.connector_timeout),
+            )?,
         })
     }
 }
@@ -89,6 +104,15 @@ fn read(path: &Path) -> Result<Options> {
         let line = 1 + text.bytes().take(before).filter(|&byte| byte == b'\n').count();
         anyhow!("{}:{line}: {}", path.display(), error.message())
     })
+}
+
+fn connector(hosts: &[String], seconds: Option<NonZeroU32>) -> Result<ConnectorSettings> {
+    let hosts = (1..).zip(hosts).filter(|(_, host)| !host.trim().is_empty());
+    // By number, because a URL that was given by mistake may hold a password.
+    let hosts = hosts.map(|(number, host)| host.parse().with_context(|| format!("entry {number} of connector-hosts")));
+    let defaults = ConnectorSettings::default();
+    let timeout = seconds.map_or(defaults.timeout, |seconds| Duration::from_secs(seconds.get().into()));
+    Ok(ConnectorSettings { hosts: hosts.collect::<Result<_>>()?, timeout, ..defaults })
 }
 
 pub fn time_zone(name: &str) -> Result<TimeZone> {

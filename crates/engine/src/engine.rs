@@ -7,11 +7,14 @@ use paraf_kernel::access::{Access, Caller, Permission};
 use paraf_kernel::commands::Repeatable;
 use paraf_kernel::{Code, Command, Decided, Error, Tx};
 use paraf_store::Store;
+use parking_lot::RwLock;
 use tokio::sync::Notify;
 
 use crate::caches::Caches;
 use crate::catalogs::Catalogs;
 use crate::committer::Committer;
+use crate::connector::Connector;
+use crate::delegates::Delegates;
 use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
 use crate::idempotency::{Once, Replied};
@@ -31,9 +34,14 @@ pub(crate) struct Parts {
     pub catalogs: Catalogs,
     pub committer: Committer,
     pub executor: Executor,
+    pub delegates: Delegates,
+    /// None while no host is allowed.
+    pub connector: RwLock<Option<Arc<Connector>>>,
     pub passwords: Passwords,
     /// Wakes workers that are waiting for external tasks.
     pub work_arrived: Notify,
+    /// Wakes sessions that are waiting for a user task, an incident or an end.
+    pub progress: Notify,
 }
 
 impl Engine {
@@ -48,8 +56,11 @@ impl Engine {
             catalogs: Catalogs::default(),
             committer: Committer::start(&store),
             executor: Executor::new(),
+            delegates: Delegates::default(),
+            connector: RwLock::default(),
             passwords: Passwords::new(),
             work_arrived: Notify::new(),
+            progress: Notify::new(),
             store,
         }));
         engine.start_housekeeping();

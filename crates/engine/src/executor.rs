@@ -1,44 +1,41 @@
-//! The job executor. Jobs are leased from the database; one that is due when it is created is leased in that same
-//! commit, if there is room for it here.
+//! The job executor. Jobs are leased from the database, highest priority first.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use paraf_expr::{Name, Time};
-use paraf_kernel::access::Caller;
+use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::commands::{FailJob, Reassess, RunJob};
-use paraf_kernel::process::{Job, Work};
 use paraf_kernel::{Code, Error, Id};
 use paraf_store::rows::{JobRow, TaskRow};
 use paraf_store::{Condition, Grant, Query};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
 use crate::Engine;
+use crate::calls::{Kind, Pool};
 
 /// Jobs in progress. They mostly wait for a commit, so many make for full batches.
 const SLOTS: u32 = 512;
 const BATCH: u32 = 128;
 /// A job that outlasts its lease is still applied once: its commit names the lease.
-const LEASE: Duration = Duration::from_secs(10);
+pub(crate) const LEASE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(250);
-const HOUSEKEEPING: Duration = Duration::from_secs(60);
+
+/// How an attempt ended. The outer error is the store's, and leaves the work to be taken again when its lease ends.
+pub(crate) type Verdict = Result<Result<(), Error>, Error>;
 
 pub(crate) struct Executor {
-    running: AtomicBool,
-    slots: Arc<Semaphore>,
-    wake: Arc<Notify>,
+    pub running: AtomicBool,
+    pub slots: Arc<Semaphore>,
+    pub wake: Arc<Notify>,
+    /// No job that is known to wait in the queue has a higher priority.
+    pub backlog: AtomicI64,
+    pub pools: [Pool; 2],
     name: String,
     leases: AtomicU64,
-}
-
-/// The jobs that one commit leases to this engine.
-pub(crate) struct Handover<'e> {
-    executor: &'e Executor,
-    taken: Vec<(Id, Name, OwnedSemaphorePermit)>,
-    left_over: bool,
 }
 
 impl Executor {
@@ -47,16 +44,14 @@ impl Executor {
             running: false.into(),
             slots: Arc::new(Semaphore::new(SLOTS as usize)),
             wake: Arc::default(),
+            backlog: i64::MAX.into(),
+            pools: Kind::ALL.map(|_| Pool::new()),
             name: hex::encode(crate::entropy::random::<6>()),
             leases: 0.into(),
         }
     }
 
-    pub fn handover(&self) -> Handover<'_> {
-        Handover { executor: self, taken: Vec::new(), left_over: false }
-    }
-
-    fn grant(&self, now: Time) -> Grant {
+    pub fn grant(&self, now: Time) -> Grant {
         Grant {
             holder: smol_str::format_smolstr!("{}-{:x}", self.name, self.leases.fetch_add(1, Relaxed)),
             until: now.plus(LEASE),
@@ -64,44 +59,29 @@ impl Executor {
     }
 }
 
-impl Handover<'_> {
-    pub fn offer(&mut self, id: Id, job: &Job, now: Time) -> Option<Grant> {
-        let wanted = self.executor.running.load(Relaxed) && job.work != Work::Reassess;
-        let slot = wanted.then(|| self.executor.slots.clone().try_acquire_owned().ok()).flatten();
-        self.left_over |= slot.is_none();
-        let (slot, grant) = (slot?, self.executor.grant(now));
-        self.taken.push((id, grant.holder.clone(), slot));
-        Some(grant)
-    }
-}
-
 impl Engine {
-    /// Runs jobs in the background from now on.
+    /// Runs jobs and delegates in the background from now on.
     pub fn start_jobs(&self) {
         if self.0.executor.running.swap(true, Relaxed) {
             return;
         }
-        let (parts, wake) = (Arc::downgrade(&self.0), self.0.executor.wake.clone());
-        tokio::spawn(async move {
-            while let Some(engine) =
-                parts.upgrade().map(Engine).filter(|engine| engine.0.executor.running.load(Relaxed))
-            {
-                let more = engine.dispatch_due_jobs().await;
-                drop(engine);
-                if !more.unwrap_or(false) {
-                    drop(tokio::time::timeout(POLL, wake.notified()).await);
-                }
-            }
-        });
+        self.keep_dispatching(&self.0.executor.wake, |engine| async move { engine.dispatch_due_jobs().await });
+        for kind in Kind::ALL {
+            self.keep_dispatching(
+                &self.pool(kind).wake,
+                move |engine| async move { engine.dispatch_calls(kind).await },
+            );
+        }
     }
 
-    /// Takes no more jobs, and waits for those in progress.
+    /// Takes no more jobs, and waits for the jobs and delegates in progress.
     pub async fn stop_jobs(&self) {
         self.0.executor.running.store(false, Relaxed);
         drop(self.0.executor.slots.acquire_many(SLOTS).await);
+        join_all(self.0.executor.pools.iter().map(Pool::idle)).await;
     }
 
-    /// Runs every job that is due, and those that follow from them, and says how many. For virtual time.
+    /// Runs every job and delegate that is due, and those that follow from them, and says how many. For virtual time.
     pub async fn run_due_jobs(&self) -> Result<usize, Error> {
         let mut count = 0;
         while self.run_due_job().await? {
@@ -110,52 +90,73 @@ impl Engine {
         Ok(count)
     }
 
-    /// Runs the job that has been due for longest, and says whether there was one.
+    /// Runs the most urgent job that is due, or else such a delegate, and says whether there was one.
     pub async fn run_due_job(&self) -> Result<bool, Error> {
-        let Some(job) = self.lease_jobs(1).await?.pop() else { return Ok(false) };
-        self.work_on(job).await.map(|()| true)
+        match self.0.store.lease_jobs(1, &self.grant()).await?.pop() {
+            Some(job) => self.work_on(job).await.map(|()| true),
+            None => self.make_due_call().await,
+        }
     }
 
-    /// When the next job falls due or the next lease ends.
+    /// When the next job or delegate falls due, or the next lease ends.
     pub async fn next_job_time(&self) -> Result<Option<Time>, Error> {
-        Ok(self.0.store.select(waiting_jobs().take(1)).await?.pop().map(|job| job.available_at))
+        let mut times = vec![self.0.store.next_job_time().await?];
+        for kind in Kind::ALL {
+            times.push(self.next_call_time(kind).await?);
+        }
+        Ok(times.into_iter().flatten().min())
     }
 
     /// Runs a job now for an operator. A failure costs it a retry, as it would in the executor.
     pub async fn execute_job(&self, caller: &Caller, job: Id) -> Result<(), Error> {
-        self.attempt(caller, job, None).await?
+        let request = Query::of(Condition::id_is(job)).and(JobRow::kind().is(JobRow::CONNECTOR));
+        let Some(JobRow { tenant, .. }) = self.0.store.select(request).await?.pop() else {
+            return self.attempt(caller, job, None).await?;
+        };
+        let reaches = self
+            .with_access(caller, move |access| access.require(Permission::Operate).map(|()| access.reaches(&tenant)));
+        if reaches.await? { self.make_request_now(caller, job).await? } else { Err(Error::not_found("job", job)) }
     }
 
-    pub(crate) fn take_over(&self, handover: Handover<'_>) {
-        if handover.left_over {
-            self.0.executor.wake.notify_one();
-        }
-        for (job, lease, slot) in handover.taken {
-            let engine = self.clone();
-            in_slot(slot, Box::pin(async move { engine.attempt(&Caller::System, job, Some(lease)).await.map(drop) }));
-        }
+    pub(crate) fn runs_jobs(&self) -> bool {
+        self.0.executor.running.load(Relaxed)
     }
 
-    /// Says whether more may be due.
+    pub(crate) fn grant(&self) -> Grant {
+        self.0.executor.grant(self.0.store.now())
+    }
+
+    /// `dispatch` says whether more may be due. The loop does not keep the engine alive.
+    fn keep_dispatching<F>(&self, wake: &Arc<Notify>, dispatch: impl Fn(Engine) -> F + Send + 'static)
+    where
+        F: Future<Output = Result<bool, Error>> + Send,
+    {
+        let (parts, wake) = (Arc::downgrade(&self.0), wake.clone());
+        tokio::spawn(async move {
+            while let Some(engine) = parts.upgrade().map(Engine).filter(Engine::runs_jobs) {
+                if !dispatch(engine).await.unwrap_or(false) {
+                    drop(tokio::time::timeout(POLL, wake.notified()).await);
+                }
+            }
+        });
+    }
+
     async fn dispatch_due_jobs(&self) -> Result<bool, Error> {
         let mut slots = self.0.executor.slots.clone().acquire_many_owned(BATCH).await.expect("it is never closed");
-        if !self.0.executor.running.load(Relaxed) {
+        if !self.runs_jobs() {
             return Ok(false);
         }
-        for job in self.lease_jobs(BATCH).await? {
+        let jobs = self.0.store.lease_jobs(BATCH as usize, &self.grant()).await?;
+        let last_of_full_batch = jobs.get(BATCH as usize - 1).map(|job| job.priority);
+        self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
+        for job in jobs {
             let engine = self.clone();
             in_slot(
                 slots.split(1).expect("a slot was taken for each"),
                 Box::pin(async move { engine.work_on(job).await }),
             );
         }
-        Ok(slots.num_permits() == 0)
-    }
-
-    async fn lease_jobs(&self, most: u32) -> Result<Vec<JobRow>, Error> {
-        let now = self.0.store.now();
-        let due = waiting_jobs().and(JobRow::available_at().at_most(now)).take(most.into());
-        Ok(self.0.store.lease(due, self.0.executor.grant(now)).await?)
+        Ok(last_of_full_batch.is_some())
     }
 
     async fn work_on(&self, job: JobRow) -> Result<(), Error> {
@@ -167,18 +168,9 @@ impl Engine {
         self.attempt(&Caller::System, job.id(), None).await.map(drop)
     }
 
-    /// The outer error is the store's, and leaves the job to be taken again when its lease ends.
-    async fn attempt(&self, caller: &Caller, job: Id, lease: Option<Name>) -> Result<Result<(), Error>, Error> {
-        let Err(error) = self.execute(caller, RunJob { job, lease: lease.clone() }).await else { return Ok(Ok(())) };
-        match error.code {
-            Code::Unavailable | Code::CommitUnknown => return Err(error),
-            Code::LeaseNotHeld | Code::NotPermitted | Code::Unauthenticated => return Ok(Err(error)),
-            _ => {}
-        }
-        match self.execute(caller, FailJob { job, lease, message: error.message.clone() }).await {
-            Err(other) if !matches!(other.code, Code::NotFound | Code::LeaseNotHeld) => Err(other),
-            _ => Ok(Err(error)),
-        }
+    pub(crate) async fn attempt(&self, caller: &Caller, job: Id, lease: Option<Name>) -> Verdict {
+        let result = self.execute(caller, RunJob { job, lease: lease.clone() }).await;
+        judge(result, |message| self.execute(caller, FailJob { job, lease, message, hopeless: false })).await
     }
 
     async fn reassess(&self, tenant: &Name) -> Result<(), Error> {
@@ -200,33 +192,27 @@ impl Engine {
             }
         }
     }
+}
 
-    /// Keeps the clock in step with the database's, and drops idempotency keys that have expired.
-    pub(crate) fn start_housekeeping(&self) {
-        let parts = Arc::downgrade(&self.0);
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(HOUSEKEEPING).await;
-                let Some(store) = parts.upgrade().map(|parts| parts.store.clone()) else { return };
-                let tidy = async {
-                    store.align_clock().await?;
-                    while store.expire_claims(1000).await? == 1000 {}
-                    Ok::<_, paraf_store::StoreError>(())
-                };
-                if let Err(error) = tidy.await {
-                    tracing::warn!("housekeeping failed and will be tried again: {error}");
-                }
-            }
-        });
+/// Has `record` put an attempt's failure on record, unless it is not the work's own.
+pub(crate) async fn judge<F>(result: Result<(), Error>, record: impl FnOnce(String) -> F) -> Verdict
+where
+    F: Future<Output = Result<(), Error>>,
+{
+    let Err(error) = result else { return Ok(Ok(())) };
+    match error.code {
+        Code::Unavailable | Code::CommitUnknown => return Err(error),
+        Code::LeaseNotHeld | Code::NotPermitted | Code::Unauthenticated => return Ok(Err(error)),
+        _ => {}
+    }
+    match record(error.message.clone()).await {
+        Err(other) if !matches!(other.code, Code::NotFound | Code::LeaseNotHeld) => Err(other),
+        _ => Ok(Err(error)),
     }
 }
 
-fn waiting_jobs() -> Query<JobRow> {
-    Query::of(Condition::literal("retries > 0")).order_by(JobRow::available_at().ascending())
-}
-
 /// The future is boxed because a job's commit can start further jobs, which would make its type endless.
-fn in_slot(slot: OwnedSemaphorePermit, work: BoxFuture<'static, Result<(), Error>>) {
+pub(crate) fn in_slot(slot: OwnedSemaphorePermit, work: BoxFuture<'static, Result<(), Error>>) {
     tokio::spawn(async move {
         if let Err(error) = work.await {
             tracing::warn!("a job will be taken again when its lease ends: {error}");

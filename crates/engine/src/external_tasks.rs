@@ -1,14 +1,14 @@
 //! Locking external tasks for workers. A lock is in the task's row alone; the command that ends the task checks it.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use paraf_expr::Name;
 use paraf_kernel::access::{Caller, Permission, Tenants};
 use paraf_kernel::commands::{ReadWork, Selection, WorkView};
-use paraf_kernel::process::{Event, WaitKind};
-use paraf_kernel::{Change, Code, Error, Id, limits};
+use paraf_kernel::{Code, Error, Id, limits};
 use paraf_store::rows::ExternalTaskRow;
-use paraf_store::{Condition, Grant, Query};
+use paraf_store::{Condition, Grant, Order, Query};
 use tokio::time::{Instant, timeout_at};
 
 use crate::Engine;
@@ -23,7 +23,7 @@ pub struct FetchAndLock {
     pub worker: Name,
     /// No more than 1,000 are given.
     pub max_tasks: usize,
-    /// Whether a topic's tasks come by priority, and not by age.
+    /// Whether tasks come by priority across all the topics, and not by age within each.
     pub use_priority: bool,
     pub topics: Vec<Topic>,
     /// How long to wait if there is nothing yet.
@@ -75,36 +75,31 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) fn announce_work(&self, change: &Change) {
-        let is_work = |event: &Event| match event {
-            Event::WaitOpened { wait, .. } => wait.external_task().is_some(),
-            Event::WaitChanged { kind, .. } => matches!(kind, WaitKind::ExternalTask(_)),
-            _ => false,
-        };
-        if change.roots.iter().flat_map(|root| &root.events).any(is_work) {
-            self.0.work_arrived.notify_waiters();
-        }
-    }
-
     async fn worker_tenants(&self, caller: &Caller) -> Result<Tenants, Error> {
         self.with_access(caller, |access| access.require(Permission::Run).map(|()| access.tenants())).await
     }
 
     async fn lock_available(&self, caller: &Caller, fetch: &FetchAndLock) -> Result<Vec<LockedTask>, Error> {
         let tenants = self.worker_tenants(caller).await?;
-        let mut rows = Vec::new();
+        let (mut rows, most) = (Vec::new(), fetch.max_tasks.min(MOST_TASKS));
+        let shares = match fetch.use_priority && fetch.topics.len() > 1 {
+            true => self.shares(fetch, &tenants, most).await?,
+            false => vec![most; fetch.topics.len()],
+        };
         // Each fetch begins with another topic, so that a busy one cannot starve the rest.
         let first = usize::from_le_bytes(crate::entropy::random()) % fetch.topics.len().max(1);
         for (index, topic) in fetch.topics.iter().enumerate().cycle().skip(first).take(fetch.topics.len()) {
-            let room = fetch.max_tasks.min(MOST_TASKS) - rows.len();
+            let room = shares[index].min(most - rows.len());
             if room > 0 {
-                rows.extend(self.lock_topic(fetch, topic, &tenants, room).await?.into_iter().map(|row| (row, index)));
+                let lock = Grant { holder: fetch.worker.clone(), until: self.0.store.now().plus(topic.lock_for) };
+                let locked = self.0.store.lease(self.available(fetch, topic, &tenants, room), lock).await?;
+                rows.extend(locked.into_iter().map(|row| (row, index)));
             }
         }
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        rows.sort_by_key(|(row, _)| (std::cmp::Reverse(if fetch.use_priority { row.priority } else { 0 }), row.id()));
+        rows.sort_by_key(|(row, _)| (Reverse(if fetch.use_priority { row.priority } else { 0 }), row.id()));
         let wanted = |(row, index): &(ExternalTaskRow, usize)| (row.id(), fetch.topics[*index].variables.clone());
         let work = self.execute(caller, ReadWork { tasks: rows.iter().map(wanted).collect() }).await?;
         Ok(rows
@@ -114,24 +109,27 @@ impl Engine {
             .collect())
     }
 
-    async fn lock_topic(
-        &self,
-        fetch: &FetchAndLock,
-        topic: &Topic,
-        tenants: &Tenants,
-        room: usize,
-    ) -> Result<Vec<ExternalTaskRow>, Error> {
-        type Row = ExternalTaskRow;
-        let now = self.0.store.now();
-        let mut query = (topic.filter.clone())
-            .and(Row::topic().is(topic.name.clone()))
-            .and(Row::available_at().at_most(now))
-            .and(Condition::literal("(retries IS NULL OR retries > 0)"))
-            .and_some(within(tenants, Row::tenant()));
-        if fetch.use_priority {
-            query = query.order_by(Row::priority().descending());
+    /// How many of the `most` tasks of highest priority each topic has.
+    async fn shares(&self, fetch: &FetchAndLock, tenants: &Tenants, most: usize) -> Result<Vec<usize>, Error> {
+        let mut best = Vec::new();
+        for (index, topic) in fetch.topics.iter().enumerate() {
+            let rows = self.0.store.select(self.available(fetch, topic, tenants, most)).await?;
+            best.extend(rows.into_iter().map(|row| (Reverse(row.priority), row.available_at, index)));
         }
-        let query = query.order_by(Row::available_at().ascending()).take(room as u64);
-        Ok(self.0.store.lease(query, Grant { holder: fetch.worker.clone(), until: now.plus(topic.lock_for) }).await?)
+        best.sort_unstable();
+        let mut shares = vec![0; fetch.topics.len()];
+        best.into_iter().take(most).for_each(|(.., index)| shares[index] += 1);
+        Ok(shares)
+    }
+
+    fn available(&self, fetch: &FetchAndLock, topic: &Topic, tenants: &Tenants, most: usize) -> Query<ExternalTaskRow> {
+        type Row = ExternalTaskRow;
+        (topic.filter.clone())
+            .and(Row::topic().is(topic.name.clone()))
+            .and(Row::available_at().at_most(self.0.store.now()))
+            .and(Condition::literal(Row::HAS_RETRIES))
+            .and_some(within(tenants, Row::tenant()))
+            .order_by(Order::literal(if fetch.use_priority { "priority DESC, available_at" } else { "available_at" }))
+            .take(most as u64)
     }
 }

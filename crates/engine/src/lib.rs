@@ -1,28 +1,38 @@
 //! The Paraf workflow engine as a library.
 //!
-//! Open a [`Store`], put an [`Engine`] on it, and [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply
-//! means that the command is durable.
+//! [`Engine::open`] a database, [`Engine::register`] delegates, and deploy, start and complete through a [`Session`].
+//! For all else, [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply means that the command is durable.
 
 mod batcher;
 mod caches;
+mod calls;
 mod catalogs;
 mod committer;
+mod connector;
+mod delegate_call;
+mod delegates;
 mod deployments;
 mod engine;
 mod entropy;
 mod executor;
 mod external_tasks;
+mod handover;
+mod housekeeping;
 mod idempotency;
 mod inbox;
 mod inspect;
 mod lists;
 mod locks;
 mod pipeline;
+mod session;
 mod sign_in;
 mod supply;
 mod trail;
 mod verify;
+mod wakeups;
 
+pub use connector::{AllowedHost, ConnectorSettings};
+pub use delegate_call::{Call, Failure, Outcome};
 pub use deployments::File;
 pub use engine::Engine;
 pub use external_tasks::{FetchAndLock, LockedTask, Topic};
@@ -37,6 +47,7 @@ pub use paraf_kernel::{Code, Command, Error, Id, Leased, Reason, RootId};
 pub use paraf_kernel::{approval, audit, catalog, chain, commands, limits, process};
 pub use paraf_model as model;
 pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
+pub use session::Session;
 pub use sign_in::{IssuedToken, random_secret};
 pub use trail::TrailEntry;
 pub use verify::Verification;

@@ -124,7 +124,7 @@ impl Engine {
     /// Commits, brings the caches in line with what that showed, and sets off the effects.
     async fn commit(&self, change: &Change) -> Result<Outcome, StoreError> {
         let parts = &self.0;
-        let mut handover = parts.executor.handover();
+        let mut handover = parts.executor.handover(change);
         let commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
         let outcome = parts.committer.commit(Arc::new(commit)).await;
         match &outcome {
@@ -132,7 +132,7 @@ impl Engine {
                 parts.caches.keep_committed(change);
                 change.roots.iter().for_each(|root| parts.catalogs.notice(root.id, root.before.version + 1));
                 self.take_over(handover);
-                self.announce_work(change);
+                self.announce(change);
             }
             Ok(Outcome::Stale(roots)) => {
                 for (id, current) in roots {

@@ -32,6 +32,8 @@ pub enum DiagnosticKind {
     General,
     /// The element has become an external task.
     StandIn { topic: Box<str>, replaces: Box<Foreign> },
+    /// The element has become a wait state, and its host must be allowed.
+    HttpConnector,
     /// The model deploys, and fails where it reaches this.
     Unrunnable(Obstacle),
 }

@@ -81,6 +81,8 @@ pub struct Node {
     pub listeners: Vec<Listener>,
     pub async_before: bool,
     pub async_after: bool,
+    /// `camunda:exclusive="false"`: its delegate or request may run beside others of the instance.
+    pub may_overlap: bool,
     pub job_priority: Option<Expression>,
     pub retry_cycle: Option<Expression>,
 }
@@ -99,6 +101,7 @@ pub enum NodeKind {
     },
     UserTask(Box<UserTask>),
     ExternalTask(Box<ExternalTask>),
+    HttpConnector(Box<Connector>),
     /// A task with `camunda:expression`, or a script task.
     Compute {
         logic: Logic,

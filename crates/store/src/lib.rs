@@ -1,6 +1,7 @@
 //! Paraf's storage. SQLite and PostgreSQL implement one small driver contract: commit a batch, run a query,
 //! lease work. Tables, queries and the rows that a change writes are defined once, for both.
 
+mod calls;
 mod cell;
 mod clock;
 mod commit;
@@ -9,11 +10,13 @@ mod migrations;
 mod postgres;
 mod projection;
 mod query;
+mod queue;
 pub mod rows;
 mod sqlite;
 mod store;
 mod table;
 
+pub use calls::{Calls, LeasedCall};
 pub use cell::{Cell, Field};
 pub use clock::Clock;
 pub use commit::{Commit, Outcome};

@@ -273,6 +273,7 @@ impl Difference<'_> {
                 business_key: business_key,
                 holder: None,
                 error: text(&task.error),
+                in_turn: task.exclusive,
             }),
             WaitKind::Job(job) => {
                 let grant =
@@ -286,6 +287,7 @@ impl Difference<'_> {
                     kind: kind_of(&job.work).into(),
                     holder: grant.map(|grant| grant.holder),
                     error: text(&job.error),
+                    in_turn: job.work == Work::Request { exclusive: true },
                 });
             }
             WaitKind::Message(_) | WaitKind::Signal(_) | WaitKind::Condition | WaitKind::Compensation { .. } => {
@@ -317,7 +319,8 @@ fn kind_of(work: &Work) -> &'static str {
     match work {
         Work::Before => JobRow::BEFORE,
         Work::After { .. } => JobRow::AFTER,
-        Work::Timer(_) => JobRow::TIMER,
+        Work::Timer(_) | Work::Timeout(..) => JobRow::TIMER,
+        Work::Request { .. } => JobRow::CONNECTOR,
         Work::Deliver { .. } => JobRow::SIGNAL,
         Work::Reassess => JobRow::REASSESS,
     }

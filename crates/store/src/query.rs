@@ -18,6 +18,8 @@ pub(crate) struct Sql {
 pub(crate) enum Parameter {
     One(Cell),
     List(Kind, Vec<Cell>),
+    /// A table `list` of texts, with the one column `value`.
+    Table(Vec<Cell>),
 }
 
 pub struct Column<R, T> {
@@ -54,6 +56,12 @@ impl Sql {
         self
     }
 
+    /// Compares what stands before it with a list.
+    pub fn then_among<T: Field>(mut self, values: impl IntoIterator<Item = T>) -> Self {
+        self.parameters.push(Parameter::List(T::KIND, values.into_iter().map(T::cell).collect()));
+        self.then_text(" ?")
+    }
+
     pub fn then_text(mut self, text: &str) -> Self {
         self.text += text;
         self
@@ -72,7 +80,7 @@ impl Sql {
     pub fn has_nul(&self) -> bool {
         self.parameters.iter().any(|parameter| match parameter {
             Parameter::One(cell) => cell.has_nul(),
-            Parameter::List(_, cells) => cells.iter().any(Cell::has_nul),
+            Parameter::List(_, cells) | Parameter::Table(cells) => cells.iter().any(Cell::has_nul),
         })
     }
 }
@@ -111,8 +119,7 @@ impl<R: Row, T: Field> Column<R, T> {
     }
 
     pub fn among(self, values: impl IntoIterator<Item = T>) -> Condition<R> {
-        let list = Parameter::List(T::KIND, values.into_iter().map(T::cell).collect());
-        Condition::of(Sql { text: [self.name, " ?"].concat(), parameters: vec![list] })
+        Condition::of(Sql::new(self.name, []).then_among(values))
     }
 
     /// The value is that of `column` in some row of another table that meets `condition`.
@@ -207,6 +214,13 @@ impl<R: Row> Condition<R> {
 
     fn join(self, operator: &str, other: Self) -> Self {
         Self::of(Sql::new("(", []).then(self.sql).then_text(operator).then(other.sql).then_text(")"))
+    }
+}
+
+impl<R: Row> Order<R> {
+    /// For an order that an index must give, which a rule for nulls would hide from the planner.
+    pub fn literal(text: &'static str) -> Self {
+        Self { text: text.to_owned(), on: PhantomData }
     }
 }
 

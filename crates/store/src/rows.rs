@@ -80,12 +80,12 @@ wait_table!(TaskRow in "tasks" {
 
 wait_table!(JobRow in "jobs" {
     priority: i64, retries: u32, failures: u32, due_at: Time, available_at: Time, kind: Name, holder: Option<Name>,
-    error: Option<Name>,
+    error: Option<Name>, in_turn: bool,
 });
 
 wait_table!(ExternalTaskRow in "external_tasks" {
     priority: i64, retries: Option<u32>, failures: u32, available_at: Time, topic: Name, business_key: Option<Name>,
-    holder: Option<Name>, error: Option<Name>,
+    holder: Option<Name>, error: Option<Name>, in_turn: bool,
 });
 
 wait_table!(SubscriptionRow in "subscriptions" { kind: Name, name: Name, business_key: Option<Name> });
@@ -107,7 +107,13 @@ impl JobRow {
     pub const AFTER: &str = "async-after";
     pub const TIMER: &str = "timer";
     pub const SIGNAL: &str = "signal";
+    pub const CONNECTOR: &str = "connector";
     pub const REASSESS: &str = "reassess";
+}
+
+impl ExternalTaskRow {
+    /// The condition of the index by priority.
+    pub const HAS_RETRIES: &str = "(retries IS NULL OR retries > 0)";
 }
 
 impl CandidateRow {

@@ -193,11 +193,12 @@ fn query(connection: &Connection, sql: &Sql) -> rusqlite::Result<Rows> {
     let mut statement = connection.prepare_cached(&sql.render(|number, parameter| match parameter {
         Parameter::One(_) => format!("?{number}"),
         Parameter::List(..) => format!("IN rarray(?{number})"),
+        Parameter::Table(_) => format!("rarray(?{number}) AS list"),
     }))?;
     for (index, parameter) in sql.parameters.iter().enumerate() {
         match parameter {
             Parameter::One(cell) => statement.raw_bind_parameter(index + 1, cell)?,
-            Parameter::List(_, cells) => {
+            Parameter::List(_, cells) | Parameter::Table(cells) => {
                 let values = cells.iter().map(|cell| Value::try_from(borrowed(cell))).collect::<Result<Vec<_>, _>>()?;
                 statement.raw_bind_parameter(index + 1, Rc::new(values))?;
             }

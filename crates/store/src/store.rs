@@ -12,14 +12,15 @@ use crate::postgres::Postgres;
 use crate::query::Sql;
 use crate::rows::{CatalogRow, ClaimRow, ExternalTaskRow, RootRow, ShelfRow, ShelvedRow};
 use crate::sqlite::Sqlite;
+use crate::table::Table;
 use crate::{Clock, Commit, Driver, Outcome, Query, Row, Rows, StoreError};
 
 /// In bytes of SQL: room for some 20 conditions. Planning time grows much faster than their number.
-const LONGEST_QUERY: usize = 3500;
+const LONGEST_QUERY: usize = 3800;
 
 #[derive(Clone)]
 pub struct Store {
-    driver: Arc<dyn Driver>,
+    pub(crate) driver: Arc<dyn Driver>,
     clock: Clock,
     faults: Option<Faults>,
 }
@@ -179,10 +180,13 @@ impl Store {
 
     /// Leases the jobs or external tasks that a query gives. Competing callers get different rows and no error.
     pub async fn lease<R: Row>(&self, query: Query<R>, grant: Grant) -> Result<Vec<R>, StoreError> {
-        let selection = query.select("root, n");
-        let text = self.driver.lease_statement(R::TABLE, &selection.text, "holder = ?, available_at = ?");
-        let sql = Sql { text, ..selection }.then(Sql::new("", [grant.holder.cell(), grant.until.cell()]));
-        typed(self.run(Call::Write, sql).await?)
+        typed(self.lease_selected(R::TABLE, query.select("root, n"), &grant).await?)
+    }
+
+    pub(crate) async fn lease_selected(&self, table: &Table, keys: Sql, grant: &Grant) -> Result<Rows, StoreError> {
+        let text = self.driver.lease_statement(table, &keys.text, "holder = ?, available_at = ?");
+        let sql = Sql { text, ..keys }.then(Sql::new("", [grant.holder.clone().cell(), grant.until.cell()]));
+        self.run(Call::Write, sql).await
     }
 
     /// Ends the leases on the external tasks that a query gives, and says how many tasks there were.
@@ -201,7 +205,7 @@ impl Store {
         Ok(self.run(Call::Write, sql).await?.len() as u64)
     }
 
-    async fn run(&self, call: Call, sql: Sql) -> Result<Rows, StoreError> {
+    pub(crate) async fn run(&self, call: Call, sql: Sql) -> Result<Rows, StoreError> {
         if sql.text.len() > LONGEST_QUERY {
             return Err(StoreError::TooManyConditions);
         }
@@ -223,7 +227,7 @@ fn pair<A: Field, B: Field>(row: Vec<Cell>) -> Option<(A, B)> {
     <[_; 2]>::try_from(row).ok().and_then(|[first, second]| A::read(first).zip(B::read(second)))
 }
 
-fn typed<R: Row>(rows: Rows) -> Result<Vec<R>, StoreError> {
+pub(crate) fn typed<R: Row>(rows: Rows) -> Result<Vec<R>, StoreError> {
     rows.into_iter().map(|cells| R::read(cells).ok_or_else(|| misshapen(R::TABLE.name))).collect()
 }
 

@@ -23,6 +23,7 @@ pub struct Report<'a> {
     pub must_change: Vec<Finding<'a>>,
     pub new_topics: Grouped<StandIn<'a>>,
     pub existing_topics: Grouped<Place<'a>>,
+    pub http_connectors: Vec<Place<'a>>,
     pub earlier_replies: Vec<EarlierReply<'a>>,
     pub missing_processes: Grouped<Place<'a>>,
     /// Calls whose target is known only at run time, by their expression.
@@ -111,6 +112,11 @@ impl<'a> Report<'a> {
             DiagnosticKind::General if is_error => self.require_change(finding(None)),
             DiagnosticKind::General => self.remarks.push(finding(None)),
             DiagnosticKind::Unrunnable(obstacle) => self.require_change(finding(Some(*obstacle))),
+            DiagnosticKind::HttpConnector => {
+                self.http_connectors.push(place);
+                new_waits.extend(place.element);
+                self.raise(Status::NeedsSetup);
+            }
             DiagnosticKind::StandIn { topic, replaces } => {
                 self.new_topics.entry(topic.as_ref().into()).or_default().push(StandIn { place, replaces });
                 new_waits.extend(place.element);

@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod connector;
 mod crash;
 mod demo;
 mod migration;

@@ -56,6 +56,11 @@ fn a_bad_setting_is_one_line_and_creates_nothing() {
         ("PARAF_CONFIG", "typo.toml", "typo.toml:2: unknown field `datbase`"),
         ("PARAF_CONFIG", "missing.toml", "cannot read missing.toml"),
         ("PARAF_TIME_ZONE", "Europe/Atlantis", "time zone 'Europe/Atlantis' is unknown"),
+        (
+            "PARAF_CONNECTOR_HOSTS",
+            "a.test,https://b.test/",
+            "entry 2 of connector-hosts: an allowed host is written as",
+        ),
         ("PARAF_ADMIN_PASSWORD", "", "PARAF_ADMIN_PASSWORD is empty"),
         ("PARAF_DATABASE", "no/such/folder.db", "cannot open no/such/folder.db"),
     ] {

@@ -91,3 +91,23 @@ pub fn timer(kind: &str, text: &str) -> String {
 pub fn message(name: &str) -> String {
     format!("<messageEventDefinition messageRef='{name}'/>")
 }
+
+pub fn extended(head: &str, extensions: &str) -> String {
+    format!("<{head}><extensionElements>{extensions}</extensionElements></{}>", head.split(' ').next().unwrap())
+}
+
+pub fn retry_cycle(cycle: &str) -> String {
+    format!("<camunda:failedJobRetryTimeCycle>{cycle}</camunda:failedJobRetryTimeCycle>")
+}
+
+/// Stands in for the Java class `work`.
+pub fn java(attributes: &str, extensions: &str) -> String {
+    extended(&format!("serviceTask id='work' camunda:class='work' {attributes}"), extensions)
+}
+
+/// Makes an activity that has a closing tag run so many times in parallel.
+pub fn in_parallel(activity: &str, times: usize) -> String {
+    let (open, close) = activity.split_at(activity.rfind("</").unwrap());
+    let times = format!("<loopCardinality>{times}</loopCardinality>");
+    format!("{open}<multiInstanceLoopCharacteristics>{times}</multiInstanceLoopCharacteristics>{close}")
+}

@@ -28,10 +28,6 @@ fn on_event(start: String, then: &str) -> String {
     element(&format!("subProcess id='on-{then}' triggeredByEvent='true'"), &[start, task(then)])
 }
 
-fn extended(head: &str, extensions: &str) -> String {
-    format!("<{head}><extensionElements>{extensions}</extensionElements></{}>", head.split(' ').next().unwrap())
-}
-
 fn repeated(attributes: &str, inside: &str) -> String {
     format!(
         "<userTask id='item'><multiInstanceLoopCharacteristics {attributes}>{inside}</multiInstanceLoopCharacteristics></userTask>"

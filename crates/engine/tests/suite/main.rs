@@ -2,14 +2,20 @@
 
 mod authorization;
 mod bpmn;
+mod connector;
+mod delegates;
 mod elements;
 mod faults;
 mod idempotency;
+mod overlap;
+mod priorities;
 mod processes;
 mod replicas;
 mod script;
+mod stand_ins;
 mod tampering;
 mod tenants;
+mod timeouts;
 mod timers;
 mod values;
 mod wide_loops;

@@ -41,6 +41,8 @@ pub enum Action {
     Finish(&'static str),
     /// With the retries left and the time until the next.
     Fail(&'static str, u32, u64),
+    /// A failure that does not say how many retries are left.
+    FailPlainly(&'static str),
     Unlock,
     /// Goes on with a new engine.
     Restart,
@@ -145,7 +147,11 @@ impl Player {
             }
             Action::Finish(worker) => engine.execute(SYSTEM, finish(external().await, worker)).await?,
             Action::Fail(worker, retries, wait) => {
-                engine.execute(SYSTEM, give_up(external().await, worker, retries, Duration::from_millis(wait))).await?;
+                let (retries, wait) = (Retries::Left(retries), Duration::from_millis(wait));
+                engine.execute(SYSTEM, give_up(external().await, worker, retries, wait)).await?;
+            }
+            Action::FailPlainly(worker) => {
+                engine.execute(SYSTEM, give_up(external().await, worker, Retries::Unstated, Duration::ZERO)).await?;
             }
             Action::Unlock => engine.unlock(SYSTEM, external().await).await?,
             Action::Restart => self.world = world.replica().await,

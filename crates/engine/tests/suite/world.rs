@@ -6,7 +6,7 @@ use std::time::Duration;
 use paraf_engine::approval::{RequestView, Verdict};
 use paraf_engine::commands::*;
 use paraf_engine::process::Variables;
-use paraf_engine::rows::{InstanceRow, TaskRow};
+use paraf_engine::rows::{IncidentRow, InstanceRow, TaskRow};
 use paraf_engine::store::{Faults, Row};
 use paraf_engine::*;
 use paraf_testkit::Database;
@@ -113,6 +113,22 @@ impl World {
         nodes.collect::<Vec<_>>().join(" | ")
     }
 
+    /// Moves the clock, and says how many jobs and calls then ran.
+    pub async fn run_after(&self, seconds: u64) -> usize {
+        self.advance(Duration::from_secs(seconds));
+        self.engine.run_due_jobs().await.unwrap()
+    }
+
+    /// Those of running instances: `a=1 b=text`.
+    pub async fn shown_variables(&self) -> String {
+        let found = self.engine.variables(SYSTEM, Query::all()).await.unwrap();
+        words(found.iter().map(|variable| format!("{}={}", variable.item.name, variable.item.value)))
+    }
+
+    pub async fn incident_messages(&self) -> String {
+        words(self.rows::<IncidentRow>().await.into_iter().filter_map(|incident| incident.message))
+    }
+
     pub async fn faults(&self) -> Vec<String> {
         Verification::of(self.engine.store()).await.unwrap().faults
     }
@@ -173,7 +189,7 @@ pub fn finish(task: Id, worker: &str) -> CompleteExternalTask {
     CompleteExternalTask { task, worker: worker.into(), variables: Variables::new(), local_variables: Variables::new() }
 }
 
-pub fn give_up(task: Id, worker: &str, retries: u32, retry_after: Duration) -> FailExternalTask {
+pub fn give_up(task: Id, worker: &str, retries: Retries, retry_after: Duration) -> FailExternalTask {
     let (message, details) = (Some("down".to_owned()), Some("trace".to_owned()));
     let CompleteExternalTask { worker, variables, local_variables, .. } = finish(task, worker);
     FailExternalTask { task, worker, message, details, retries, retry_after, variables, local_variables }

@@ -113,6 +113,7 @@ impl<'a> Evaluator<'a> {
     pub fn identifier(&mut self, name: &Name) -> Evaluated<Option<Operand>> {
         Ok(match name.as_str() {
             "execution" if self.scope.has_object(Host::Execution) => Some(Operand::Host(Host::Execution)),
+            "connector" if self.scope.is_connector() => Some(Operand::Host(Host::Execution)),
             "task" if self.scope.has_object(Host::Task) => Some(Operand::Host(Host::Task)),
             _ => self.scope.variable(name)?.map(|value| Operand::Value(value, Origin::Variable(None, name.clone()))),
         })

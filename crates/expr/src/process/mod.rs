@@ -42,6 +42,10 @@ pub trait Scope {
     /// `None` if there is no such variable, which differs from one that is null.
     fn variable(&mut self, name: &str) -> Result<Option<Value>, EvalError>;
     fn has_object(&self, object: Host) -> bool;
+    /// Whether this is a connector's parameter, where the execution is also called `connector`.
+    fn is_connector(&self) -> bool {
+        false
+    }
     /// Calls a method by its Java name. A property read arrives as a call of its getter.
     fn call(&mut self, object: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError>;
 }

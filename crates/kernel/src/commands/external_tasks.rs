@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use paraf_expr::Name;
+use paraf_model::NodeKind;
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::process::{At, ExternalTask, Run, Variables, Wait, WaitKind, incidents};
+use crate::process::{At, ExternalTask, Job, Run, Variables, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Id, Lease, Leased, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -23,11 +24,21 @@ pub struct FailExternalTask {
     pub worker: Name,
     pub message: Option<String>,
     pub details: Option<String>,
-    /// With none left, an incident is raised.
-    pub retries: u32,
+    pub retries: Retries,
+    /// Where this is zero and the retry cycle decides, the cycle's wait applies.
     pub retry_after: Duration,
     pub variables: Variables,
     pub local_variables: Variables,
+}
+
+/// How many attempts a failure leaves. With none, an incident is raised.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub enum Retries {
+    Left(u32),
+    /// One fewer than before, counting down from the task's retry cycle or else from three attempts.
+    ByCycle,
+    /// By the cycle where the task stands in for Java. For any other task none, as in Camunda.
+    Unstated,
 }
 
 /// Ends the task by a BPMN error, which takes the path that the model has for it.
@@ -92,9 +103,10 @@ impl Command for FailExternalTask {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
         let details = self.details.as_ref().map(|details| run.tx.seal(self.task.root, details.as_bytes(), false));
+        let (retries, wait) = self.next_attempt(&mut run, at, &task)?;
         let failed = ExternalTask {
-            retries: Some(self.retries),
-            due: run.tx.now.plus(self.retry_after),
+            retries: Some(retries),
+            due: run.tx.now.plus(if self.retry_after.is_zero() { wait } else { self.retry_after }),
             failures: task.failures + 1,
             error: self.message.as_deref().map(limits::shortened),
             error_details: details.or(task.error_details),
@@ -104,5 +116,22 @@ impl Command for FailExternalTask {
             incidents::update(run.tx, self.task, WaitKind::ExternalTask(Box::new(failed)));
         }
         run.settle()
+    }
+}
+
+impl FailExternalTask {
+    /// The retries that are left, and how long the model wants to wait.
+    fn next_attempt(&self, run: &mut Run<'_, '_>, at: At<'_>, task: &ExternalTask) -> Decided<(u32, Duration)> {
+        let stands_in = matches!(&at.node.kind, NodeKind::ExternalTask(model) if model.stand_in.is_some());
+        match self.retries {
+            Retries::Left(retries) => Ok((retries, Duration::ZERO)),
+            Retries::Unstated if !stands_in => Ok((0, Duration::ZERO)),
+            Retries::Unstated | Retries::ByCycle => {
+                let cycle = run.retry_cycle(self.task)?;
+                let attempts = task.retries.or(cycle.as_ref().map(|cycle| cycle.attempts())).unwrap_or(Job::RETRIES);
+                let retries = attempts.saturating_sub(1);
+                Ok((retries, cycle.map_or(Duration::ZERO, |cycle| cycle.wait(retries))))
+            }
+        }
     }
 }

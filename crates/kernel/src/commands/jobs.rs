@@ -20,6 +20,8 @@ pub struct FailJob {
     pub job: Id,
     pub lease: Option<Name>,
     pub message: String,
+    /// Whether trying again cannot help, so that the incident is raised at once.
+    pub hopeless: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +32,7 @@ pub struct SetRetries {
 }
 
 impl Tx<'_> {
-    fn take_job(&mut self, id: Id, lease: Option<&Name>) -> Decided<(Wait, Job)> {
+    pub(super) fn take_job(&mut self, id: Id, lease: Option<&Name>) -> Decided<(Wait, Job)> {
         self.access.require(Permission::Operate)?;
         let (wait, job) = self.wait(id, "job", Wait::job)?;
         if job.work == Work::Reassess && !self.access.is_system() {
@@ -61,7 +63,7 @@ impl Command for FailJob {
         let (_, job) = tx.take_job(self.job, self.lease.as_ref())?;
         let cycle = Run::new(tx).retry_cycle(self.job)?;
         let attempts = cycle.as_ref().filter(|_| job.failures == 0).map_or(job.retries, |cycle| cycle.attempts());
-        let retries = attempts.saturating_sub(1);
+        let retries = if self.hopeless { 0 } else { attempts.saturating_sub(1) };
         let due = cycle.map_or(job.due, |cycle| tx.now.plus(cycle.wait(retries)));
         let failed =
             Job { retries, due, failures: job.failures + 1, error: Some(limits::shortened(&self.message)), ..job };

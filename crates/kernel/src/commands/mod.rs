@@ -1,6 +1,7 @@
 //! Every command. Each authorizes itself, so no interface can reach anything around a check.
 
 mod broadcast;
+mod calls;
 mod credentials;
 mod decide;
 mod deploy;
@@ -17,12 +18,13 @@ mod submit;
 mod tasks;
 
 pub use broadcast::{EvaluateConditions, SendSignal};
+pub use calls::{Assignment, Fields, PrepareDelegate, PrepareRequest, TakeResponse};
 pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassword};
 pub use decide::Decide;
 pub use deploy::{Deploy, Deployed, DropFiles, Resource, RetireDeployment};
 pub use directory::{MergeDirectory, Merged, UnitPatch, UserPatch};
 pub use evaluate::{EvaluateDecision, FindDecision};
-pub use external_tasks::{CompleteExternalTask, FailExternalTask, ThrowFromExternalTask};
+pub use external_tasks::{CompleteExternalTask, FailExternalTask, Retries, ThrowFromExternalTask};
 pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
 pub use jobs::{FailJob, RunJob, SetRetries};
 pub use message::{Correlation, SendMessage};

@@ -16,6 +16,8 @@ pub(super) struct Context<'v, 'a> {
     pub task: Option<Id>,
     /// Seen before the instance's own variables.
     pub extra: Option<&'v Variables>,
+    /// Whether a connector's parameter is being worked out.
+    pub connector: bool,
     /// Whether a name was read that has no value.
     pub missed: bool,
     /// Where present, it gathers the variables that are read. It becomes None once the result depends on more.
@@ -31,7 +33,7 @@ struct Execution<'r, 'v, 't, 'a> {
 
 impl<'a> Context<'_, 'a> {
     pub fn at(at: At<'a>) -> Self {
-        Self { at, event: None, task: None, extra: None, missed: false, inputs: None }
+        Self { at, event: None, task: None, extra: None, connector: false, missed: false, inputs: None }
     }
 
     pub fn expression(&mut self, run: &mut Run<'_, 'a>, expression: &Expression) -> Decided<Value> {
@@ -114,6 +116,12 @@ impl Execution<'_, '_, '_, '_> {
 
     /// The methods that `execution` and `task` share. None where there is no such method.
     fn invoke(&mut self, object: Host, method: &str, arguments: &[Value]) -> Decided<Option<Value>> {
+        if let ("getVariable" | "getVariableLocal", [Value::String(name)], true) =
+            (method, arguments, self.context.connector)
+            && let Some(value) = self.context.extra.and_then(|extra| extra.get(name))
+        {
+            return Ok(Some(value.clone()));
+        }
         let (run, at) = (&mut *self.run, self.context.at);
         let id = |id: Id| Value::from(id.to_string());
         let (n, instance) = run.runtime(at.id.root).instance_of(at.id.n).expect("logic runs in a running instance");
@@ -191,6 +199,10 @@ impl Scope for Execution<'_, '_, '_, '_> {
 
     fn has_object(&self, object: Host) -> bool {
         object != Host::Task || self.context.task.is_some()
+    }
+
+    fn is_connector(&self) -> bool {
+        self.context.connector
     }
 
     fn call(&mut self, object: Host, method: &str, arguments: &[Value]) -> Result<Value, EvalError> {

@@ -1,10 +1,10 @@
 //! Jobs: timers and asynchronous continuations, and what follows when one fails.
 
-use paraf_expr::Value;
-use paraf_model::timer::RetryCycle;
+use paraf_expr::{Expression, Value};
+use paraf_model::timer::{RetryCycle, Schedule, TimerKind};
 
 use super::{At, Job, Run, Start, Variables, Wait, Work};
-use crate::{Decided, Id, Stop, Tx};
+use crate::{Code, Decided, Id, Stop, Tx};
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn schedule(&mut self, at: At<'a>, work: Work) -> Decided<()> {
@@ -14,9 +14,28 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
+    /// For a call that leaves the engine. Camunda has no job there, so a priority that cannot be worked out is 0.
+    pub(super) fn call_priority(&mut self, at: At<'a>) -> Decided<i64> {
+        match self.whole(at, "the job's priority", at.node.job_priority.as_ref().or(at.graph().job_priority.as_ref())) {
+            Err(Stop::Fail(_)) => Ok(0),
+            priority => Ok(priority?.unwrap_or(0)),
+        }
+    }
+
+    pub(super) fn timer(&mut self, at: At<'a>, kind: TimerKind, time: &Expression) -> Decided<Schedule> {
+        let text = timer_text(self.evaluate(at, time)?);
+        Ok(Schedule::start(kind, &text, self.tx.now, self.tx.zone).map_err(|error| at.fault(error))?)
+    }
+
     pub fn perform(&mut self, job: Id, wait: &Wait, work: Work) -> Decided<()> {
         match (work, wait.token) {
             (Work::Timer(_), Some(_)) => return self.fire(job),
+            (Work::Timeout(_, listener), _) => return self.time_out(job, &listener),
+            (Work::Request { .. }, _) => {
+                return Err(Code::InvalidRequest
+                    .because("a connector's job runs only by `Engine::execute_job`")
+                    .into());
+            }
             (Work::Timer(_), None) => {
                 let (definition, variables) = (self.tx.definition(job.root)?, &Variables::new());
                 self.start_root(Start {
@@ -73,10 +92,12 @@ impl<'a> Run<'_, 'a> {
 pub(crate) fn repeat(tx: &mut Tx<'_>, id: Id) {
     let wait = tx.root(id.root).runtime.waits[&id.n].clone();
     tx.close_wait(id.root, id.n, false);
-    if let Some(Job { work: Work::Timer(schedule), priority, .. }) = wait.job()
+    if let Some(Job { mut work, priority, .. }) = wait.job().cloned()
+        && let Work::Timer(schedule) | Work::Timeout(schedule, _) = &mut work
         && let Some(next) = schedule.next(tx.now.max(schedule.due), tx.zone)
     {
-        tx.open_wait(id.root, wait.token, wait.node.clone(), Job::waiting(Work::Timer(next), *priority, tx.now));
+        *schedule = next;
+        tx.open_wait(id.root, wait.token, wait.node.clone(), Job::waiting(work, priority, tx.now));
     }
 }
 

@@ -58,6 +58,8 @@ pub struct ExternalTask {
     pub failures: u32,
     pub error: Option<String>,
     pub error_details: Option<Sealed>,
+    /// Whether a delegate must wait for its instance's turn to run it.
+    pub exclusive: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +88,12 @@ pub enum Work {
         subscription: u32,
         variables: super::Variables,
         business_key: Option<Name>,
+    },
+    /// Run the task listener with this id.
+    Timeout(Schedule, Name),
+    /// Make the request of an `http-connector`, which the engine does between two commands.
+    Request {
+        exclusive: bool,
     },
 }
 
@@ -131,10 +139,10 @@ impl WaitKind {
 }
 
 impl Job {
-    const RETRIES: u32 = 3;
+    pub(crate) const RETRIES: u32 = 3;
 
     pub(crate) fn waiting(work: Work, priority: i64, now: Time) -> WaitKind {
-        let due = if let Work::Timer(schedule) = &work { schedule.due } else { now };
+        let due = if let Work::Timer(schedule) | Work::Timeout(schedule, _) = &work { schedule.due } else { now };
         WaitKind::Job(Box::new(Self { work, priority, retries: Self::RETRIES, due, failures: 0, error: None }))
     }
 }

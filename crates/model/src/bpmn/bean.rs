@@ -71,7 +71,10 @@ impl<'a> Beans<'a> {
             "formField" => element.attribute("id"),
             _ => None,
         });
-        Self { variables: in_attributes.chain(in_extensions).map(|name| name.value).collect(), methods: HashMap::new() }
+        let of_connector =
+            root.camunda_descendants().any(|element| element.tag() == "connector").then_some("connector");
+        let variables = in_attributes.chain(in_extensions).map(|name| name.value).chain(of_connector).collect();
+        Self { variables, methods: HashMap::new() }
     }
 
     /// The call that a template begins with, which is evaluated whatever else it holds.

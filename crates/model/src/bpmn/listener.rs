@@ -1,9 +1,9 @@
 //! Execution listeners and task listeners.
 
-use super::logic;
 use super::reader::Reader;
 use super::xml::Element;
-use crate::{Listener, Logic, Moment};
+use super::{logic, timer};
+use crate::{Listener, Logic, Moment, Severity, Timeout, Trigger};
 
 type Moments = &'static [(&'static str, Moment)];
 
@@ -27,18 +27,42 @@ pub(super) fn of_flow(reader: &mut Reader, flow: Element) -> Vec<Logic> {
 }
 
 pub(super) fn of_task(reader: &mut Reader, task: Element) -> Vec<Listener> {
-    task.extensions("taskListener").filter_map(|listener| read(reader, listener, TASK_MOMENTS)).collect()
+    let untimed = task.extensions("taskListener").filter(|listener| !is_timeout(listener));
+    untimed.filter_map(|listener| read(reader, listener, TASK_MOMENTS)).collect()
+}
+
+pub(super) fn timeouts(reader: &mut Reader, task: Element) -> Vec<Timeout> {
+    let mut timeouts: Vec<Timeout> = Vec::new();
+    for listener in task.extensions("taskListener").filter(is_timeout) {
+        let Some(timeout) = timeout(reader, listener) else { continue };
+        if timeouts.iter().any(|other| other.id == timeout.id) {
+            reader.error(listener, "two timeout listeners of this task have the same `id`");
+        }
+        timeouts.push(timeout);
+    }
+    timeouts
+}
+
+fn is_timeout(listener: &Element) -> bool {
+    listener.attribute("event").is_some_and(|event| event.value.trim() == "timeout")
+}
+
+fn timeout(reader: &mut Reader, listener: Element) -> Option<Timeout> {
+    let id = reader.required(listener, "id");
+    let Some(definition) = listener.child("timerEventDefinition") else {
+        reader.error(listener, "a timeout listener needs a <timerEventDefinition>");
+        return None;
+    };
+    let Trigger::Timer(kind, time) = timer::trigger(reader, definition, Severity::Warning)? else { return None };
+    Some(Timeout { id: id?.name(), kind, time, logic: action(reader, listener)? })
 }
 
 fn read(reader: &mut Reader, listener: Element, moments: Moments) -> Option<Listener> {
     let event = reader.required(listener, "event")?;
     let Some(&(_, on)) = moments.iter().find(|(name, _)| *name == event.value.trim()) else {
-        if listener.tag() == "taskListener" && event.value.trim() == "timeout" {
-            reader.not_yet(event, "timeout task listeners");
-        } else {
-            let names: Vec<_> = moments.iter().map(|(name, _)| *name).collect();
-            reader.error(event, format!("`event` must be one of: {}", names.join(", ")));
-        }
+        let timed = (listener.tag() == "taskListener").then_some("timeout");
+        let names: Vec<_> = moments.iter().map(|(name, _)| *name).chain(timed).collect();
+        reader.error(event, format!("`event` must be one of: {}", names.join(", ")));
         return None;
     };
     Some(Listener { on, logic: action(reader, listener)? })

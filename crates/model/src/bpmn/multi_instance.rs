@@ -31,9 +31,11 @@ pub(super) fn wrap<'a>(reader: &mut Reader, draft: &mut Draft<'a>, activity: &mu
     mem::swap(&mut body.async_after, &mut activity.async_after);
     mem::swap(&mut body.retry_cycle, &mut activity.retry_cycle);
     // Java that failed in any instance was retried by the body's cycle, so the task that stands in for it keeps that.
-    if matches!(activity.kind, NodeKind::ExternalTask(_)) && activity.retry_cycle.is_none() {
+    let calls_out = matches!(activity.kind, NodeKind::ExternalTask(_) | NodeKind::HttpConnector(_));
+    if calls_out && activity.retry_cycle.is_none() {
         activity.retry_cycle.clone_from(&body.retry_cycle);
     }
+    activity.may_overlap |= body.may_overlap;
     activity.parent = Some(draft.add(body, element));
 }
 

@@ -35,6 +35,7 @@ pub(super) fn continuations(reader: &mut Reader, element: Element) -> Node {
     Node {
         async_before: is_set("asyncBefore") || is_set("async"),
         async_after: is_set("asyncAfter"),
+        may_overlap: reader.flag(element.camunda("exclusive")) == Some(false),
         retry_cycle: timer::retry_cycle(reader, element),
         ..Node::default()
     }

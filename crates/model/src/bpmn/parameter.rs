@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::xml::Element;
 use super::{logic, stand_in};
-use crate::{Logic, Node, NodeKind, Parameter};
+use crate::{Connector, Logic, Node, NodeKind, Parameter};
 
 pub(super) fn read(reader: &mut Reader, node: &mut Node, element: Element) {
     let own = element.extension("inputOutput");
@@ -15,6 +15,14 @@ pub(super) fn read(reader: &mut Reader, node: &mut Node, element: Element) {
     let connector = connector.and_then(|connector| connector.camunda_child("inputOutput"));
     node.inputs = parameters(reader, [own, connector], "inputParameter");
     node.outputs = parameters(reader, [connector, own], "outputParameter");
+}
+
+pub(super) fn of_connector(reader: &mut Reader, connector: Element) -> Connector {
+    let mapping = [connector.camunda_child("inputOutput"), None];
+    Connector {
+        inputs: parameters(reader, mapping, "inputParameter"),
+        outputs: parameters(reader, mapping, "outputParameter"),
+    }
 }
 
 /// Modellers leave an empty mapping behind when its last parameter is removed, so that is allowed anywhere.

@@ -94,7 +94,8 @@ fn external(reader: &mut Reader, node: Element, settings: Element) -> Option<Nod
         return None;
     };
     let topic = reader.short(topic)?;
-    let task = ExternalTask { topic: reader.expression(topic)?, priority, properties: properties(node), errors };
+    let topic = reader.expression(topic)?;
+    let task = ExternalTask { topic, priority, properties: properties(node), errors, stand_in: None };
     Some(NodeKind::ExternalTask(Box::new(task)))
 }
 
@@ -107,6 +108,6 @@ fn error_rule(reader: &mut Reader, rule: Element) -> Option<ErrorRule> {
         reader.warning(rule, "this error definition has no effect, because it has no `expression`");
         return None;
     };
-    let (code, message) = trigger::thrown_error(reader, reference)?;
-    Some(ErrorRule { when: reader.expression(when)?, code, message })
+    let (code, _) = trigger::thrown_error(reader, reference)?;
+    Some(ErrorRule { when: reader.expression(when)?, code })
 }

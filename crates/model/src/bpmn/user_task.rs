@@ -23,6 +23,7 @@ pub(super) fn read(reader: &mut Reader, element: Element) -> NodeKind {
         priority: reader.expression(element.camunda("priority")),
         form_key: reader.expression(element.camunda("formKey")),
         listeners: listener::of_task(reader, element),
+        timeouts: listener::timeouts(reader, element),
         policy: None,
     };
     for (owner, list) in performers(element, "potentialOwner") {

@@ -3,8 +3,9 @@
 use paraf_expr::feel::ResultMapper;
 use paraf_expr::{Expression, Name};
 
-use super::{Listener, Logic, NodeIx};
+use super::{Listener, Logic, NodeIx, Parameter};
 use crate::approval::Policy;
+use crate::timer::TimerKind;
 
 #[derive(Debug, Default)]
 pub struct UserTask {
@@ -19,8 +20,18 @@ pub struct UserTask {
     pub priority: Option<Expression>,
     pub form_key: Option<Expression>,
     pub listeners: Vec<Listener>,
+    pub timeouts: Vec<Timeout>,
     /// Makes the task an approval: it ends only by a decision under this policy.
     pub policy: Option<Policy>,
+}
+
+/// A task listener that a timer sets off.
+#[derive(Debug)]
+pub struct Timeout {
+    pub id: Name,
+    pub kind: TimerKind,
+    pub time: Expression,
+    pub logic: Logic,
 }
 
 #[derive(Debug)]
@@ -31,6 +42,22 @@ pub struct ExternalTask {
     pub properties: Vec<(Name, Name)>,
     /// Tried in order when a worker completes or fails the task.
     pub errors: Vec<ErrorRule>,
+    /// Present where the model has code that Paraf cannot run.
+    pub stand_in: Option<StandIn>,
+}
+
+#[derive(Debug, Default)]
+pub struct StandIn {
+    /// Those of the fields that are expressions.
+    pub computed_fields: Vec<Parameter>,
+    pub result_variable: Option<Name>,
+}
+
+/// The parameters of an `http-connector`. They make the request and read the response, and are no variables.
+#[derive(Debug)]
+pub struct Connector {
+    pub inputs: Vec<Parameter>,
+    pub outputs: Vec<Parameter>,
 }
 
 /// A `camunda:errorEventDefinition`.
@@ -38,7 +65,6 @@ pub struct ExternalTask {
 pub struct ErrorRule {
     pub when: Expression,
     pub code: Name,
-    pub message: Option<Expression>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use paraf_engine::commands::{CompleteExternalTask, FailExternalTask, Selection};
+use paraf_engine::commands::{CompleteExternalTask, FailExternalTask, Retries, Selection};
 use paraf_engine::{FetchAndLock, LockedTask, Query, process};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -39,7 +39,7 @@ struct Fetch {
     #[serde(default)]
     #[schema(maximum = 30)]
     wait_seconds: u32,
-    /// Whether a topic's tasks come by priority, and not by age.
+    /// Whether tasks come by priority across all the topics, and not by age within each.
     #[serde(default)]
     by_priority: bool,
 }
@@ -120,8 +120,8 @@ async fn complete_external_task(call: Call, Target(task): Target, Body(body): Bo
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct WorkFailure {
     worker: String,
-    /// How many attempts are left. With none, an incident is raised.
-    retries: u32,
+    /// How many attempts are left. With none, an incident is raised. Without a number, the task's retry cycle decides.
+    retries: Option<u32>,
     #[serde(default)]
     retry_after_seconds: u32,
     message: Option<String>,
@@ -139,7 +139,7 @@ async fn fail_external_task(call: Call, Target(task): Target, Body(body): Body<W
         worker: body.worker.into(),
         message: body.message,
         details: body.details,
-        retries: body.retries,
+        retries: body.retries.map_or(Retries::ByCycle, Retries::Left),
         retry_after: seconds(body.retry_after_seconds),
         variables: body.variables.into(),
         local_variables: process::Variables::new(),

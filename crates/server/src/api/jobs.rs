@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 #[serde(rename_all = "camelCase")]
 struct Job {
     id: String,
-    /// `timer`, `async-before` or `async-after`.
+    /// `timer`, `async-before`, `async-after`, `signal` or `connector`.
     kind: String,
     process: String,
     element: String,

@@ -5,7 +5,9 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::StatusCode;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{BpmnError, CompleteExternalTask, FailExternalTask, Selection, ThrowFromExternalTask};
+use paraf_engine::commands::{
+    BpmnError, CompleteExternalTask, FailExternalTask, Retries, Selection, ThrowFromExternalTask,
+};
 use paraf_engine::model::NodeKind;
 use paraf_engine::process::variable_hash;
 use paraf_engine::rows::ExternalTaskRow;
@@ -162,7 +164,7 @@ pub(super) async fn fail(Signed(session): Signed, At(id): At, Body(report): Body
         worker: report.worker_id.unwrap_or_default(),
         message: report.error_message,
         details: report.error_details,
-        retries: report.retries.unwrap_or(0).try_into().unwrap_or(0),
+        retries: report.retries.map_or(Retries::Unstated, |left| Retries::Left(left.try_into().unwrap_or(0))),
         retry_after: Duration::from_millis(report.retry_timeout.unwrap_or(0)),
         variables: report.variables.read()?,
         local_variables: report.local_variables.read()?,

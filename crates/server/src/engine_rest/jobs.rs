@@ -18,7 +18,7 @@ use super::lists::{Filter, Filtered, Resource, Window, by, filter_wait, query};
 use super::wire;
 
 /// The kinds of job that one node can have.
-const KINDS: [&str; 3] = [JobRow::BEFORE, JobRow::AFTER, JobRow::TIMER];
+const KINDS: [&str; 4] = [JobRow::BEFORE, JobRow::AFTER, JobRow::TIMER, JobRow::CONNECTOR];
 
 #[derive(Deserialize)]
 pub(super) struct Retries {
@@ -67,6 +67,7 @@ fn show_definition(definition: &Definition, node: &Node, kind: &str) -> Option<V
         JobRow::BEFORE if node.async_before => ("async-continuation", kind.to_owned()),
         JobRow::AFTER if node.async_after => ("async-continuation", kind.to_owned()),
         JobRow::TIMER => timer(node)?,
+        JobRow::CONNECTOR if matches!(node.kind, NodeKind::HttpConnector(_)) => ("http-connector", kind.to_owned()),
         _ => return None,
     };
     let info = &definition.info;
@@ -79,13 +80,12 @@ fn show_definition(definition: &Definition, node: &Node, kind: &str) -> Option<V
 }
 
 fn timer(node: &Node) -> Option<(&'static str, String)> {
-    let (job_type, Trigger::Timer(kind, expression)) = (match &node.kind {
-        NodeKind::Start { trigger, .. } => ("timer-start-event", trigger.as_ref()?),
-        NodeKind::Catch(trigger) => ("timer-intermediate-transition", trigger.as_ref()?),
-        NodeKind::Boundary { trigger, .. } => ("timer-transition", trigger),
+    let (job_type, kind, expression) = match (&node.kind, node.trigger()) {
+        (NodeKind::Start { .. }, Some(Trigger::Timer(kind, time))) => ("timer-start-event", kind, time),
+        (NodeKind::Catch(_), Some(Trigger::Timer(kind, time))) => ("timer-intermediate-transition", kind, time),
+        (NodeKind::Boundary { .. }, Some(Trigger::Timer(kind, time))) => ("timer-transition", kind, time),
+        (NodeKind::UserTask(task), _) => task.timeouts.first().map(|it| ("timer-task-listener", &it.kind, &it.time))?,
         _ => return None,
-    }) else {
-        return None;
     };
     let kind = match kind {
         TimerKind::Date => "DATE",

@@ -164,6 +164,8 @@ CREATE TABLE jobs (
     failures bigint NOT NULL,
     due_at bigint NOT NULL,
     available_at bigint NOT NULL,
+    ripe_at bigint NOT NULL DEFAULT -1,
+    in_turn bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     node text COLLATE "C" NOT NULL,
     kind text COLLATE "C" NOT NULL,
@@ -171,7 +173,14 @@ CREATE TABLE jobs (
     error text,
     PRIMARY KEY (root, n)
 );
-CREATE INDEX jobs_available ON jobs (available_at) WHERE retries > 0;
+-- A job that has retries is in exactly one of these four. It is ripe while ripe_at equals available_at.
+CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND kind <> 'connector' AND priority = 0;
+CREATE INDEX jobs_unripe ON jobs (available_at)
+    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
+CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
+    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
+CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND kind = 'connector';
+CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 CREATE TABLE external_tasks (
     root bigint NOT NULL,
@@ -184,6 +193,7 @@ CREATE TABLE external_tasks (
     retries bigint,
     failures bigint NOT NULL,
     available_at bigint NOT NULL,
+    in_turn bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     node text COLLATE "C" NOT NULL,
     topic text COLLATE "C" NOT NULL,
@@ -193,6 +203,18 @@ CREATE TABLE external_tasks (
     PRIMARY KEY (root, n)
 );
 CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, available_at)
+    WHERE retries IS NULL OR retries > 0;
+CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
+
+-- Who may run the exclusive delegates and requests of an instance, and until when.
+CREATE TABLE turns (
+    root bigint NOT NULL,
+    instance bigint NOT NULL,
+    held_until bigint NOT NULL,
+    holder text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, instance)
+);
 
 CREATE TABLE subscriptions (
     root bigint NOT NULL,

@@ -163,6 +163,8 @@ CREATE TABLE jobs (
     failures INTEGER NOT NULL,
     due_at INTEGER NOT NULL,
     available_at INTEGER NOT NULL,
+    ripe_at INTEGER NOT NULL DEFAULT -1,
+    in_turn INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     node TEXT NOT NULL,
     kind TEXT NOT NULL,
@@ -170,7 +172,14 @@ CREATE TABLE jobs (
     error TEXT,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX jobs_available ON jobs (available_at) WHERE retries > 0;
+-- A job that has retries is in exactly one of these four. It is ripe while ripe_at equals available_at.
+CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND kind <> 'connector' AND priority = 0;
+CREATE INDEX jobs_unripe ON jobs (available_at)
+    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
+CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
+    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
+CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND kind = 'connector';
+CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 CREATE TABLE external_tasks (
     root INTEGER NOT NULL,
@@ -183,6 +192,7 @@ CREATE TABLE external_tasks (
     retries INTEGER,
     failures INTEGER NOT NULL,
     available_at INTEGER NOT NULL,
+    in_turn INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     node TEXT NOT NULL,
     topic TEXT NOT NULL,
@@ -192,6 +202,18 @@ CREATE TABLE external_tasks (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, available_at)
+    WHERE retries IS NULL OR retries > 0;
+CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
+
+-- Who may run the exclusive delegates and requests of an instance, and until when.
+CREATE TABLE turns (
+    root INTEGER NOT NULL,
+    instance INTEGER NOT NULL,
+    held_until INTEGER NOT NULL,
+    holder TEXT NOT NULL,
+    PRIMARY KEY (root, instance)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE subscriptions (
     root INTEGER NOT NULL,

@@ -66,12 +66,14 @@ impl Postgres {
         let text = sql.render(|number, parameter| match parameter {
             Parameter::One(_) => format!("${number}"),
             Parameter::List(..) => format!("= ANY(${number})"),
+            Parameter::Table(_) => format!("unnest(${number}::text[]) AS list (value)"),
         });
         let arguments = sql.parameters.iter().map(|parameter| match parameter {
             Parameter::One(Cell::Bytes(bytes)) => Box::new(bytes) as Argument<'_>,
             Parameter::One(Cell::Text(text)) => Box::new(text.as_str()),
             Parameter::One(other) => Box::new(other.int()),
             Parameter::List(kind, cells) => array(*kind, cells.iter()),
+            Parameter::Table(cells) => array(Kind::Text, cells.iter()),
         });
         run(pool, &text, arguments.collect(), if_cut_off).await
     }

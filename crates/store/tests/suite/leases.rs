@@ -70,6 +70,7 @@ async fn unlocking_fences_the_holder_out(database: Database) {
         failures: 0,
         error: None,
         error_details: None,
+        exclusive: false,
     };
     let waiting = root([WaitKind::ExternalTask(Box::new(task))]);
     write(&store, create(10, &waiting)).await;

@@ -34,6 +34,7 @@ fn events() -> Vec<Event> {
     };
     let error = Some("down".to_owned());
     let external = ExternalTask {
+        exclusive: true,
         topic: "ship".into(),
         priority: 6,
         retries: Some(0),
@@ -124,10 +125,10 @@ async fn an_instance_is_written_and_erased(database: Database) {
         name: text("Prüfen"), assignee: text("ann"), description: text("line\nline"), form_key: text("form"));
     assert_eq!(all::<TaskRow>(&store).await, task);
     let external = wait_row!(ExternalTaskRow, 4, priority: 6, retries: Some(0), failures: 2, available_at: at(8),
-        topic: "ship".into(), business_key: text("key"), holder: None, error: text("down"));
+        topic: "ship".into(), business_key: text("key"), holder: None, error: text("down"), in_turn: true);
     assert_eq!(all::<ExternalTaskRow>(&store).await, external);
     let job = wait_row!(JobRow, 5, priority: 0, retries: 3, failures: 1, due_at: at(9), available_at: at(9),
-        kind: JobRow::BEFORE.into(), holder: None, error: None);
+        kind: JobRow::BEFORE.into(), holder: None, error: None, in_turn: false);
     assert_eq!(all::<JobRow>(&store).await, job);
     let subscription =
         wait_row!(SubscriptionRow, 6, kind: "message".into(), name: "paid".into(), business_key: text("key"));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use paraf_engine::commands::{
     BpmnError, ClaimTask, CompleteExternalTask, CompleteTask, FailExternalTask, ReadVariables, ReleaseTask, Repeatable,
-    Selection, SetRetries, ThrowFromExternalTask, ThrowFromTask, Thrown,
+    Retries, Selection, SetRetries, ThrowFromExternalTask, ThrowFromTask, Thrown,
 };
 use paraf_engine::process::{Wait, WaitKind};
 use paraf_engine::{Caller, Condition, FetchAndLock, Leased, Name, Query, Topic};
@@ -46,7 +46,7 @@ impl Act<'_, '_> {
             worker: WORKER,
             message: self.fields.optional("reason")?,
             details: self.fields.optional("details")?,
-            retries: self.fields.optional("retries")?.unwrap_or(0),
+            retries: self.fields.optional("retries")?.map_or(Retries::Unstated, Retries::Left),
             retry_after: Duration::from_millis(pause.try_into().context("`retryAfter` may not be negative")?),
             variables: self.variables("variables")?,
             local_variables: self.variables("localVariables")?,

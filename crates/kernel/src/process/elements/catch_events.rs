@@ -1,6 +1,5 @@
 //! Waiting for events: on their own, in a receive task, behind a gateway, on a boundary or for an event subprocess.
 
-use paraf_model::timer::Schedule;
 use paraf_model::{Node, NodeIx, NodeKind, Trigger};
 
 use crate::process::{At, Ending, Run, WaitKind, Work, jobs};
@@ -18,9 +17,8 @@ impl<'a> Run<'_, 'a> {
             Some(Trigger::Signal(name)) => WaitKind::Signal(self.name(event, "the signal's name", name)?),
             Some(Trigger::Conditional(_)) => WaitKind::Condition,
             Some(Trigger::Timer(kind, expression)) => {
-                let text = jobs::timer_text(self.evaluate(event, expression)?);
-                let schedule = Schedule::start(*kind, &text, self.tx.now, self.tx.zone);
-                return self.schedule(event, Work::Timer(schedule.map_err(|error| event.fault(error))?));
+                let schedule = self.timer(event, *kind, expression)?;
+                return self.schedule(event, Work::Timer(schedule));
             }
             _ => return Ok(()),
         };

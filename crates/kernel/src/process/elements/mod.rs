@@ -5,6 +5,7 @@ mod call_activity;
 mod catch_events;
 mod compensation;
 mod conditional_events;
+mod connectors;
 mod errors;
 mod gateways;
 mod leftovers;
@@ -30,6 +31,7 @@ impl<'a> Run<'_, 'a> {
             NodeKind::UserTask(task) if task.policy.is_some() => self.open_step(at),
             NodeKind::UserTask(task) => self.open_user_task(at, task),
             NodeKind::ExternalTask(task) => self.open_external_task(at, task),
+            NodeKind::HttpConnector(_) => self.open_request(at),
             NodeKind::Compute { logic, result_variable } => {
                 self.run_computing_task(at, logic, result_variable.as_ref())
             }

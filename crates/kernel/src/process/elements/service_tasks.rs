@@ -3,6 +3,7 @@
 use paraf_expr::{Name, Value};
 use paraf_model::{Logic, NodeKind};
 
+use crate::commands::Fields;
 use crate::process::host::{Context, text};
 use crate::process::{At, ExternalTask, Run, Variables, WaitKind};
 use crate::{Decided, Stop};
@@ -14,33 +15,58 @@ impl<'a> Run<'_, 'a> {
         logic: &Logic,
         result_variable: Option<&Name>,
     ) -> Decided<()> {
-        let value = match (self.compute(at, logic), self.thrown.take()) {
-            (Err(Stop::Fail(_)), Some((code, message))) => return self.throw_error(at, &code, message),
-            (value, _) => value?,
-        };
+        let outcome = self.compute(at, logic);
+        let Some(value) = self.unless_thrown(at, outcome)? else { return Ok(()) };
         if let Some(name) = result_variable {
             self.set(at, name, value)?;
         }
         self.leave(at)
     }
 
+    /// Where a script failed because it threw a BPMN error, throws that from `at` and gives None.
+    pub(super) fn unless_thrown<T>(&mut self, at: At<'a>, outcome: Decided<T>) -> Decided<Option<T>> {
+        match (outcome, self.thrown.take()) {
+            (Err(Stop::Fail(_)), Some((code, message))) => self.throw_error(at, &code, message).map(|()| None),
+            (outcome, _) => outcome.map(Some),
+        }
+    }
+
     pub(super) fn open_external_task(&mut self, at: At<'a>, task: &paraf_model::ExternalTask) -> Decided<()> {
         let priority = task.priority.as_ref().or(at.graph().task_priority.as_ref());
+        let priority = match task.stand_in {
+            Some(_) if priority.is_none() || at.node.job_priority.is_some() => self.call_priority(at)?,
+            _ => self.whole(at, "the priority", priority)?.unwrap_or(0),
+        };
         let task = ExternalTask {
             topic: self.name(at, "the topic", &task.topic)?,
-            priority: self.whole(at, "the priority", priority)?.unwrap_or(0),
+            priority,
             retries: None,
             due: self.tx.now,
             failures: 0,
             error: None,
             error_details: None,
+            exclusive: task.stand_in.is_some() && !at.node.may_overlap,
         };
         self.open(at, WaitKind::ExternalTask(Box::new(task)));
         Ok(())
     }
 
+    /// A task's properties and fields. Java works a field out only when it reads it, so each has an error of its own.
+    pub fn fields(&mut self, at: At<'a>, task: &paraf_model::ExternalTask) -> Decided<Fields> {
+        let mut fields: Fields =
+            task.properties.iter().map(|(name, text)| (name.clone(), Ok(text.clone().into()))).collect();
+        for field in task.stand_in.iter().flat_map(|stand_in| &stand_in.computed_fields) {
+            let value = match self.compute(at, &field.value) {
+                Err(Stop::Fail(error)) => Err(error),
+                value => Ok(value?),
+            };
+            fields.insert(field.name.clone(), value);
+        }
+        Ok(fields)
+    }
+
     /// Throws the first of a task's errors whose condition holds for what the worker reported, and says whether it did.
-    /// As in Camunda, a condition that cannot be worked out does not hold.
+    /// As in Camunda, a condition that cannot be worked out does not hold, and the error's message is the worker's.
     pub fn throw_reported_error(&mut self, at: At<'a>, task: &ExternalTask, details: Option<&str>) -> Decided<bool> {
         let NodeKind::ExternalTask(model) = &at.node.kind else { return Ok(false) };
         for rule in &model.errors {
@@ -55,10 +81,7 @@ impl<'a> Run<'_, 'a> {
             let mut context = Context { extra: Some(&extra), ..Context::at(at) };
             match context.expression(self, &rule.when) {
                 Ok(Value::Boolean(true)) => {
-                    let message = rule.message.as_ref().map(|message| context.expression(self, message)).transpose()?;
-                    return self
-                        .throw_error(at, &rule.code, message.map(|message| message.to_string().into()))
-                        .map(|()| true);
+                    return self.throw_error(at, &rule.code, task.error.as_deref().map(Name::from)).map(|()| true);
                 }
                 Err(need @ Stop::Need(_)) => return Err(need),
                 _ => {}

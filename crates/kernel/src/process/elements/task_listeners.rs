@@ -6,7 +6,7 @@ use paraf_expr::{Candidate, Name, Value};
 use paraf_model::{Moment, NodeKind};
 
 use crate::process::host::{Context, text};
-use crate::process::{At, Event, Run, Task, WaitKind};
+use crate::process::{At, Event, Run, Task, WaitKind, jobs};
 use crate::{Decided, Id, limits};
 
 impl<'a> Run<'_, 'a> {
@@ -35,6 +35,18 @@ impl<'a> Run<'_, 'a> {
             self.notify_task(at, Moment::TaskAssignment)?;
         }
         Ok(())
+    }
+
+    /// Runs a timeout listener, and leaves the task open. As in Camunda, what it changes sets off no other listener.
+    pub(in crate::process) fn time_out(&mut self, job: Id, listener: &Name) -> Decided<()> {
+        let Some((at, node)) = self.waiting(job)? else { return Ok(()) };
+        jobs::repeat(self.tx, job);
+        let NodeKind::UserTask(model) = &node.kind else { return Ok(()) };
+        let Some(timeout) = model.timeouts.iter().find(|timeout| timeout.id == *listener) else { return Ok(()) };
+        let task = self.runtime(job.root).waits_of(at.id.n).find(|(_, wait)| wait.task().is_some());
+        let task = task.map(|(n, _)| job.root.with(n));
+        let outcome = Context { event: Some("timeout"), task, ..Context::at(at) }.compute(self, &timeout.logic);
+        self.unless_thrown(at, outcome).map(drop)
     }
 
     fn task(&self, id: Id) -> &Task {

@@ -4,7 +4,7 @@ use paraf_expr::{Candidate, Expression, Name, Time, Value};
 use paraf_model::timer::date_or_period;
 use paraf_model::{Moment, UserTask};
 
-use crate::process::{At, Run, Task, WaitKind};
+use crate::process::{At, Run, Task, WaitKind, Work};
 use crate::{Decided, limits};
 
 impl Task {
@@ -37,6 +37,10 @@ impl<'a> Run<'_, 'a> {
             governed: false,
         };
         self.open(at, WaitKind::Task(Box::new(task)));
+        for timeout in &model.timeouts {
+            let schedule = self.timer(at, timeout.kind, &timeout.time)?;
+            self.schedule(at, Work::Timeout(schedule, timeout.id.clone()))?;
+        }
         self.notify_task(at, Moment::TaskCreate)
     }
 
