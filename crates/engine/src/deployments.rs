@@ -42,6 +42,7 @@ impl Engine {
         self.authorize(caller, Permission::Administer).await?;
         let compile = |file: File| Resource::compile(file.name, file.content, file.format);
         deploy.resources.extend(compute(move || files.into_iter().map(compile).collect::<Vec<_>>()).await?);
+        deploy.resources.iter().for_each(|resource| self.keep_decisions(resource));
         self.execute_once(caller, key, deploy).await
     }
 
@@ -129,6 +130,10 @@ impl Engine {
         let store = &self.0.store;
         let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
         let info = DefinitionInfo::from(row);
+        let kept = self.0.caches.decisions.get(&info.checksum).filter(|_| info.family == Family::Decision);
+        if let Some(graph) = kept.and_then(|graphs| graphs.iter().find(|graph| graph.key == info.key).cloned()) {
+            return Ok(Some(Arc::new(Definition { graph, info })));
+        }
         let Some(file) = self.file_of(&info).await? else { return Ok(None) };
         let format = match info.family {
             Family::Process => Format::Bpmn,
@@ -136,11 +141,18 @@ impl Engine {
             Family::Decision => Format::Dmn,
         };
         let resource = compute(move || Resource::compile(file.name, file.content.into(), Some(format))).await?;
+        self.keep_decisions(&resource);
         let graph =
             resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);
         let altered =
             || Code::Internal.because(format!("the stored file of '{}' is not the one that was deployed", info.key));
         Ok(Some(Arc::new(Definition { graph: graph.ok_or_else(altered)?.clone(), info })))
+    }
+
+    fn keep_decisions(&self, resource: &Resource) {
+        if resource.graphs().iter().any(|graph| graph.decision.is_some()) {
+            self.0.caches.decisions.insert(resource.checksum(), resource.graphs().into());
+        }
     }
 }
 

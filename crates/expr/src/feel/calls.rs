@@ -48,7 +48,9 @@ impl<'m> Evaluator<'m, '_> {
     }
 
     pub fn apply(&mut self, function: &FeelValue, mut given: Given<'_>) -> Evaluated<FeelValue> {
-        let FeelValue::FunctionDefinition(handle, ..) = function else { return Ok(NULL) };
+        let FeelValue::FunctionDefinition(handle, ..) = function else {
+            return fail!("what is called is not a function; FEEL has no methods");
+        };
         let (function, mut env) = match handle[0].0.as_str().parse::<usize>() {
             Ok(closure) => self.closures[closure],
             Err(_) => return self.built_in(&handle[0].0, given),

@@ -49,6 +49,11 @@ pub(super) fn call(function: &str, given: &Given<'_>) -> Option<Evaluated<FeelVa
             });
             entry.cloned().unwrap_or(NULL)
         }
+        ("number", [String(text)]) => text.trim().parse().map_or(NULL, Number),
+        ("date and time", [DateTime(local), String(zone)]) if !local.time().zone().has_offset() => {
+            let marker = if zone == "Z" || zone.starts_with(['+', '-']) { "" } else { "@" };
+            library::temporal(format!("{local}{marker}{zone}"))
+        }
         ("and", _) => alias("all"),
         ("or", _) => alias("any"),
         ("put", _) => alias("context put"),

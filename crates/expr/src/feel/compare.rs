@@ -1,11 +1,12 @@
 //! Equality, order and ranges. `None` is FEEL's null: the values cannot be compared.
 
 use std::cmp::Ordering;
+use std::mem::discriminant;
 
 use dsntk_feel::IntervalType;
 
+use super::FeelValue;
 use super::zone::instant;
-use super::{FeelValue, library, truth};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -54,6 +55,10 @@ pub(super) fn as_bound(value: &FeelValue) -> Option<(Comparison, &FeelValue)> {
     })
 }
 
+fn is_range(value: &FeelValue) -> bool {
+    value.is_range() || as_bound(value).is_some()
+}
+
 pub(super) fn range(start: FeelValue, end: FeelValue, included: [bool; 2]) -> FeelValue {
     let [from, to] = included.map(|included| if included { IntervalType::Closed } else { IntervalType::Opened });
     FeelValue::Range(start.into(), from, end.into(), to)
@@ -81,7 +86,7 @@ pub(super) fn passes(input: &FeelValue, test: &FeelValue) -> Option<bool> {
 }
 
 pub(super) fn equal(left: &FeelValue, right: &FeelValue) -> Option<bool> {
-    use FeelValue::{Boolean, DateTime, List, Null, Number, String};
+    use FeelValue::{Boolean, Context, DateTime, List, Null, Number, String};
     match (left, right) {
         (Null(_), other) | (other, Null(_)) => Some(other.is_null()),
         (Boolean(left), Boolean(right)) => Some(left == right),
@@ -91,8 +96,17 @@ pub(super) fn equal(left: &FeelValue, right: &FeelValue) -> Option<bool> {
         (List(left), List(right)) => Some(
             left.len() == right.len() && left.iter().zip(right).all(|(left, right)| equal(left, right) == Some(true)),
         ),
-        (Boolean(_) | String(_) | Number(_) | List(_), _) | (_, Boolean(_) | String(_) | Number(_) | List(_)) => None,
-        _ => truth(&library::equal(left, right)),
+        (Context(left), Context(right)) if left.len() == right.len() => {
+            let mut entries = left.iter().zip(right.iter());
+            let differing = |((key, left), (other, right))| {
+                Some(if key == other { equal(left, right) } else { Some(false) }).filter(|same| *same != Some(true))
+            };
+            entries.find_map(differing).unwrap_or(Some(true))
+        }
+        _ if discriminant(left) == discriminant(right) || (is_range(left) && is_range(right)) => {
+            Some(dsntk_feel_evaluator::evaluate_equals(left, right))
+        }
+        _ => None,
     }
 }
 

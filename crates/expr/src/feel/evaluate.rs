@@ -14,7 +14,6 @@ pub(super) struct Evaluator<'m, 's> {
     pub model: &'m Decisions,
     pub host: &'s mut dyn Scope,
     pub budget: Budget,
-    /// Kept until the evaluation ends, so that a function can outlive the place where it was made.
     frames: Vec<Frame<'m>>,
     pub closures: Vec<(&'m Function, Env)>,
     variables: HashMap<&'m FeelName, Rc<FeelValue>>,
@@ -103,10 +102,19 @@ impl<'m, 's> Evaluator<'m, 's> {
     }
 
     pub fn value(&mut self, term: &'m Term, env: Env) -> Evaluated<FeelValue> {
+        self.within(|evaluator| evaluator.step(term, env))
+    }
+
+    /// Goes one level deeper. The names that `work` binds are let go afterwards, unless a function may need them.
+    pub fn within<T>(&mut self, work: impl FnOnce(&mut Self) -> Evaluated<T>) -> Evaluated<T> {
         self.budget.enter()?;
-        let value = with_stack(|| self.step(term, env));
+        let (frames, closures) = (self.frames.len(), self.closures.len());
+        let result = with_stack(|| work(self));
+        if self.closures.len() == closures {
+            self.frames.truncate(frames);
+        }
         self.budget.leave();
-        value
+        result
     }
 
     fn step(&mut self, term: &'m Term, env: Env) -> Evaluated<FeelValue> {

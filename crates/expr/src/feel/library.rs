@@ -53,10 +53,6 @@ pub(super) fn negate(value: FeelValue) -> FeelValue {
     run(&AstNode::Neg(slot(0).into()), [value])
 }
 
-pub(super) fn equal(left: &FeelValue, right: &FeelValue) -> FeelValue {
-    run(&AstNode::Eq(slot(0).into(), slot(1).into()), [left.clone(), right.clone()])
-}
-
 /// Such as the `year` of a date.
 pub(super) fn property(value: FeelValue, name: &FeelName) -> FeelValue {
     run(&AstNode::Path(slot(0).into(), AstNode::Name(name.clone()).into()), [value])
@@ -72,6 +68,9 @@ pub(super) fn has(function: &FeelName) -> bool {
 }
 
 pub(super) fn call(function: &FeelName, arguments: Given<'_>) -> FeelValue {
+    if let Some(rounded) = super::rounding::call(function.as_str(), &arguments) {
+        return rounded;
+    }
     let named = |(at, (name, _)): (usize, &(Option<&FeelName>, _))| {
         Some(AstNode::NamedParameter(AstNode::ParameterName((*name)?.clone()).into(), slot(at).into()))
     };
@@ -86,16 +85,9 @@ pub(super) fn call(function: &FeelName, arguments: Given<'_>) -> FeelValue {
 /// The steps to pay before a call that can take more time or memory than its arguments did.
 pub(super) fn price(function: &str, arguments: &Given<'_>) -> Evaluated<usize> {
     let total: usize = arguments.iter().map(|(_, value)| weight(value)).sum::<Evaluated<_>>()?;
-    let argument = |position: usize, named: &str| {
-        let is_wanted = |at, name: Option<&FeelName>| name.map_or(at == position, |name| name.as_str() == named);
-        arguments
-            .iter()
-            .enumerate()
-            .find(|(at, (name, _))| is_wanted(*at, *name))
-            .map_or(&NULL, |(_, (_, value))| value)
+    let text = |position, named| {
+        if let FeelValue::String(text) = argument(arguments, position, named) { text.as_str() } else { "" }
     };
-    let text =
-        |position, named| if let FeelValue::String(text) = argument(position, named) { text.as_str() } else { "" };
     let pattern = |pattern: &str| {
         let counts =
             pattern.split(|digit: char| !digit.is_ascii_digit()).filter_map(|count| count.parse::<usize>().ok());
@@ -108,7 +100,10 @@ pub(super) fn price(function: &str, arguments: &Given<'_>) -> Evaluated<usize> {
         (pattern.len() * (20 + total / 8)).saturating_add(500 + repeats.min(1000) * 20)
     };
     Ok(match function {
-        "distinct values" | "duplicate values" | "union" | "mode" => total.saturating_mul(total) / 64,
+        "distinct values" | "duplicate values" | "union" | "mode" => {
+            let count = |(_, value): &(_, FeelValue)| if let FeelValue::List(items) = value { items.len() } else { 1 };
+            total.saturating_mul(arguments.iter().map(count).sum()) / 32
+        }
         "matches" | "extract" => pattern(text(1, "pattern")),
         "split" => pattern(text(1, "delimiter")) + text(0, "string").len() / 4,
         "replace" => {
@@ -117,9 +112,15 @@ pub(super) fn price(function: &str, arguments: &Given<'_>) -> Evaluated<usize> {
         }
         "string join" => total.saturating_mul(1 + text(1, "delimiter").len() / BYTES_PER_STEP),
         "range" => text(0, "from").len().saturating_pow(3) / 1000,
-        "context put" | "put" if weight(argument(1, "keys"))? > MAX_VALUE_DEPTH => usize::MAX,
+        "context put" | "put" if weight(argument(arguments, 1, "keys"))? > MAX_VALUE_DEPTH => usize::MAX,
         _ => total,
     })
+}
+
+/// By its position or by its name, whichever way it was given.
+pub(super) fn argument<'g>(given: &'g Given<'_>, position: usize, named: &str) -> &'g FeelValue {
+    let is_wanted = |at, name: Option<&FeelName>| name.map_or(at == position, |name| name.as_str() == named);
+    given.iter().enumerate().find(|(at, (name, _))| is_wanted(*at, *name)).map_or(&NULL, |(_, (_, value))| value)
 }
 
 fn slot(position: usize) -> AstNode {

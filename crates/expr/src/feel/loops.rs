@@ -8,7 +8,7 @@ use dsntk_feel::FeelNumber;
 
 use super::convert::whole;
 use super::evaluate::{Env, Evaluator};
-use super::{Domain, FeelName, FeelValue, NULL, Quantifier, Term, compare, ternary, truth, with_stack};
+use super::{Domain, FeelName, FeelValue, NULL, Quantifier, Term, compare, ternary, truth};
 use crate::error::Evaluated;
 
 type Items = Box<dyn Iterator<Item = FeelValue>>;
@@ -60,10 +60,10 @@ impl<'m> Evaluator<'m, '_> {
         };
         let Some(items) = self.items(domain, env)? else { return Ok(Some(NULL)) };
         for item in items {
-            let env = self.bind(env, name.as_str(), item);
-            self.budget.enter()?;
-            let settled = with_stack(|| self.visit(pass, inner, env))?;
-            self.budget.leave();
+            let settled = self.within(|evaluator| {
+                let env = evaluator.bind(env, name.as_str(), item);
+                evaluator.visit(pass, inner, env)
+            })?;
             if settled.is_some() {
                 return Ok(settled);
             }

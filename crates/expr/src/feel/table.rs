@@ -1,11 +1,12 @@
-//! Decision tables and their hit policies.
+//! Decision tables.
 
 use std::rc::Rc;
 
-use super::convert::{context, number};
+use super::convert::context;
 use super::evaluate::{Env, Evaluator};
+use super::hit_policy::{HitPolicy, aggregate, select};
 use super::{FeelName, FeelValue, JavaType, NULL, Term, Test, Tests, compare, truth};
-use crate::error::{Evaluated, fail};
+use crate::error::Evaluated;
 use crate::{EvalError, Name};
 
 #[derive(Debug)]
@@ -15,25 +16,6 @@ pub struct Table {
     /// At least one, and just one where they are aggregated.
     pub outputs: Vec<Output>,
     pub rules: Vec<Rule>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HitPolicy {
-    Unique,
-    First,
-    Priority,
-    Any,
-    RuleOrder,
-    OutputOrder,
-    Collect(Option<Aggregator>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Aggregator {
-    Sum,
-    Min,
-    Max,
-    Count,
 }
 
 #[derive(Debug)]
@@ -63,19 +45,13 @@ pub struct Rule {
     pub conclusions: Vec<Option<Term>>,
 }
 
-type Cells = Vec<Option<FeelValue>>;
+pub(super) type Cells = Vec<Option<FeelValue>>;
 
 pub(super) struct Hits<'m> {
     pub inputs: Vec<Rc<FeelValue>>,
     pub rules: Vec<&'m Rule>,
     /// One for each of `rules`, or else one with their aggregate or with the defaults.
     pub rows: Vec<Cells>,
-}
-
-impl HitPolicy {
-    pub(super) fn gives_list(self) -> bool {
-        matches!(self, Self::RuleOrder | Self::OutputOrder | Self::Collect(None))
-    }
 }
 
 impl Table {
@@ -89,14 +65,6 @@ impl Table {
             }
         });
         if self.policy.gives_list() { FeelValue::List(rows.collect()) } else { rows.next().unwrap_or(NULL) }
-    }
-
-    fn rank(&self, row: &Cells) -> Vec<usize> {
-        let rank = |(output, cell): (&Output, &Option<FeelValue>)| {
-            let fits = |priority| cell.as_ref().is_some_and(|cell| compare::passes(cell, priority) == Some(true));
-            output.priorities.iter().position(fits).unwrap_or(usize::MAX)
-        };
-        self.outputs.iter().zip(row).map(rank).collect()
     }
 }
 
@@ -187,52 +155,4 @@ impl<'m> Evaluator<'m, '_> {
 pub(super) fn within<'a>(part: &'a str, id: &'a str) -> impl Fn(EvalError) -> EvalError + 'a {
     // A recursion would repeat itself without end.
     move |error| if error.0.len() > 500 { error } else { EvalError(format!("{part} '{id}': {error}")) }
-}
-
-fn select<'m>(table: &Table, mut matched: Vec<(&'m Rule, Cells)>) -> Evaluated<Vec<(&'m Rule, Cells)>> {
-    let same = |one: &Cells, other: &Cells| {
-        let equal = |(one, other): (&Option<_>, &Option<_>)| {
-            compare::equal(one.as_ref().unwrap_or(&NULL), other.as_ref().unwrap_or(&NULL))
-        };
-        one.iter().zip(other).all(|pair| equal(pair) == Some(true))
-    };
-    match (table.policy, &matched[..]) {
-        (HitPolicy::Unique, [(first, _), (second, _), ..]) => {
-            return fail!(
-                "the hit policy UNIQUE allows one matching rule, but '{}' and '{}' both match",
-                first.id,
-                second.id
-            );
-        }
-        (HitPolicy::Any, [(first, row), others @ ..]) => {
-            if let Some((other, _)) = others.iter().find(|(_, other)| !same(row, other)) {
-                return fail!(
-                    "the hit policy ANY needs equal outputs, but the matching rules '{}' and '{}' differ",
-                    first.id,
-                    other.id
-                );
-            }
-        }
-        (HitPolicy::Priority | HitPolicy::OutputOrder, _) => matched.sort_by_cached_key(|(_, row)| table.rank(row)),
-        _ => {}
-    }
-    if matches!(table.policy, HitPolicy::Any | HitPolicy::Priority) {
-        matched.truncate(1);
-    }
-    Ok(matched)
-}
-
-fn aggregate(aggregator: Aggregator, values: Vec<FeelValue>) -> Evaluated<Option<FeelValue>> {
-    let total = match aggregator {
-        Aggregator::Count => number(values.len()),
-        _ if values.is_empty() => return Ok(None),
-        Aggregator::Sum => dsntk_feel_evaluator::evaluate_sum(values),
-        Aggregator::Min => dsntk_feel_evaluator::evaluate_min(values),
-        Aggregator::Max => dsntk_feel_evaluator::evaluate_max(values),
-    };
-    if total.is_null() {
-        fail!("the outputs of the matching rules cannot be aggregated; they must be numbers")
-    } else {
-        Ok(Some(total))
-    }
 }

@@ -17,9 +17,13 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(source: &'a Source, root: Element<'a>) -> Self {
         let mut vocabulary = Vocabulary::default();
-        let names = ["variable", "itemDefinition", "itemComponent", "formalParameter", "column", "output"];
+        let names = ["variable", "itemDefinition", "itemComponent", "formalParameter", "column"];
         for element in root.0.descendants().map(Element) {
-            let name = element.attribute(if names.contains(&element.tag()) { "name" } else { "iteratorVariable" });
+            // In Camunda's tables, which have no variable, an output named `a-b` does not hide a subtraction.
+            let is_entry =
+                element.tag() == "output" && element.owner().is_some_and(|owner| owner.child("variable").is_some());
+            let name =
+                element.attribute(if is_entry || names.contains(&element.tag()) { "name" } else { "iteratorVariable" });
             name.into_iter().for_each(|name| vocabulary.declare(name));
         }
         Self { source, diagnostics: Vec::new(), vocabulary, language: root.attribute("expressionLanguage") }

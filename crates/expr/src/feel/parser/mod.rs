@@ -147,6 +147,10 @@ impl<'a> Parser<'a> {
     /// Applies the next operator to `left`, and says whether there was one.
     fn extend(&mut self, left: Term, floor: Level) -> Parsed<(Term, bool)> {
         let (rest, compares) = (self.text.rest(), floor < Level::Comparison);
+        // It would otherwise be read as a comparison with `= b`, which never holds.
+        if rest.starts_with("==") {
+            return Err(SyntaxError::new(self.text.offset, "FEEL compares with `=`, and has no `==`"));
+        }
         let arithmetic = ARITHMETIC.iter().find(|(symbol, ..)| rest.starts_with(symbol));
         let term = if let Some(&(symbol, level, operator)) = arithmetic.filter(|(_, level, _)| *level > floor) {
             self.text.eat(symbol);
