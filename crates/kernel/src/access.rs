@@ -51,6 +51,7 @@ pub enum Permission {
     /// Read requests, audit trails and the directory.
     Audit,
     CancelRequests,
+    ApproveDelegations,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -83,7 +84,7 @@ impl Permission {
             Self::Operate => &[ADMIN, OPERATOR],
             Self::Inspect => &[ADMIN, OPERATOR, AUDITOR, WORKER],
             Self::Audit => &[ADMIN, OPERATOR, AUDITOR],
-            Self::CancelRequests => &[OPERATOR],
+            Self::CancelRequests | Self::ApproveDelegations => &[OPERATOR],
         }
     }
 }

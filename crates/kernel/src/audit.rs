@@ -6,7 +6,7 @@ use paraf_expr::{Candidate, Name, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Block, Evidence, Submission, Verdict};
-use crate::catalog::{DefinitionInfo, Entry};
+use crate::catalog::{DefinitionInfo, Delegation, Entry};
 use crate::chain::Sealed;
 use crate::{Id, Reason, RootId};
 
@@ -67,6 +67,12 @@ pub enum AuditEvent {
     /// Holds the entry as it now stands, without personal details.
     #[serde(rename = "directory.changed")]
     DirectoryChanged { entry: Box<Entry> },
+    #[serde(rename = "delegation.given")]
+    DelegationGiven { delegation: Box<Delegation>, comment: Option<Sealed> },
+    #[serde(rename = "delegation.approved")]
+    DelegationApproved { delegation: Name },
+    #[serde(rename = "delegation.revoked")]
+    DelegationRevoked { delegation: Name },
     #[serde(rename = "password.set")]
     PasswordSet { user: Name },
     #[serde(rename = "token.issued")]
@@ -89,6 +95,7 @@ impl AuditEvent {
             Self::DecisionRecorded { evidence, .. } | Self::DecisionRefused { evidence, .. } => {
                 evidence.comment.as_ref()
             }
+            Self::DelegationGiven { comment, .. } => comment.as_ref(),
             _ => None,
         }
     }

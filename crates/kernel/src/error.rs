@@ -36,6 +36,7 @@ pub enum Code {
     TooLarge,
     InvalidDefinition,
     InvalidDirectory,
+    InvalidDelegation,
     InvalidDocument,
     AlreadyExists,
     IdempotencyKeyReused,

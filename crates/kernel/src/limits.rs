@@ -20,6 +20,10 @@ pub const NESTING: usize = 128;
 pub const WRITTEN: usize = 64 << 20;
 /// Revisions of one document.
 pub const REVISIONS: usize = 1000;
+/// Delegations that one person may give in 365 days.
+pub const DELEGATIONS: usize = 200;
+/// Definitions that one delegation may list.
+pub const DELEGATED: usize = 100;
 /// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 

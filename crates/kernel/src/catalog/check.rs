@@ -2,16 +2,14 @@
 
 use std::iter::successors;
 
-use jiff::civil::Time;
 use paraf_expr::{Candidate, Name};
 
-use super::{Calendar, Catalog, Entry, Rate, Unit, User, UserKind};
+use super::{Catalog, Delegation, Entry, Family, Money, Parameter, Rate, Unit, User, UserKind};
 use crate::access::{ADMIN, FIRST_USER};
 use crate::limits;
 
 /// Levels of units, and of managers.
 const DEPTH: usize = 100;
-const DAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 impl Catalog {
     /// Whether the directory has exactly this entry.
@@ -19,7 +17,9 @@ impl Catalog {
         match entry {
             Entry::User(user) => self.user(&user.id) == Some(user),
             Entry::Unit(unit) => self.units.get(&unit.id).is_some_and(|known| **known == *unit),
-            Entry::Calendar { id, calendar } => self.calendars.get(id).is_some_and(|known| **known == *calendar),
+            Entry::Calendar { id, calendar } => {
+                self.calendars.get(id).is_some_and(|known| known.timetable == *calendar)
+            }
             Entry::Rate(rate) => self.rates.get(&rate.key()) == Some(rate),
             _ => false,
         }
@@ -35,7 +35,7 @@ impl Catalog {
             match entry {
                 Entry::User(user) => check.user(user),
                 Entry::Unit(unit) => check.unit(unit),
-                Entry::Calendar { id, calendar } => check.calendar(id, calendar),
+                Entry::Calendar { id, .. } => check.calendar(id),
                 Entry::Rate(rate) => check.rate(rate),
                 _ => {}
             }
@@ -51,6 +51,12 @@ impl Catalog {
             faults.push("no active user who can sign in would be left with the role admin".to_owned());
         }
         faults
+    }
+
+    pub(crate) fn delegation_faults(&self, delegation: &Delegation) -> Vec<String> {
+        let mut check = Check { catalog: self, found: Vec::new() };
+        check.delegation(delegation);
+        check.found
     }
 }
 
@@ -76,10 +82,15 @@ impl Check<'_> {
         for grant in &user.roles {
             self.id("a role", &grant.role);
             self.known("unit", grant.scope.as_ref(), |id| catalog.units.contains_key(id));
-            if let Some(limit) = &grant.limit {
-                self.currency(&limit.currency);
-                self.unless(!limit.amount.is_sign_negative(), "a limit must not be negative");
-            }
+            grant.commodity.iter().for_each(|commodity| self.id("a commodity", commodity));
+            self.limit(grant.limit.as_ref());
+        }
+        if let Some(absence) = &user.absent {
+            self.unless(absence.from <= absence.until, "its absence ends before it begins");
+            self.known("substitute", user.substitute(), |id| catalog.users.contains_key(id));
+            self.unless(user.substitute() != Some(&user.id), "nobody is their own substitute");
+            let substitute = user.substitute().and_then(|id| catalog.user(id));
+            self.unless(substitute.is_none_or(|it| it.kind == UserKind::Person), "its substitute must be a person");
         }
     }
 
@@ -90,22 +101,41 @@ impl Check<'_> {
         self.known("parent", unit.parent.as_ref(), |id| catalog.units.contains_key(id));
         self.known("owner", unit.owner.as_ref(), |id| catalog.users.contains_key(id));
         self.known("calendar", unit.calendar.as_ref(), |id| catalog.calendars.contains_key(id));
+        for (name, value) in &unit.parameters {
+            self.id("a parameter's name", name);
+            let Parameter::Text(text) = value else { continue };
+            self.found.extend(limits::at_most("a parameter", text, limits::NAME).err().map(|error| error.message));
+        }
         let levels = catalog.ancestry(&unit.id).take(DEPTH + 1).count();
         self.unless(levels <= DEPTH, "its parents form a circle, or more than 100 levels");
     }
 
-    fn calendar(&mut self, id: &Name, calendar: &Calendar) {
+    fn calendar(&mut self, id: &Name) {
         self.id("the id", id);
-        self.known("time zone", Some(&calendar.zone), |zone| jiff::tz::db().get(zone).is_ok());
-        for (days, spans) in &calendar.hours {
-            let named = days.splitn(2, '-').all(|day| DAYS.contains(&day));
-            self.unless(named, &format!("'{days}' is not a day or range of days, such as mon-fri"));
-            for span in spans {
-                let end = |text: &str| if text == "24:00" { Some(Time::MAX) } else { text.parse().ok() };
-                let times = span.split_once('-').and_then(|(from, to)| from.parse::<Time>().ok().zip(end(to)));
-                let rising = times.is_some_and(|(from, to)| from < to);
-                self.unless(rising, &format!("'{span}' is not a span within one day, such as 09:00-17:00"));
-            }
+        self.found.extend_from_slice(&self.catalog.calendars[id].faults);
+    }
+
+    fn delegation(&mut self, delegation: &Delegation) {
+        let Delegation { holder, to, definitions, .. } = delegation;
+        let catalog = self.catalog;
+        let is_person = |id| catalog.user(id).is_some_and(|user| user.active && user.kind == UserKind::Person);
+        self.unless(is_person(holder), "a service account decides nothing, so it has nothing to delegate");
+        self.unless(is_person(to), &format!("'{to:.255}' is not an active person in the directory"));
+        self.unless(to != holder, "a delegation must name somebody else");
+        self.unless(delegation.from < delegation.until, "`until` must be in the future, and after `from`");
+        self.known("unit", delegation.scope.as_ref(), |id| catalog.units.contains_key(id));
+        let few = definitions.len().max(delegation.actions.len()) <= limits::DELEGATED;
+        self.unless(few, &format!("it may list at most {} definitions or actions", limits::DELEGATED));
+        for key in definitions.iter().filter(|_| few) {
+            self.known("definition", Some(key), |_| catalog.series(Family::Approval, key).is_some());
+        }
+        self.limit(delegation.limit.as_ref());
+    }
+
+    fn limit(&mut self, limit: Option<&Money>) {
+        if let Some(limit) = limit {
+            self.currency(&limit.currency);
+            self.unless(!limit.amount.is_sign_negative(), "a limit must not be negative");
         }
     }
 

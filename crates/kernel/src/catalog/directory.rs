@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use jiff::civil::Date;
 use paraf_expr::{Candidate, Name};
 use serde::{Deserialize, Serialize};
 
-use super::Money;
+use super::{Absence, Money, Parameter};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct User {
@@ -20,6 +19,8 @@ pub struct User {
     pub roles: Vec<Grant>,
     /// Other tenants in whose processes a user of the default tenant takes part, with the same roles.
     pub tenants: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absent: Option<Absence>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ pub enum UserKind {
     Service,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Grant {
     pub role: Name,
@@ -40,6 +41,9 @@ pub struct Grant {
     pub scope: Option<Name>,
     #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
     pub limit: Option<Money>,
+    /// Without one the role holds for whatever is bought.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    pub commodity: Option<Name>,
 }
 
 /// A scope or limit that somebody forgot to fill in must not mean that there is none.
@@ -56,16 +60,8 @@ pub struct Unit {
     pub parent: Option<Name>,
     pub owner: Option<Name>,
     pub calendar: Option<Name>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calendar {
-    pub zone: Name,
-    /// Days such as `mon-fri` to spans such as `09:00-17:00`.
-    pub hours: BTreeMap<Name, Vec<Name>>,
-    #[serde(default)]
-    pub holidays: Vec<Date>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<Name, Parameter>,
 }
 
 impl User {

@@ -2,21 +2,29 @@
 //!
 //! A catalog is held in memory whole. Its version is that of its root, and every commit checks it.
 
+mod calendar;
 mod check;
 mod definition;
+mod delegation;
 mod directory;
 mod money;
+mod parameter;
+mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 use std::sync::Arc;
 
-use paraf_expr::{Candidate, Name, Time};
+use paraf_expr::{Candidate, Datum, Name, Time};
 use serde::{Deserialize, Serialize};
 
+pub use calendar::{Calendar, Timetable};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
-pub use directory::{Calendar, Grant, Unit, User, UserKind};
+pub use delegation::{Absence, Delegation};
+pub use directory::{Grant, Unit, User, UserKind};
 pub use money::{Money, Rate};
+pub use parameter::Parameter;
+pub use settings::Settings;
 
 use crate::RootId;
 use crate::chain::Digest;
@@ -31,6 +39,8 @@ pub struct Catalog {
     pub calendars: BTreeMap<Name, Arc<Calendar>>,
     /// By the two currencies in alphabetical order, then by date.
     pub rates: BTreeMap<(Name, Name, jiff::civil::Date), Rate>,
+    pub delegations: BTreeMap<Name, Arc<Delegation>>,
+    pub settings: Settings,
     /// Hashes in PHC form, by user.
     pub passwords: BTreeMap<Name, Name>,
     pub tokens: BTreeMap<Name, Arc<Token>>,
@@ -41,6 +51,12 @@ pub struct Catalog {
     pub limit_currencies: BTreeSet<Name>,
     /// Who is in each group and role.
     members: BTreeMap<Candidate, BTreeSet<Name>>,
+    /// Whose absences name each substitute.
+    absentees: BTreeMap<Name, BTreeSet<Name>>,
+    /// Whether the settings are stored, or still the defaults.
+    has_settings: bool,
+    given: delegation::ByEnd,
+    received: delegation::ByEnd,
 }
 
 /// One stored item of a catalog. Items are replaced and never removed, so a replica catches up by reading those
@@ -50,8 +66,10 @@ pub struct Catalog {
 pub enum Entry {
     User(User),
     Unit(Unit),
-    Calendar { id: Name, calendar: Calendar },
+    Calendar { id: Name, calendar: Timetable },
     Rate(Rate),
+    Delegation(Delegation),
+    Settings(Settings),
     Password { user: Name, hash: Name },
     Token(Token),
     Series(Series),
@@ -99,6 +117,8 @@ impl Entry {
                 let (first, second, since) = rate.key();
                 format!("rate/{first}/{second}/{since}")
             }
+            Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
+            Self::Settings(_) => "settings".to_owned(),
             Self::Password { user, .. } => format!("password/{user}"),
             Self::Token(token) => format!("token/{}", token.id),
             Self::Series(series) => format!("{}/{}", series.family.name(), series.key),
@@ -116,8 +136,10 @@ impl Catalog {
         match entry {
             Entry::User(user) => self.replace_user(user),
             Entry::Unit(unit) => drop(self.units.insert(unit.id.clone(), unit.into())),
-            Entry::Calendar { id, calendar } => drop(self.calendars.insert(id, calendar.into())),
+            Entry::Calendar { id, calendar } => drop(self.calendars.insert(id, Arc::new(calendar.into()))),
             Entry::Rate(rate) => drop(self.rates.insert(rate.key(), rate)),
+            Entry::Delegation(delegation) => self.replace_delegation(delegation),
+            Entry::Settings(settings) => (self.settings, self.has_settings) = (settings, true),
             Entry::Password { user, hash } => drop(self.passwords.insert(user, hash)),
             Entry::Token(token) => drop(self.tokens.insert(token.id.clone(), token.into())),
             Entry::Series(series) => drop(self.series.insert((series.family, series.key.clone()), series.into())),
@@ -132,6 +154,8 @@ impl Catalog {
             Entry::Unit(unit) => self.units.contains_key(&unit.id),
             Entry::Calendar { id, .. } => self.calendars.contains_key(id),
             Entry::Rate(rate) => self.rates.contains_key(&rate.key()),
+            Entry::Delegation(delegation) => self.delegations.contains_key(&delegation.id),
+            Entry::Settings(_) => self.has_settings,
             Entry::Password { user, .. } => self.passwords.contains_key(user),
             Entry::Token(token) => self.tokens.contains_key(&token.id),
             Entry::Series(series) => self.series(series.family, &series.key).is_some(),
@@ -145,6 +169,12 @@ impl Catalog {
         }
         for joined in user.memberships() {
             self.members.entry(joined).or_default().insert(user.id.clone());
+        }
+        if let Some(relieved) = self.users.get(&user.id).and_then(|before| before.substitute()) {
+            self.absentees.entry(relieved.clone()).or_default().remove(&user.id);
+        }
+        if let Some(substitute) = user.substitute() {
+            self.absentees.entry(substitute.clone()).or_default().insert(user.id.clone());
         }
         self.limit_currencies
             .extend(user.roles.iter().flat_map(|grant| &grant.limit).map(|limit| limit.currency.clone()));
@@ -164,6 +194,16 @@ impl Catalog {
     /// A unit and those above it.
     pub fn ancestry(&self, unit: &str) -> impl Iterator<Item = &Unit> {
         successors(self.units.get(unit), |unit| self.units.get(unit.parent.as_ref()?)).map(Arc::as_ref)
+    }
+
+    /// The unit's own parameter, or else that of its nearest parent.
+    pub fn parameter(&self, unit: &str, name: &str) -> Option<Datum> {
+        self.ancestry(unit).find_map(|unit| unit.parameters.get(name)).map(Datum::from)
+    }
+
+    /// The unit's own calendar, or else that of its nearest parent.
+    pub fn calendar_of(&self, unit: Option<&str>) -> Option<&Calendar> {
+        self.ancestry(unit?).find_map(|unit| self.calendars.get(unit.calendar.as_ref()?)).map(Arc::as_ref)
     }
 
     /// A scoped grant covers nothing that has no unit.

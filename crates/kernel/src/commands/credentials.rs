@@ -54,7 +54,7 @@ impl<'a> Tx<'a> {
     }
 
     fn found(&mut self, catalog: &Catalog, password_hash: &Name) -> Decided<()> {
-        let roles = vec![Grant { role: ADMIN.into(), scope: None, limit: None }];
+        let roles = vec![Grant { role: ADMIN.into(), ..Grant::default() }];
         let admin = User { id: FIRST_USER.into(), kind: UserKind::Service, active: true, roles, ..User::default() };
         self.change_directory(catalog, Entry::User(admin))?;
         self.set_password(catalog, &FIRST_USER.into(), password_hash)

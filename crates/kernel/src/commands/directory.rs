@@ -7,15 +7,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Calendar, Catalog, Entry, Grant, Rate, Unit, User, UserKind};
-use crate::process::{Job, Work};
+use crate::catalog::{Absence, Catalog, Entry, Grant, Parameter, Rate, Timetable, Unit, User, UserKind};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MergeDirectory {
-    pub calendars: BTreeMap<Name, Calendar>,
+    pub calendars: BTreeMap<Name, Timetable>,
     pub rates: Vec<Rate>,
     pub units: Vec<UnitPatch>,
     pub users: Vec<UserPatch>,
@@ -42,6 +41,8 @@ pub struct UserPatch {
     pub roles: Patch<Vec<Grant>>,
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub tenants: Patch<Vec<Name>>,
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub absent: Patch<Absence>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +59,8 @@ pub struct UnitPatch {
     pub owner: Patch<Name>,
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub calendar: Patch<Name>,
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub parameters: Patch<BTreeMap<Name, Parameter>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,10 +93,7 @@ impl Command for MergeDirectory {
         let merged = Merged { changed: changed.len() };
         changed.into_iter().try_for_each(|entry| tx.change_directory(catalog, entry))?;
         if merged.changed > 0 {
-            // One sweep over the open approvals serves every change so far, so an earlier job gives way.
-            let earlier: Vec<u32> = tx.root(catalog.root).runtime.waits.keys().copied().collect();
-            earlier.into_iter().for_each(|job| tx.close_wait(catalog.root, job, true));
-            tx.open_wait(catalog.root, None, "directory".into(), Job::waiting(Work::Reassess, 0, tx.now));
+            tx.sweep_at(catalog.root, tx.now);
         }
         Ok(merged)
     }
@@ -142,6 +142,7 @@ impl UserPatch {
             groups: self.groups.map_or(before.groups, Option::unwrap_or_default),
             roles: self.roles.map_or(before.roles, Option::unwrap_or_default),
             tenants: self.tenants.map_or(before.tenants, Option::unwrap_or_default),
+            absent: self.absent.unwrap_or(before.absent),
         }
     }
 }
@@ -156,6 +157,7 @@ impl UnitPatch {
             parent: self.parent.unwrap_or(before.parent),
             owner: self.owner.unwrap_or(before.owner),
             calendar: self.calendar.unwrap_or(before.calendar),
+            parameters: self.parameters.map_or(before.parameters, Option::unwrap_or_default),
         }
     }
 }

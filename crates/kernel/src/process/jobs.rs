@@ -51,7 +51,8 @@ impl<'a> Run<'_, 'a> {
                 self.deliver(job.root.with(subscription), &variables, business_key)?;
             }
             // The engine has already swept the open approvals for a catalog's job, which leaves only closing it.
-            (Work::Reassess, _) | (_, None) => self.fulfil(job),
+            (Work::Reassess, _) => self.tx.swept(job, wait.job().map_or(wait.created, |job| job.due))?,
+            (_, None) => self.fulfil(job),
             (work, Some(token)) => return self.resume(job, self.at(job.root.with(token))?, work),
         }
         Ok(())

@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use paraf_engine::access::Access;
 use paraf_engine::commands::MergeDirectory;
 use paraf_engine::model::{Source, yaml};
-use paraf_engine::{Code, Error, Permission, catalog};
+use paraf_engine::{Code, Error, Name, Permission, catalog};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -54,6 +54,19 @@ pub struct User {
     /// Other tenants in whose processes a user of the default tenant takes part.
     #[schema(required = false)]
     tenants: Vec<String>,
+    absent: Option<Absence>,
+}
+
+/// Whole days in the engine's time zone.
+#[derive(Serialize, ToSchema)]
+pub struct Absence {
+    #[schema(format = Date)]
+    from: String,
+    /// The last day away.
+    #[schema(format = Date)]
+    until: String,
+    /// Who decides instead.
+    substitute: Option<String>,
 }
 
 mirror!(#[serde(rename_all = "lowercase")] UserKind of catalog::UserKind { Person, Service });
@@ -68,6 +81,9 @@ struct Grant {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     limit: Option<Money>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    commodity: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -78,6 +94,9 @@ struct Unit {
     parent: Option<String>,
     owner: Option<String>,
     calendar: Option<String>,
+    /// Numbers, texts and booleans for rules to read. Units below inherit them.
+    #[schema(required = false, value_type = Object)]
+    parameters: BTreeMap<Name, catalog::Parameter>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -147,7 +166,7 @@ async fn from_yaml(request: Request) -> Result<MergeDirectory, Error> {
 
 impl From<&catalog::Catalog> for Directory {
     fn from(catalog: &catalog::Catalog) -> Self {
-        let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&**calendar).into()));
+        let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&calendar.timetable).into()));
         Self {
             calendars: calendars.collect(),
             rates: each(catalog.rates.values()),
@@ -159,7 +178,7 @@ impl From<&catalog::Catalog> for Directory {
 
 impl From<&catalog::User> for User {
     fn from(user: &catalog::User) -> Self {
-        let catalog::User { id, kind, active, name, email, manager, groups, roles, tenants } = user.clone();
+        let catalog::User { id, kind, active, name, email, manager, groups, roles, tenants, absent } = user.clone();
         Self {
             id: id.into(),
             kind: kind.into(),
@@ -170,27 +189,39 @@ impl From<&catalog::User> for User {
             groups: each(groups),
             roles: each(roles),
             tenants: each(tenants),
+            absent: absent.map(Into::into),
         }
+    }
+}
+
+impl From<catalog::Absence> for Absence {
+    fn from(catalog::Absence { from, until, substitute }: catalog::Absence) -> Self {
+        Self { from: from.to_string(), until: until.to_string(), substitute: substitute.map(Into::into) }
     }
 }
 
 impl From<catalog::Grant> for Grant {
     fn from(grant: catalog::Grant) -> Self {
-        Self { role: grant.role.into(), scope: grant.scope.map(Into::into), limit: grant.limit.map(Into::into) }
+        Self {
+            role: grant.role.into(),
+            scope: grant.scope.map(Into::into),
+            limit: grant.limit.map(Into::into),
+            commodity: grant.commodity.map(Into::into),
+        }
     }
 }
 
 impl From<&catalog::Unit> for Unit {
     fn from(unit: &catalog::Unit) -> Self {
-        let catalog::Unit { id, kind, name, parent, owner, calendar } = unit.clone();
+        let catalog::Unit { id, kind, name, parent, owner, calendar, parameters } = unit.clone();
         let [kind, name, parent, owner, calendar] =
             [kind, name, parent, owner, calendar].map(|text| text.map(Into::into));
-        Self { id: id.into(), kind, name, parent, owner, calendar }
+        Self { id: id.into(), kind, name, parent, owner, calendar, parameters }
     }
 }
 
-impl From<&catalog::Calendar> for Calendar {
-    fn from(calendar: &catalog::Calendar) -> Self {
+impl From<&catalog::Timetable> for Calendar {
+    fn from(calendar: &catalog::Timetable) -> Self {
         Self {
             zone: calendar.zone.to_string(),
             hours: calendar.hours.iter().map(|(days, spans)| (days.to_string(), each(spans.clone()))).collect(),

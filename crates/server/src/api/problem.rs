@@ -82,7 +82,7 @@ codes! {
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
     PAYLOAD_TOO_LARGE: TooLarge;
     UNPROCESSABLE_ENTITY: InvalidDefinition InvalidDirectory InvalidDocument ReasonRequired NoRate ExecutionFailed
-        IdempotencyKeyReused;
+        IdempotencyKeyReused InvalidDelegation;
     INTERNAL_SERVER_ERROR: Internal;
     NOT_IMPLEMENTED: NotImplemented;
     SERVICE_UNAVAILABLE: Unavailable CommitUnknown;
