@@ -36,6 +36,8 @@ pub(crate) struct Executor {
     pub pools: [Pool; 2],
     name: String,
     leases: AtomicU64,
+    /// How often it was started, so that the loops of an earlier start end.
+    starts: AtomicU64,
 }
 
 impl Executor {
@@ -48,6 +50,7 @@ impl Executor {
             pools: Kind::ALL.map(|_| Pool::new()),
             name: hex::encode(crate::entropy::random::<6>()),
             leases: 0.into(),
+            starts: 0.into(),
         }
     }
 
@@ -65,6 +68,7 @@ impl Engine {
         if self.0.executor.running.swap(true, Relaxed) {
             return;
         }
+        self.0.executor.starts.fetch_add(1, Relaxed);
         self.keep_dispatching(&self.0.executor.wake, |engine| async move { engine.dispatch_due_jobs().await });
         for kind in Kind::ALL {
             self.keep_dispatching(
@@ -132,8 +136,10 @@ impl Engine {
         F: Future<Output = Result<bool, Error>> + Send,
     {
         let (parts, wake) = (Arc::downgrade(&self.0), wake.clone());
+        let start = self.0.executor.starts.load(Relaxed);
+        let goes_on = move |engine: &Engine| engine.runs_jobs() && engine.0.executor.starts.load(Relaxed) == start;
         tokio::spawn(async move {
-            while let Some(engine) = parts.upgrade().map(Engine).filter(Engine::runs_jobs) {
+            while let Some(engine) = parts.upgrade().map(Engine).filter(goes_on) {
                 if !dispatch(engine).await.unwrap_or(false) {
                     drop(tokio::time::timeout(POLL, wake.notified()).await);
                 }

@@ -188,9 +188,10 @@ impl Store {
         Ok(leased)
     }
 
-    /// It is due, has retries, and nothing stands in its way.
+    /// It is due, has retries, and nothing stands in its way. The `+ 0` keeps SQLite off the index by time, from which
+    /// it would sort the whole backlog.
     fn free(&self, calls: &Calls) -> Sql {
-        Sql::new(format!("{} AND available_at <= ? AND ", calls.alive()), [self.now().cell()])
+        Sql::new(format!("{} AND available_at + 0 <= ? AND ", calls.alive()), [self.now().cell()])
             .then(self.unblocked(calls))
     }
 

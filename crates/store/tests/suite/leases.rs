@@ -15,6 +15,7 @@ on_both_databases!(
     competing_leases_get_different_rows,
     a_job_that_is_due_is_leased_as_it_is_written,
     unlocking_fences_the_holder_out,
+    the_most_urgent_job_is_found_behind_thousands,
 );
 
 async fn leases(store: &Store) -> Vec<(Option<Name>, Time)> {
@@ -51,6 +52,20 @@ async fn competing_leases_get_different_rows(database: Database) {
     let mut taken = join_all(stores.iter().chain(&stores).map(drain)).await.concat();
     taken.sort_unstable();
     assert_eq!(taken, (1..=100).collect::<Vec<_>>());
+}
+
+async fn the_most_urgent_job_is_found_behind_thousands(database: Database) {
+    let store = open(&database).await;
+    let ranked = |priority, due| {
+        let WaitKind::Job(plain) = job(0, at(due)) else { unreachable!() };
+        WaitKind::Job(Box::new(Job { priority, ..*plain }))
+    };
+    let others = [ranked(0, 1), ranked(2, 1000), ranked(9, 1001)];
+    write(&store, create(10, &root((0..2500).map(|_| ranked(-1, 2)).chain(others)))).await;
+    for expected in [[2, 0, -1], [-1, -1, -1]] {
+        let leased = store.lease_jobs(3, &grant("me")).await.unwrap();
+        assert_eq!(Vec::from_iter(leased.iter().map(|job| job.priority)), expected);
+    }
 }
 
 async fn a_job_that_is_due_is_leased_as_it_is_written(database: Database) {
