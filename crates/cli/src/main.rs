@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::Parser;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -52,15 +52,9 @@ enum Cli {
         #[arg(long, value_name = "URL")]
         database: Option<String>,
     },
-    /// Check the audit record
+    /// Verify and export the audit record
     #[command(subcommand)]
-    Audit(Audit),
-}
-
-#[derive(Subcommand)]
-enum Audit {
-    /// Check that nothing in a database's journals and audit chains was altered
-    Verify(settings::DatabaseOptions),
+    Audit(audit::Audit),
 }
 
 fn main() -> ExitCode {
@@ -80,7 +74,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Demo { listen } => demo::run(&listen).await,
             Cli::Check { paths, json } => check::run(&paths, json),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
-            Cli::Audit(Audit::Verify(options)) => audit::verify(&options.resolve()?).await,
+            Cli::Audit(command) => command.run().await,
         }
     });
     // Dropping the runtime would wait for a database call that hangs.

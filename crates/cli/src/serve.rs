@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use paraf_engine::access::FIRST_USER;
+use paraf_engine::seal::{SealFiles, Sealer};
 use paraf_engine::{Clock, Engine, Store};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
@@ -17,6 +18,7 @@ pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN
 
 /// Container runtimes kill a process ten seconds after asking it to stop.
 const GRACE: Duration = Duration::from_secs(8);
+const LAST_SEAL: Duration = Duration::from_millis(1500);
 
 pub async fn run(settings: Settings) -> Result<ExitCode> {
     let password = admin_password()?;
@@ -26,6 +28,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     if store.durability().await?.iter().any(|(name, value)| *name == "fsync" && value == "off") {
         tracing::warn!("the database has fsync off, so a power failure can lose confirmed commands; turn it on");
     }
+    let sealer = if settings.seals { sealer(&store, settings.seal_files()?).await? } else { None };
     let engine = Engine::new(store, settings.time_zone);
     engine.configure_connector(settings.connector)?;
     let stop = stop_signal()?;
@@ -36,8 +39,25 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     if settings.runs_jobs {
         engine.start_jobs();
     }
+    sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
     announce(&listener)?;
     serve_until(stop, listener, &engine).await
+}
+
+/// A replica that lacks the key still serves: the others seal what it writes.
+pub async fn sealer(store: &Store, files: SealFiles) -> Result<Option<Sealer>> {
+    let path = files.key.display().to_string();
+    let sealer = Sealer::open(store, files).await.context("cannot set up sealing (see --audit-dir and --audit-key)")?;
+    match &sealer {
+        Some(sealer) => {
+            tracing::info!("sealing the audit record with {path}; its public key is {}", sealer.public_key())
+        }
+        None => tracing::error!(
+            "this server seals nothing: the audit record was sealed before, but there is no key at {path}. \
+             Put the key there and restart; if it is lost, see 'paraf audit resume'"
+        ),
+    }
+    Ok(sealer)
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
@@ -64,6 +84,9 @@ pub async fn serve_until(stop: impl Future<Output = ()>, listener: TcpListener, 
             match tokio::time::timeout(GRACE, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
                 Ok(ended) => ended??,
                 Err(_) => tracing::warn!("stopping with requests or jobs still in progress"),
+            }
+            if !matches!(tokio::time::timeout(LAST_SEAL, engine.seal()).await, Ok(Ok(_))) {
+                tracing::warn!("stopping without a last checkpoint");
             }
         }
     }

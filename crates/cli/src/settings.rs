@@ -1,12 +1,14 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
-use std::fs;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
+use paraf_engine::seal::SealFiles;
+use paraf_engine::store::postgres_name;
 use paraf_engine::{ConnectorSettings, TimeZone};
 use serde::Deserialize;
 
@@ -18,6 +20,9 @@ pub struct Settings {
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
+    pub seals: bool,
+    audit_dir: Option<PathBuf>,
+    audit_key: Option<PathBuf>,
     pub connector: ConnectorSettings,
 }
 
@@ -49,6 +54,19 @@ pub struct Options {
     #[arg(long, env = "PARAF_CONNECTOR_TIMEOUT", value_name = "SECONDS")]
     connector_timeout: Option<NonZeroU32>,
 
+    /// Whether this server seals the audit record in signed checkpoints [default: on]
+    #[arg(long, env = "PARAF_SEALING", value_name = "on|off", hide_possible_values = true)]
+    sealing: Option<Switch>,
+
+    /// The folder for the signing key, the public key and the latest checkpoint [default: FILE.audit beside a
+    /// SQLite file; for PostgreSQL, a folder in ~/.local/state/paraf]
+    #[arg(long, env = "PARAF_AUDIT_DIR", value_name = "FOLDER")]
+    audit_dir: Option<PathBuf>,
+
+    /// The Ed25519 key that signs checkpoints, made if there is none [default: key.pem in that folder]
+    #[arg(long, env = "PARAF_AUDIT_KEY", value_name = "FILE")]
+    audit_key: Option<PathBuf>,
+
     /// A TOML file whose keys are the names of these options
     #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
     #[serde(skip)]
@@ -62,7 +80,15 @@ pub struct DatabaseOptions {
     #[arg(long, env = "PARAF_DATABASE", hide_env_values = true, value_name = "FILE|URL")]
     database: Option<String>,
 
-    /// The server's TOML file, for its database
+    /// The server's folder of keys and its latest checkpoint [default: as for 'paraf serve']
+    #[arg(long, env = "PARAF_AUDIT_DIR", value_name = "FOLDER")]
+    audit_dir: Option<PathBuf>,
+
+    /// The server's signing key, which verifying does not need [default: key.pem in that folder]
+    #[arg(long, env = "PARAF_AUDIT_KEY", value_name = "FILE")]
+    audit_key: Option<PathBuf>,
+
+    /// The server's TOML file, for these settings
     #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -82,6 +108,9 @@ impl Options {
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
+            seals: self.sealing.or(file.sealing) != Some(Switch::Off),
+            audit_dir: self.audit_dir.or(file.audit_dir),
+            audit_key: self.audit_key.or(file.audit_key),
             connector: connector(
                 &self.connector_hosts.or(file.connector_hosts).unwrap_or_default(),
                 self.connector_timeout.or(file.connector_timeout),
@@ -91,8 +120,26 @@ impl Options {
 }
 
 impl DatabaseOptions {
-    pub fn resolve(self) -> Result<String> {
-        Ok(Options { database: self.database, config: self.config, ..Options::default() }.resolve()?.database)
+    pub fn resolve(self) -> Result<Settings> {
+        let Self { database, audit_dir, audit_key, config } = self;
+        Options { database, audit_dir, audit_key, config, ..Options::default() }.resolve()
+    }
+}
+
+impl Settings {
+    /// The default goes by where the database is, never by what it holds, which is what is in question.
+    pub fn seal_files(&self) -> Result<SealFiles> {
+        let folder = match (&self.audit_dir, postgres_name(&self.database)) {
+            (Some(folder), _) => folder.clone(),
+            (None, None) => format!("{}.audit", self.database).into(),
+            (None, Some(name)) => {
+                let state = env::var_os("XDG_STATE_HOME").filter(|state| !state.is_empty()).map(PathBuf::from);
+                let state = state.or_else(|| Some(env::home_dir()?.join(".local/state")));
+                state.context("there is no home folder for the signing key; give --audit-dir")?.join("paraf").join(name)
+            }
+        };
+        let files = SealFiles::in_folder(&folder);
+        Ok(SealFiles { key: self.audit_key.clone().unwrap_or(files.key), ..files })
     }
 }
 

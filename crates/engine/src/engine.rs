@@ -1,6 +1,6 @@
 //! The engine's parts, and the calls that run commands.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::tz::TimeZone;
 use paraf_kernel::access::{Access, Caller, Permission};
@@ -19,6 +19,7 @@ use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
 use crate::idempotency::{Once, Replied};
 use crate::locks::Locks;
+use crate::seal::Sealer;
 use crate::sign_in::Passwords;
 
 /// Cheap to clone. Any number of engines may share one PostgreSQL database.
@@ -38,6 +39,7 @@ pub(crate) struct Parts {
     /// None while no host is allowed.
     pub connector: RwLock<Option<Arc<Connector>>>,
     pub passwords: Passwords,
+    pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
     pub work_arrived: Notify,
     /// Wakes sessions that are waiting for a user task, an incident or an end.
@@ -59,6 +61,7 @@ impl Engine {
             delegates: Delegates::default(),
             connector: RwLock::default(),
             passwords: Passwords::new(),
+            sealer: OnceLock::new(),
             work_arrived: Notify::new(),
             progress: Notify::new(),
             store,

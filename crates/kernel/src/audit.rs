@@ -2,12 +2,14 @@
 //!
 //! It is stored as JSON, so that it can be read and verified without Paraf.
 
+use std::collections::BTreeMap;
+
 use paraf_expr::{Candidate, Name, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Block, Evidence, Submission, Verdict};
 use crate::catalog::{DefinitionInfo, Delegation, Entry};
-use crate::chain::Sealed;
+use crate::chain::{Digest, Sealed};
 use crate::{Id, Reason, RootId};
 
 /// All that one command added to one audit chain.
@@ -17,6 +19,9 @@ pub struct AuditEntry {
     /// None where the engine acted by itself.
     pub actor: Option<Name>,
     pub events: Vec<Audited>,
+    /// The digest of each credential or other catalog entry that was written and that no event holds whole, by key.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stored: BTreeMap<String, Digest>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Hash chains. Each entry's hash covers its root, its position, its bytes and the hash before it.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -58,22 +59,26 @@ impl Head {
         Link { seq: self.length, body, hash: self.hash }
     }
 
-    /// Checks that `links`, in order, are the whole chain that ends here.
-    pub fn verify(&self, root: RootId, links: &[Link]) -> Result<(), String> {
-        let mut head = Self::default();
-        for link in links {
-            head = head.followed_by(root, &link.body);
-            if link.seq != head.length {
-                return Err(format!("entry {} is missing", head.length));
-            }
-            if link.hash != head.hash {
-                return Err(format!("entry {} was altered", link.seq));
+    /// Moves on over a stored entry, if that is the one which comes next.
+    pub fn follow(&mut self, root: RootId, seq: u64, body: &[u8], hash: Digest) -> Result<(), String> {
+        let next = self.followed_by(root, body);
+        match seq.cmp(&next.length) {
+            Ordering::Greater => Err(format!("entry {} is missing", next.length)),
+            Ordering::Less => Err(format!("entry {seq} was written twice")),
+            Ordering::Equal if hash != next.hash => Err(format!("entry {seq} was altered")),
+            Ordering::Equal => {
+                *self = next;
+                Ok(())
             }
         }
-        match head {
-            head if head == *self => Ok(()),
-            head if head.length == self.length => Err("it was rewritten".to_owned()),
-            head => Err(format!("it has {} entries and should have {}", head.length, self.length)),
+    }
+
+    /// Checks that a chain which was followed to here ends where it should.
+    pub fn ends_at(&self, expected: Self) -> Result<(), String> {
+        match *self {
+            head if head == expected => Ok(()),
+            head if head.length == expected.length => Err("it was rewritten".to_owned()),
+            head => Err(format!("it has {} entries and should have {}", head.length, expected.length)),
         }
     }
 

@@ -64,6 +64,8 @@ pub enum Code {
     TaskClaimed,
     StepBlocked,
     NotImplemented,
+    /// Sealing has stopped, or has not reached what was asked for.
+    NotSealed,
     /// The database could not be reached or is overloaded. Nothing was changed.
     Unavailable,
     /// The database went away during the commit. Repeat the command with its idempotency key.

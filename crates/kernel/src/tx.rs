@@ -57,6 +57,7 @@ struct Draft {
     erased: bool,
     events: Vec<Event>,
     audited: Vec<Audited>,
+    stored: BTreeMap<String, Digest>,
 }
 
 impl<'a> Tx<'a> {
@@ -81,12 +82,12 @@ impl<'a> Tx<'a> {
 
     /// Chains the recorded events and gives what is to be committed.
     pub fn finish(self) -> Change {
-        let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, audited })| {
+        let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, audited, stored })| {
             let actor = self.access.actor_in(&root.tenant);
             let entry = JournalEntry { at: self.now, actor: actor.clone(), events };
             let journal = (!entry.events.is_empty() && !erased).then(|| root.journal.append(id, encode(&entry)));
-            let audit = (!audited.is_empty()).then(|| {
-                let entry = AuditEntry { at: self.now, actor: actor.clone(), events: audited };
+            let audit = (!audited.is_empty() || !stored.is_empty()).then(|| {
+                let entry = AuditEntry { at: self.now, actor: actor.clone(), events: audited, stored };
                 let body = serde_json::to_vec(&entry).expect("audit events are plain JSON");
                 root.audit.get_or_insert_default().append(id, body)
             });
@@ -261,6 +262,10 @@ impl<'a> Tx<'a> {
     /// Changes a catalog. Its root takes a new version, which makes every command that saw the old one run again.
     pub(crate) fn put(&mut self, catalog: &Catalog, entry: Entry) -> Decided<()> {
         self.amend(catalog)?;
+        if !entry.is_of_directory() {
+            let json = serde_json::to_vec(&entry).expect("catalog entries are plain JSON");
+            self.draft(catalog.root).stored.insert(entry.key(), Digest::of(&json));
+        }
         let new = !catalog.contains(&entry);
         self.record(Record::Entry { catalog: catalog.root, version: catalog.version + 1, entry, new });
         Ok(())

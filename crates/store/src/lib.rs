@@ -12,6 +12,7 @@ mod projection;
 mod query;
 mod queue;
 pub mod rows;
+mod sealing;
 mod sqlite;
 mod store;
 mod table;
@@ -21,7 +22,9 @@ pub use cell::{Cell, Field};
 pub use clock::Clock;
 pub use commit::{Commit, Outcome};
 pub use error::StoreError;
+pub use postgres::postgres_name;
 pub use query::{Column, Condition, Order, Query};
+pub use sealing::Sealing;
 pub use store::{Call, Durability, Faults, Grant, Moment, Store, WithShelves};
 pub use table::Row;
 

@@ -101,6 +101,7 @@ impl Difference<'_> {
         if let Some(link) = &change.audit {
             let body = String::from_utf8_lossy(&link.body).into();
             commit.write(Action::Insert, AuditRow { root, seq: link.seq, hash: link.hash, body });
+            commit.write(Action::Insert, UnsealedRow { root, seq: link.seq });
         }
     }
 

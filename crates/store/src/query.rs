@@ -257,6 +257,13 @@ impl<R: Row> Query<R> {
         self.by_key(" DESC")
     }
 
+    /// The rows whose keys come after this one's.
+    pub fn after(self, row: R) -> Self {
+        let key = R::TABLE.columns[..R::TABLE.key_length].iter().map(|(column, _)| *column).collect::<Vec<_>>();
+        let text = format!("({}) > ({})", key.join(", "), vec!["?"; key.len()].join(", "));
+        self.and(Condition::of(Sql::new(text, row.cells().into_iter().take(key.len()))))
+    }
+
     pub fn skip(self, offset: u64) -> Self {
         Self { offset, ..self }
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use client::{Client, ConnectionError, Reply};
 pub use database::{Backend, Database};
 pub use postgres::{Postgres, sql};
-pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server};
+pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server, state_home};
 
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn workspace_root() -> &'static Path {

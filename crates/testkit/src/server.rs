@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::{LazyLock, mpsc};
+use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs, thread};
 
 use tempfile::NamedTempFile;
@@ -14,6 +14,12 @@ pub const ADMIN_USER: &str = "admin";
 pub const ADMIN_PASSWORD: &str = "throwaway-admin-password";
 
 const START_LIMIT: Duration = Duration::from_secs(180);
+
+/// Where this test run's servers keep their signing keys, in place of the developer's home folder.
+pub fn state_home(binary: &Path) -> PathBuf {
+    static STARTED: LazyLock<u128> = LazyLock::new(|| UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+    binary.with_file_name("state").join(STARTED.to_string())
+}
 
 /// A running server, killed when dropped.
 pub struct Server {
@@ -30,6 +36,7 @@ impl Server {
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PARAF_")) {
             command.env_remove(name);
         }
+        command.env("XDG_STATE_HOME", state_home(binary));
         command.args(["serve", "--listen", "127.0.0.1:0", "--database", database]).args(extra_args);
         Self::spawn("Paraf", command.env("PARAF_ADMIN_PASSWORD", ADMIN_PASSWORD))
     }

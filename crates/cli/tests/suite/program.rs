@@ -37,6 +37,7 @@ impl Folder {
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PARAF_")) {
             command.env_remove(name);
         }
+        command.env("XDG_STATE_HOME", paraf_testkit::state_home(binary()));
         command.args(args).current_dir(self.0.path());
         command
     }

@@ -12,6 +12,7 @@ mod priorities;
 mod processes;
 mod replicas;
 mod script;
+mod sealing;
 mod stand_ins;
 mod tampering;
 mod tenants;

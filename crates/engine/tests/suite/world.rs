@@ -130,7 +130,7 @@ impl World {
     }
 
     pub async fn faults(&self) -> Vec<String> {
-        Verification::of(self.engine.store()).await.unwrap().faults
+        Verification::of(self.engine.store()).await.unwrap().faults.listed
     }
 
     pub async fn verify(&self) {

@@ -85,7 +85,7 @@ codes! {
         IdempotencyKeyReused InvalidDelegation;
     INTERNAL_SERVER_ERROR: Internal;
     NOT_IMPLEMENTED: NotImplemented;
-    SERVICE_UNAVAILABLE: Unavailable CommitUnknown;
+    SERVICE_UNAVAILABLE: Unavailable CommitUnknown NotSealed;
 }
 
 impl Problem {

@@ -48,6 +48,47 @@ CREATE TABLE parts (
     PRIMARY KEY (root, n)
 );
 
+-- The audit entries that no checkpoint covers yet. A queue, unlike a cursor, cannot pass a slow transaction by.
+CREATE TABLE unsealed (
+    root bigint NOT NULL,
+    seq bigint NOT NULL,
+    PRIMARY KEY (root, seq)
+);
+
+CREATE TABLE checkpoints (
+    number bigint PRIMARY KEY,
+    body text NOT NULL,
+    signature bytea NOT NULL
+);
+
+-- The hash tree of all audit chains' heads, as of the latest checkpoint.
+CREATE TABLE seal_pages (
+    digest bytea PRIMARY KEY,
+    content bytea NOT NULL
+);
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'the audit record is append-only';
+END $$;
+
+CREATE FUNCTION require_erasure() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF (SELECT body LIKE '%"type":"document.erased"%' FROM audit WHERE root = OLD.root ORDER BY seq DESC LIMIT 1) THEN
+        RETURN NULL;
+    END IF;
+    RAISE EXCEPTION 'the audit record is append-only';
+END $$;
+
+CREATE TRIGGER audit_stays BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER checkpoints_stay BEFORE UPDATE OR DELETE OR TRUNCATE ON checkpoints EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER parts_stay BEFORE TRUNCATE ON parts EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER parts_no_update BEFORE UPDATE ON parts
+    FOR EACH ROW WHEN (OLD.audited <> 0) EXECUTE FUNCTION refuse_change();
+-- AFTER, so that it sees the audit entry which the same statement writes.
+CREATE TRIGGER parts_no_delete AFTER DELETE ON parts
+    FOR EACH ROW WHEN (OLD.audited <> 0) EXECUTE FUNCTION require_erasure();
+
 CREATE TABLE claims (
     key bytea PRIMARY KEY,
     expires_at bigint,

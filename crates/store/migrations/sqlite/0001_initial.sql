@@ -47,6 +47,51 @@ CREATE TABLE parts (
     PRIMARY KEY (root, n)
 ) STRICT;
 
+-- The audit entries that no checkpoint covers yet.
+CREATE TABLE unsealed (
+    root INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    PRIMARY KEY (root, seq)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE checkpoints (
+    number INTEGER PRIMARY KEY,
+    body TEXT NOT NULL,
+    signature BLOB NOT NULL
+) STRICT;
+
+-- The hash tree of all audit chains' heads, as of the latest checkpoint.
+CREATE TABLE seal_pages (
+    digest BLOB PRIMARY KEY,
+    content BLOB NOT NULL
+) STRICT;
+
+-- REPLACE deletes a row without firing its delete trigger, so each table has a trigger against that too.
+CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER audit_no_replace BEFORE INSERT ON audit
+WHEN EXISTS (SELECT 1 FROM audit WHERE root = NEW.root AND seq = NEW.seq)
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+
+CREATE TRIGGER checkpoints_no_update BEFORE UPDATE ON checkpoints
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER checkpoints_no_delete BEFORE DELETE ON checkpoints
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER checkpoints_no_replace BEFORE INSERT ON checkpoints
+WHEN EXISTS (SELECT 1 FROM checkpoints WHERE number = NEW.number)
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+
+CREATE TRIGGER parts_no_update BEFORE UPDATE ON parts WHEN OLD.audited
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER parts_no_delete BEFORE DELETE ON parts WHEN OLD.audited AND NOT coalesce(
+    (SELECT instr(body, '"type":"document.erased"') FROM audit WHERE root = OLD.root ORDER BY seq DESC LIMIT 1), 0)
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+CREATE TRIGGER parts_no_replace BEFORE INSERT ON parts
+WHEN EXISTS (SELECT 1 FROM parts WHERE root = NEW.root AND n = NEW.n AND audited)
+BEGIN SELECT RAISE(ABORT, 'the audit record is append-only'); END;
+
 CREATE TABLE claims (
     key BLOB PRIMARY KEY,
     expires_at INTEGER,

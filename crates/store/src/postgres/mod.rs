@@ -10,6 +10,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, QueueMode, Runtime};
 use paraf_expr::Time;
+use tokio_postgres::config::Host;
 use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Config, NoTls};
@@ -122,6 +123,19 @@ impl Driver for Postgres {
         let Some(schema) = &self.scratch else { return Ok(()) };
         Ok(connection(&self.writer).await?.batch_execute(&format!("DROP SCHEMA {schema} CASCADE")).await?)
     }
+}
+
+/// Such as `db.example.com-5432-paraf`: a file name that is the same whoever signs in. None for what is no such URL.
+pub fn postgres_name(url: &str) -> Option<String> {
+    let config: Config = Some(url).filter(|url| url.contains("://"))?.parse().ok()?;
+    let host = config.get_hosts().first().map(|host| match host {
+        Host::Tcp(name) => name.clone(),
+        #[cfg(unix)]
+        Host::Unix(folder) => folder.display().to_string(),
+    });
+    let (port, database) = (config.get_ports().first().unwrap_or(&5432), config.get_dbname().or(config.get_user()));
+    let name = format!("{}-{port}-{}", host.unwrap_or_default(), database.unwrap_or_default());
+    Some(name.replace(|character: char| !character.is_alphanumeric() && !"-.".contains(character), "_"))
 }
 
 fn pool(config: &Config, session: &Arc<str>, size: usize) -> Pool {
