@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use paraf_engine::Name;
 use paraf_engine::expr::Expression;
-use paraf_engine::model::{Diagnostic, DiagnosticKind, Foreign, Format, Graph, NodeKind, Obstacle, Severity};
+use paraf_engine::model::{
+    Connector, Diagnostic, DiagnosticKind, Foreign, Format, Graph, Logic, NodeKind, Obstacle, Severity,
+};
+use paraf_engine::{AllowedHost, Name};
 use serde::Serialize;
 
 use super::inventory::{Checked, Inventory, Skipped};
@@ -23,9 +25,13 @@ pub struct Report<'a> {
     pub must_change: Vec<Finding<'a>>,
     pub new_topics: Grouped<StandIn<'a>>,
     pub existing_topics: Grouped<Place<'a>>,
-    pub http_connectors: Vec<Place<'a>>,
+    /// As `--connector-hosts` takes them.
+    pub hosts: Grouped<Place<'a>>,
+    /// Connectors whose host is known only at run time.
+    pub computed_hosts: Vec<Place<'a>>,
     pub earlier_replies: Vec<EarlierReply<'a>>,
     pub missing_processes: Grouped<Place<'a>>,
+    pub missing_decisions: Grouped<Place<'a>>,
     /// Calls whose target is known only at run time, by their expression.
     pub computed_calls: Grouped<Place<'a>>,
     pub remarks: Vec<Finding<'a>>,
@@ -113,7 +119,6 @@ impl<'a> Report<'a> {
             DiagnosticKind::General => self.remarks.push(finding(None)),
             DiagnosticKind::Unrunnable(obstacle) => self.require_change(finding(Some(*obstacle))),
             DiagnosticKind::HttpConnector => {
-                self.http_connectors.push(place);
                 new_waits.extend(place.element);
                 self.raise(Status::NeedsSetup);
             }
@@ -132,6 +137,10 @@ impl<'a> Report<'a> {
                 NodeKind::ExternalTask(task) if !new_waits.contains(node.id.as_str()) => {
                     self.existing_topics.entry(task.topic.source().into()).or_default().push(place(&node.id));
                 }
+                NodeKind::HttpConnector(connector) => match host_of(connector) {
+                    Some(host) => self.hosts.entry(host.into()).or_default().push(place(&node.id)),
+                    None => self.computed_hosts.push(place(&node.id)),
+                },
                 NodeKind::Call(call) => self.add_call(Format::Bpmn, &call.process.key, place(&node.id), defined),
                 NodeKind::Decision(task) => self.add_call(Format::Dmn, &task.decision.key, place(&node.id), defined),
                 _ => {}
@@ -145,7 +154,9 @@ impl<'a> Report<'a> {
         match key.literal() {
             Some(key) if defined.contains(&(format, key)) => {}
             Some(key) => {
-                self.missing_processes.entry(key.into()).or_default().push(place);
+                let missing =
+                    if format == Format::Dmn { &mut self.missing_decisions } else { &mut self.missing_processes };
+                missing.entry(key.into()).or_default().push(place);
                 self.raise(Status::NeedsSetup);
             }
             None => self.computed_calls.entry(key.source().into()).or_default().push(place),
@@ -168,4 +179,14 @@ impl<'a> Report<'a> {
 /// Also those of a file with errors, so that mending it brings no surprises.
 fn graphs(file: &Checked) -> impl Iterator<Item = &Graph> {
     file.compiled.graphs.iter().chain(&file.compiled.incomplete)
+}
+
+/// None unless the `url` spells out its host, up to the character that ends it.
+fn host_of(connector: &Connector) -> Option<String> {
+    let Logic::Expression(url) = &connector.inputs.iter().rfind(|input| input.name == "url")?.value else {
+        return None;
+    };
+    let fixed = url.leading_text();
+    let host_is_whole = url.literal().is_some() || fixed.split_once("://")?.1.contains(['/', '?', '#']);
+    AllowedHost::entry_for(fixed).filter(|_| host_is_whole)
 }

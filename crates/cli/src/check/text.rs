@@ -24,9 +24,11 @@ pub fn report(out: &mut impl Write, report: &Report) -> Result<()> {
     }
     groups(out, "Topics that need a new worker, or a Rust delegate of that name", &report.new_topics)?;
     groups(out, "Topics that are external already, whose workers stay as they are", &report.existing_topics)?;
-    list(out, "HTTP connectors, whose hosts --connector-hosts must allow", &report.http_connectors)?;
+    groups(out, "Hosts that the http-connector calls, which --connector-hosts must allow", &report.hosts)?;
+    list(out, "Connectors whose host is known only at run time, and must be allowed too", &report.computed_hosts)?;
     list(out, "Tasks that callers no longer wait for, so that the reply comes earlier", &report.earlier_replies)?;
-    groups(out, "Called processes and decisions that are not among these files", &report.missing_processes)?;
+    groups(out, "Called processes that are not among these files", &report.missing_processes)?;
+    groups(out, "Decisions that are not among these files", &report.missing_decisions)?;
     groups(out, "Calls whose target is known only at run time", &report.computed_calls)?;
     list(out, "Other warnings", &report.remarks)
 }

@@ -24,7 +24,10 @@ fn json_has_the_same_facts() {
     let report: Value = serde_json::from_str(&check_sample(&["--json"])).unwrap();
     let of_each =
         |list: &str, key: &str| json!(Vec::from_iter(report[list].as_array().unwrap().iter().map(|it| &it[key])));
-    assert_eq!(of_each("files", "status"), json!(["mustChange", "runs", "needsSetup", "mustChange", "notExecutable"]));
+    assert_eq!(
+        of_each("files", "status"),
+        json!(["mustChange", "runs", "needsSetup", "mustChange", "notExecutable", "needsSetup", "runs"])
+    );
     assert_eq!(
         of_each("mustChange", "obstacle"),
         json!([null, "javaApi", "javaListener", "javaApi", "javaApi", "beanCall", "foreignScript"])

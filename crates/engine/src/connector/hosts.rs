@@ -17,6 +17,11 @@ pub struct AllowedHost {
 }
 
 impl AllowedHost {
+    /// The entry that admits a URL.
+    pub fn entry_for(url: &str) -> Option<String> {
+        Url::parse(url.trim()).ok().filter(Url::has_host).map(|url| super::wire::authority(&url))
+    }
+
     pub(super) fn admits(&self, url: &Url) -> bool {
         let port_fits = self.port.map_or(url.port().is_none(), |port| url.port_or_known_default() == Some(port));
         let name_fits = match self.subdomains {

@@ -105,6 +105,20 @@ impl Expression {
         }
     }
 
+    /// The text before the first thing to evaluate.
+    pub fn leading_text(&self) -> &str {
+        match &self.form {
+            Form::Text(text) => text,
+            Form::Template(parts) => {
+                if let Some(Part::Text(text)) = parts.first() {
+                    text
+                } else {
+                    ""
+                }
+            }
+        }
+    }
+
     pub fn evaluate(&self, scope: &mut dyn Scope) -> Result<Value, EvalError> {
         match &self.form {
             Form::Text(text) => Ok(text.clone().into()),
