@@ -120,7 +120,7 @@ impl Engine {
     fn calls(&self, kind: Kind) -> Option<Calls> {
         match kind {
             Kind::Delegate => Some(self.0.delegates.names()).filter(|names| !names.is_empty()).map(Calls::Delegates),
-            Kind::Request => Some(Calls::Requests),
+            Kind::Request => self.0.simulated_sites.read().is_none().then_some(Calls::Requests),
         }
     }
 

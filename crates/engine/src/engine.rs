@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use crate::caches::Caches;
 use crate::catalogs::Catalogs;
 use crate::committer::Committer;
-use crate::connector::Connector;
+use crate::connector::{Connector, Sites};
 use crate::delegates::Delegates;
 use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
@@ -38,6 +38,7 @@ pub(crate) struct Parts {
     pub delegates: Delegates,
     /// None while no host is allowed.
     pub connector: RwLock<Option<Arc<Connector>>>,
+    pub simulated_sites: RwLock<Option<Sites>>,
     pub passwords: Passwords,
     pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
@@ -60,6 +61,7 @@ impl Engine {
             executor: Executor::new(),
             delegates: Delegates::default(),
             connector: RwLock::default(),
+            simulated_sites: RwLock::default(),
             passwords: Passwords::new(),
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),

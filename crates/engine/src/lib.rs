@@ -33,7 +33,7 @@ mod trail;
 mod verify;
 mod wakeups;
 
-pub use connector::{AllowedHost, ConnectorSettings};
+pub use connector::{AllowedHost, ConnectorSettings, SiteAnswer};
 pub use delegate_call::{Call, Failure, Outcome};
 pub use deployments::File;
 pub use engine::Engine;

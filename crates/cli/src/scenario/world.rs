@@ -29,6 +29,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub async fn new(file: &'a ScenarioFile, store: Store, clock: Clock) -> Result<Self> {
         let engine = Engine::new(store, file.zone.clone());
+        engine.simulate_sites(|_| Err("no step has answered".to_owned()));
         // A directory needs an administrator. Nobody signs in here, so it gets a hash that no password matches.
         engine.execute(&Caller::System, Bootstrap { password_hash: "!".into() }).await?;
         Ok(Self { file, engine, clock, document: None, instance: None })

@@ -71,7 +71,7 @@ fn no_faulty_step_passes() {
         ("{ complete: call-customer, refused: EXECUTION_FAILED }", "found:    success"),
         ("{ complete: call-customer, saying: total }", "`saying` needs `refused`"),
         ("{ start: order-payment, refused: EXECUTION_FAILED, saying: tip }", "found:    refused with EXECUTION_FAILED"),
-        ("fail: call-customer", "no external task `call-customer` is open"),
+        ("fail: call-customer", "no external task or request `call-customer` is open"),
         ("throw: call-customer", "give the BPMN error's code"),
         ("claim: call-customer", "say with `as`"),
         ("message: Paid", "refused with NO_SUBSCRIBER"),
@@ -95,6 +95,25 @@ fn a_failure_names_the_jobs_that_have_failed() {
         &exits_with(1, &mut folder.paraf(&["test", "."])),
         &["note: the job at charge has failed: ", "${total}"],
     );
+}
+
+#[test]
+fn a_request_is_compared_and_keeps_to_its_retry_cycle() {
+    let start = "{ start: parcel, variables: { id: 7 } }";
+    let file = format!(
+        "deploy: [a.bpmn]\nstart: 2027-03-01\nscenarios:\n\
+         - {{ name: other, steps: [{start}, {{ respond: book, request: {{ payload: {{ order: 8 }} }} }}] }}\n\
+         - {{ name: early, steps: [{start}, fail: book, respond: book] }}\n\
+         - {{ name: unmade, steps: [start: parcel, fail: book] }}"
+    );
+    let folder =
+        Folder::with(&[("a.bpmn", include_str!("../scenarios/processes/parcel.bpmn")), ("a.test.yaml", &file)]);
+    let output = exits_with(1, &mut folder.paraf(&["test", "."]));
+    assert_says(
+        &output,
+        &["found    request: { payload: { $json: { order: 7 } } }", "not made before 2027-03-01T00:05"],
+    );
+    assert_says(&output, &["found:    refused with EXECUTION_FAILED", "0 passed, 3 failed"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The `http-connector`. Its job is leased like any other, and its request is made between two commands.
 
 mod hosts;
+mod simulation;
 mod wire;
 
 use std::sync::Arc;
@@ -12,9 +13,11 @@ use paraf_kernel::commands::{FailJob, PrepareRequest, TakeResponse};
 use paraf_kernel::process::Variables;
 use paraf_kernel::{Code, Error, Id};
 use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, Request};
+use reqwest::{Client, Request, StatusCode};
 
 pub use hosts::AllowedHost;
+pub use simulation::SiteAnswer;
+pub(crate) use simulation::Sites;
 
 use crate::Engine;
 use crate::delegates::causes;
@@ -60,12 +63,17 @@ impl Engine {
             let request = wire::request(job, &inputs).map_err(failed)?;
             let admits =
                 |connector: &Arc<Connector>| connector.settings.hosts.iter().any(|host| host.admits(request.url()));
-            let Some(connector) = self.0.connector.read().clone().filter(admits) else {
-                refused = true;
-                let remedy = "add it to `connector-hosts` (--connector-hosts, PARAF_CONNECTOR_HOSTS)";
-                return Err(failed(format!("the host {} is not allowed; {remedy}", wire::authority(request.url()))));
+            let (host, simulated) = (wire::authority(request.url()), self.0.simulated_sites.read().clone());
+            let connector = self.0.connector.read().clone().filter(admits);
+            let response = match (simulated, connector) {
+                (Some(sites), _) => simulation::exchange(&sites, &host, &inputs)?,
+                (None, Some(connector)) => connector.exchange(request, wire::fails_on_error_status(&inputs)).await?,
+                (None, None) => {
+                    refused = true;
+                    let remedy = "add it to `connector-hosts` (--connector-hosts, PARAF_CONNECTOR_HOSTS)";
+                    return Err(failed(format!("the host {host} is not allowed; {remedy}")));
+                }
             };
-            let response = connector.exchange(request, wire::fails_on_error_status(&inputs)).await?;
             self.execute(caller, TakeResponse { job, lease: lease.clone(), response }).await
         };
         let result = result.await;
@@ -105,9 +113,7 @@ impl Connector {
         let (host, limit) = (wire::authority(request.url()), self.settings.max_response_bytes);
         let broken = |error: reqwest::Error| failed(format!("{host}: {}", causes(&error.without_url())));
         let mut response = self.client.execute(request).await.map_err(broken)?;
-        if fail_on_error_status && response.status().as_u16() >= 400 {
-            return Err(failed(format!("{host} answered {}", response.status())));
-        }
+        check_status(&host, response.status(), fail_on_error_status)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
             if body.len() + chunk.len() > limit {
@@ -115,8 +121,12 @@ impl Connector {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(wire::response(&response, &body))
+        Ok(wire::response(response.status(), response.headers(), &body))
     }
+}
+
+fn check_status(host: &str, status: StatusCode, fail_on_error: bool) -> Result<(), Error> {
+    if fail_on_error && status.as_u16() >= 400 { Err(failed(format!("{host} answered {status}"))) } else { Ok(()) }
 }
 
 fn failed(cause: String) -> Error {

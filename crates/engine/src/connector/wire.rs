@@ -8,7 +8,7 @@ use paraf_kernel::Id;
 use paraf_kernel::chain::Digest;
 use paraf_kernel::process::Variables;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, Request, Response, Url};
+use reqwest::{Method, Request, StatusCode, Url};
 
 const METHODS: [Method; 8] = [
     Method::GET,
@@ -63,17 +63,17 @@ pub(super) fn fails_on_error_status(inputs: &Variables) -> bool {
     options.iter().any(|(name, value)| name == "throw-http-error" && text(value).trim().eq_ignore_ascii_case("true"))
 }
 
-pub(super) fn response(response: &Response, body: &[u8]) -> Variables {
+pub(super) fn response(status: StatusCode, received: &HeaderMap, body: &[u8]) -> Variables {
     let mut headers = BTreeMap::<Name, Value>::new();
-    for (name, value) in response.headers() {
+    for (name, value) in received {
         // The case in which a name was sent is lost, so it is given in both of the usual ones.
         let value = Value::from(&*String::from_utf8_lossy(value.as_bytes()));
         headers.extend([(capitalised(name.as_str()).into(), value.clone()), (name.as_str().into(), value)]);
     }
-    let media_type = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let media_type = received.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let (body, ..) = media_type.and_then(charset).unwrap_or(UTF_8).decode(body);
     Variables::from([
-        ("statusCode".into(), Value::Integer(response.status().as_u16().into())),
+        ("statusCode".into(), Value::Integer(status.as_u16().into())),
         ("headers".into(), Value::Map(headers.into_iter().collect())),
         ("response".into(), Value::from(&*body)),
     ])
@@ -85,7 +85,7 @@ pub(super) fn authority(url: &Url) -> String {
     url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
-fn headers(given: Option<&Value>) -> Result<HeaderMap, String> {
+pub(super) fn headers(given: Option<&Value>) -> Result<HeaderMap, String> {
     let entries = match given {
         None => &[][..],
         Some(Value::Map(entries)) => entries,

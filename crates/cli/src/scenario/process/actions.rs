@@ -19,6 +19,7 @@ pub enum Action {
     Complete,
     Fail,
     Throw,
+    Respond,
     Retry,
     Claim,
     Release,
@@ -27,11 +28,12 @@ pub enum Action {
     Set,
 }
 
-const ACTIONS: [(&str, Action); 10] = [
+const ACTIONS: [(&str, Action); 11] = [
     ("start", Action::Start),
     ("complete", Action::Complete),
     ("fail", Action::Fail),
     ("throw", Action::Throw),
+    ("respond", Action::Respond),
     ("retry", Action::Retry),
     ("claim", Action::Claim),
     ("release", Action::Release),
@@ -68,6 +70,7 @@ pub async fn perform(world: &mut World<'_>, (name, action): (&'static str, Actio
         Action::Complete => act.complete().await,
         Action::Fail => act.fail().await,
         Action::Throw => act.throw().await,
+        Action::Respond => act.respond().await,
         Action::Retry => act.retry().await,
         Action::Claim => act.claim().await,
         Action::Release => act.release().await,

@@ -17,9 +17,9 @@ use crate::scenario::fields::{Fields, typed};
 use crate::scenario::world::World;
 
 #[rustfmt::skip]
-pub const EXPECTATIONS: [&str; 17] = [
-    "process", "businessKey", "active", "tasks", "topics", "timers", "messages", "signals", "incidents", "variables",
-    "unset", "passed", "notPassed", "started", "ended", "called", "instances",
+pub const EXPECTATIONS: [&str; 18] = [
+    "process", "businessKey", "active", "tasks", "topics", "requests", "timers", "messages", "signals", "incidents",
+    "variables", "unset", "passed", "notPassed", "started", "ended", "called", "instances",
 ];
 
 pub async fn check(world: &World<'_>, fields: Fields) -> Result<()> {

@@ -3,6 +3,7 @@
 mod actions;
 mod expect;
 mod instance;
+mod requests;
 mod values;
 mod waits;
 mod work;

@@ -16,7 +16,7 @@ use crate::scenario::comparison::Comparison;
 use crate::scenario::fields::typed;
 use crate::scenario::world::World;
 
-pub const KEYS: [&str; 6] = ["tasks", "topics", "timers", "messages", "signals", "incidents"];
+pub const KEYS: [&str; 7] = ["tasks", "topics", "requests", "timers", "messages", "signals", "incidents"];
 
 /// Every wait of the key's kind must be named, as often as it is open.
 pub async fn compare(world: &World<'_>, comparison: &mut Comparison, key: &'static str, waits: &[Open]) -> Result<()> {
@@ -107,6 +107,9 @@ fn describe(Open { wait, is_own, .. }: &Open, zone: &TimeZone) -> Option<(&'stat
             ("topics", task.topic.clone(), details)
         }
         WaitKind::Job(job) if matches!(job.work, Work::Timer(_)) => ("timers", node, json!({ "due": local(job.due) })),
+        WaitKind::Job(job) if matches!(job.work, Work::Request { .. }) => {
+            ("requests", node, json!({ "retries": job.retries, "due": local(job.due) }))
+        }
         WaitKind::Message(name) => ("messages", name.clone(), json!({ "activity": node })),
         WaitKind::Signal(name) => ("signals", name.clone(), json!({ "activity": node })),
         // One in a called instance shows at its call activity.

@@ -13,17 +13,19 @@ use paraf_engine::{Caller, Condition, FetchAndLock, Leased, Name, Query, Topic};
 
 use super::actions::Act;
 use super::instance::Open;
+use super::requests::is_request;
 use super::values::{self, Written};
 use crate::scenario::outcome::Outcome;
 
 const WORKER: Name = Name::new_static("scenario");
 
 /// A kind of wait that an action takes, with its name in messages.
-type Kind = (&'static str, fn(&Wait) -> bool);
+pub type Kind = (&'static str, fn(&Wait) -> bool);
 
 const USER_TASK: Kind = ("user task", |wait| wait.task().is_some());
 const EXTERNAL_TASK: Kind = ("external task", |wait| wait.external_task().is_some());
 const TASK: Kind = ("task", |wait| USER_TASK.1(wait) || EXTERNAL_TASK.1(wait));
+const FALLIBLE: Kind = ("external task or request", |wait| EXTERNAL_TASK.1(wait) || is_request(wait));
 const INCIDENT: Kind = ("incident", Wait::is_exhausted);
 
 impl Act<'_, '_> {
@@ -38,7 +40,10 @@ impl Act<'_, '_> {
     }
 
     pub async fn fail(&mut self) -> Outcome {
-        let open = self.pick(EXTERNAL_TASK).await?;
+        let open = self.pick(FALLIBLE).await?;
+        if is_request(&open.wait) {
+            return self.fail_request(&open).await;
+        }
         let again = self.fields.optional::<String>("retryAfter")?.map(|wait| self.world.after(&wait)).transpose()?;
         let pause = again.map_or(0, |again| again.millis() - self.world.engine.store().now().millis());
         let failure = FailExternalTask {
@@ -88,7 +93,7 @@ impl Act<'_, '_> {
     }
 
     /// The oldest wait with the activity id or topic that the action names. The user's own tasks come first.
-    async fn pick(&mut self, (what, is_of_kind): Kind) -> Result<Open> {
+    pub async fn pick(&mut self, (what, is_of_kind): Kind) -> Result<Open> {
         let name: Name = self.fields.required(self.name)?;
         let filter: Option<Written> = self.fields.optional("where")?;
         let mut waits = self.instance().await?.waits(self.world).await?;
