@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod demo;
+mod directory;
 mod files;
 mod scenario;
 mod serve;
@@ -13,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, Subcommand};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -52,9 +53,19 @@ enum Cli {
         #[arg(long, value_name = "URL")]
         database: Option<String>,
     },
+    /// Change the directory of a running server
+    #[command(subcommand)]
+    Directory(Directory),
     /// Verify and export the audit record
     #[command(subcommand)]
     Audit(audit::Audit),
+}
+
+#[derive(Subcommand)]
+enum Directory {
+    /// Import users, units, rates and holidays
+    #[command(after_help = directory::SIGN_IN_HELP)]
+    Import(directory::Options),
 }
 
 fn main() -> ExitCode {
@@ -74,6 +85,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Demo { listen } => demo::run(&listen).await,
             Cli::Check { paths, json } => check::run(&paths, json),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
+            Cli::Directory(Directory::Import(options)) => directory::import(options).await,
             Cli::Audit(command) => command.run().await,
         }
     });

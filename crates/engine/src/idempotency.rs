@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use paraf_expr::{Name, Time};
-use paraf_kernel::access::Caller;
+use paraf_kernel::access::{Caller, Proof};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::Repeatable;
 use paraf_kernel::{Claim, ClaimKey, Code, Error, decode, encode, limits};
@@ -47,6 +47,10 @@ impl Once {
         limits::name("the idempotency key", key)?;
         let (tenant, user) = match caller {
             Caller::System => Default::default(),
+            // No id has a colon, so the pair is nobody else.
+            Caller::User { tenant, id, proof: Proof::Agent { account, .. } } => {
+                (tenant.clone(), format!("{account}:{id}").into())
+            }
             Caller::User { tenant, id, .. } => (tenant.clone(), id.clone()),
         };
         let kind = std::any::type_name::<C>().rsplit("::").next().unwrap_or_default();

@@ -3,6 +3,7 @@
 //! [`Engine::open`] a database, [`Engine::register`] delegates, and deploy, start and complete through a [`Session`].
 //! For all else, [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply means that the command is durable.
 
+mod authority;
 mod batcher;
 mod caches;
 mod calls;
@@ -19,6 +20,7 @@ mod external_tasks;
 mod handover;
 mod housekeeping;
 mod idempotency;
+pub mod import;
 mod inbox;
 mod inspect;
 mod lists;
@@ -33,6 +35,7 @@ mod trail;
 mod verify;
 mod wakeups;
 
+pub use authority::When;
 pub use connector::{AllowedHost, ConnectorSettings, SiteAnswer};
 pub use delegate_call::{Call, Failure, Outcome};
 pub use deployments::File;

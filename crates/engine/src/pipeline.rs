@@ -36,7 +36,7 @@ impl<C: Command> AnyCommand for C {
     }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Reply> {
-        Ok(Box::new(Command::decide(self, tx)?))
+        Ok(Box::new(tx.run(self)?))
     }
 }
 

@@ -27,6 +27,8 @@ pub struct IssuedToken {
     pub token: Token,
     /// What to send as the bearer token. It is not stored.
     pub secret: String,
+    /// Where there is one, the token works only once a second person has confirmed it.
+    pub proposal: Option<Name>,
 }
 
 pub(crate) struct Passwords {
@@ -142,7 +144,8 @@ impl Engine {
         }
     }
 
-    pub async fn set_password(&self, caller: &Caller, user: &str, password: &str) -> Result<(), Error> {
+    /// Gives the proposal, where a second person must confirm it.
+    pub async fn set_password(&self, caller: &Caller, user: &str, password: &str) -> Result<Option<Name>, Error> {
         self.execute(caller, SetPassword { user: user.into(), password_hash: self.hash_new(password).await? }).await
     }
 
@@ -168,7 +171,8 @@ impl Engine {
             digest: Digest::of(secret.as_bytes()),
             expires_at,
         };
-        Ok(IssuedToken { token: self.execute(caller, issue).await?, secret })
+        let (token, proposal) = self.execute(caller, issue).await?;
+        Ok(IssuedToken { token, secret, proposal })
     }
 
     async fn hash_new(&self, password: &str) -> Result<Name, Error> {

@@ -43,6 +43,7 @@ impl Engine {
             (entry.events, *comments) =
                 events.filter(|(event, _)| seen.iter().any(|seen| Some(seen.id) == event.request)).unzip();
             entry.actor.take_if(|_| entry.events.is_empty());
+            entry.via.take_if(|_| entry.events.is_empty());
         }
         Ok(trail)
     }

@@ -1,7 +1,11 @@
 //! Who is calling, and what their roles permit. Worked out again inside every command.
 
+mod agency;
+
 use paraf_expr::{Name, Time};
 use serde::Serialize;
+
+pub use agency::Mandate;
 
 use crate::catalog::{Catalog, User, UserKind};
 use crate::{Code, Decided, Error, Facts, RootId};
@@ -36,6 +40,8 @@ pub enum Proof {
     Token(Name),
     /// The embedding program vouches for the user.
     Vouched,
+    /// A service account of the same tenant, with its own proof, acts on the user's behalf.
+    Agent { account: Name, proof: Box<Proof> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +71,7 @@ pub struct Access<'a> {
     user: Option<&'a User>,
     token: Option<&'a Name>,
     vouched: bool,
+    agency: Option<agency::Agency<'a>>,
     /// The catalog of the caller's own tenant.
     pub home: &'a Catalog,
 }
@@ -111,19 +118,31 @@ impl Tenants {
 impl<'a> Access<'a> {
     pub(crate) fn of(caller: &Caller, facts: &'a Facts, now: Time) -> Decided<Self> {
         let Caller::User { tenant, id, proof } = caller else {
-            return Ok(Self { user: None, token: None, vouched: true, home: facts.catalog(RootId::DEFAULT_CATALOG)? });
+            return Ok(Self {
+                user: None,
+                token: None,
+                vouched: true,
+                agency: None,
+                home: facts.catalog(RootId::DEFAULT_CATALOG)?,
+            });
         };
-        let access = facts.catalog_of(tenant)?.and_then(|home| {
-            let user = home.user(id)?;
-            let valid = match proof {
-                Proof::Password(hash) => user.active && home.passwords.get(id) == Some(hash),
-                Proof::Token(token) => user.active && home.tokens.get(token).is_some_and(|token| token.is_valid(now)),
-                Proof::Vouched => true,
-            };
-            let token = if let Proof::Token(id) = proof { home.tokens.get(id).map(|token| &token.id) } else { None };
-            valid.then_some(Self { user: Some(user), token, vouched: *proof == Proof::Vouched, home })
-        });
-        access.ok_or_else(|| unauthenticated().into())
+        let home = facts.catalog_of(tenant)?.ok_or_else(unauthenticated)?;
+        Ok(Self::proved(home, id, proof, now)?)
+    }
+
+    fn proved(home: &'a Catalog, id: &Name, proof: &Proof, now: Time) -> Result<Self, Error> {
+        let (active, mut token) = (home.user(id).is_some_and(|user| user.active), None);
+        let valid = match proof {
+            Proof::Password(hash) => active && home.passwords.get(id) == Some(hash),
+            Proof::Token(id) => {
+                token = home.tokens.get(id).filter(|token| token.is_valid(now)).map(|token| &token.id);
+                active && token.is_some()
+            }
+            Proof::Vouched => true,
+            Proof::Agent { account, proof } => return Self::proved(home, account, proof, now)?.on_behalf_of(id),
+        };
+        let user = home.user(id).filter(|_| valid).ok_or_else(unauthenticated)?;
+        Ok(Self { user: Some(user), token, vouched: *proof == Proof::Vouched, agency: None, home })
     }
 
     /// None for the system.
@@ -146,10 +165,11 @@ impl<'a> Access<'a> {
     }
 
     pub(crate) fn credential(&self) -> Name {
-        match self.token {
-            Some(token) => format!("token:{token}").into(),
-            None => if self.vouched { "vouched" } else { "password" }.into(),
-        }
+        let own = match self.token {
+            Some(token) => format!("token:{token}"),
+            None => if self.vouched { "vouched" } else { "password" }.to_owned(),
+        };
+        self.agent().map(|agent| format!("via:{}/{own}", agent.id)).unwrap_or(own).into()
     }
 
     /// The caller as a tenant's records name them. A user of the default tenant is `/id` in any other.
@@ -162,6 +182,7 @@ impl<'a> Access<'a> {
     }
 
     /// A role that is scoped to a unit counts only for requests of that unit: see [`Self::may_in`].
+    /// No built-in role counts where a service account acts on the user's behalf.
     pub fn may(&self, permission: Permission) -> bool {
         self.may_in(permission, None)
     }
@@ -169,13 +190,16 @@ impl<'a> Access<'a> {
     pub fn may_in(&self, permission: Permission, unit: Option<&str>) -> bool {
         self.user.is_none_or(|user| {
             let mut grants = user.roles.iter().filter(|grant| permission.roles().contains(&grant.role.as_str()));
-            user.active && grants.any(|grant| self.home.covers(grant, unit))
+            self.agency.is_none() && user.active && grants.any(|grant| self.home.covers(grant, unit))
         })
     }
 
     pub fn require(&self, permission: Permission) -> Result<(), Error> {
         if self.may(permission) {
             return Ok(());
+        }
+        if self.agency.is_some() {
+            return Err(Mandate::refusal());
         }
         let roles = permission.roles().join(" or ");
         Err(Code::NotPermitted.because(format!("this needs the role {roles}, without a scope")))

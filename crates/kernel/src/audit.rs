@@ -18,6 +18,9 @@ pub struct AuditEntry {
     pub at: Time,
     /// None where the engine acted by itself.
     pub actor: Option<Name>,
+    /// The service account that acted on the actor's behalf.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Name>,
     pub events: Vec<Audited>,
     /// The digest of each credential or other catalog entry that was written and that no event holds whole, by key.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -78,6 +81,13 @@ pub enum AuditEvent {
     DelegationApproved { delegation: Name },
     #[serde(rename = "delegation.revoked")]
     DelegationRevoked { delegation: Name },
+    /// `keys` names all that it would change. Credentials are not among its `entries`.
+    #[serde(rename = "proposal.made")]
+    ProposalMade { proposal: Name, keys: Vec<String>, entries: Vec<Entry>, supersedes: Vec<Name> },
+    #[serde(rename = "proposal.confirmed")]
+    ProposalConfirmed { proposal: Name, proposer: Name },
+    #[serde(rename = "proposal.rejected")]
+    ProposalRejected { proposal: Name },
     #[serde(rename = "password.set")]
     PasswordSet { user: Name },
     #[serde(rename = "token.issued")]

@@ -24,6 +24,10 @@ pub const REVISIONS: usize = 1000;
 pub const DELEGATIONS: usize = 200;
 /// Definitions that one delegation may list.
 pub const DELEGATED: usize = 100;
+/// Roles, groups or tenants of one user.
+pub const MEMBERSHIPS: usize = 1000;
+/// Open proposals of one user.
+pub const PROPOSALS: usize = 100;
 /// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 

@@ -87,7 +87,8 @@ impl<'a> Tx<'a> {
             let entry = JournalEntry { at: self.now, actor: actor.clone(), events };
             let journal = (!entry.events.is_empty() && !erased).then(|| root.journal.append(id, encode(&entry)));
             let audit = (!audited.is_empty() || !stored.is_empty()).then(|| {
-                let entry = AuditEntry { at: self.now, actor: actor.clone(), events: audited, stored };
+                let via = self.access.agent().map(|agent| agent.id.clone());
+                let entry = AuditEntry { at: self.now, actor: actor.clone(), via, events: audited, stored };
                 let body = serde_json::to_vec(&entry).expect("audit events are plain JSON");
                 root.audit.get_or_insert_default().append(id, body)
             });
@@ -105,7 +106,7 @@ impl<'a> Tx<'a> {
         if let Some(draft) = self.drafts.get(&id) {
             return Ok(Some(&draft.root));
         }
-        Ok(self.stored(id)?.filter(|root| self.access.reaches(&root.tenant)))
+        Ok(self.stored(id)?.filter(|root| self.access.reaches(&root.tenant) && !self.access.hides(root)))
     }
 
     /// A root that this command has found or created.
@@ -123,6 +124,11 @@ impl<'a> Tx<'a> {
     /// The roots that this command has changed so far.
     pub(crate) fn changed(&self) -> impl Iterator<Item = (RootId, &Root)> {
         self.drafts.iter().map(|(&id, draft)| (id, &draft.root))
+    }
+
+    /// The roots that this command has read, and those that it has changed.
+    pub(crate) fn touched(&self) -> impl Iterator<Item = &Root> {
+        self.facts.roots.values().filter_map(|read| read.root.as_deref()).chain(self.changed().map(|(_, root)| root))
     }
 
     /// A root as it was read, whoever's it is.

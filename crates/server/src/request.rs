@@ -14,6 +14,7 @@ use paraf_engine::{Caller, Code, Engine, Error, Replied};
 use serde::de::DeserializeOwned;
 
 pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
+pub(crate) const ON_BEHALF_OF: &str = "Paraf-On-Behalf-Of";
 
 /// A signed-in request.
 pub(crate) struct Session {
@@ -40,6 +41,11 @@ impl Session {
             }
             _ => return Err(unauthenticated()),
         };
+        let caller = parts
+            .headers
+            .get_all(ON_BEHALF_OF)
+            .iter()
+            .fold(caller, |account, user| account.on_behalf_of(&String::from_utf8_lossy(user.as_bytes())));
         if header(&parts.headers, CONTENT_LENGTH.as_str())?.and_then(|length| length.parse().ok())
             > Some(MAX_BODY_BYTES as u64)
         {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::files;
 
 const DEFINITION_KEYS: [&str; 4] = ["code", "submitters", "document", "nodes"];
-const DIRECTORY_KEYS: [&str; 4] = ["calendars", "rates", "units", "users"];
+const DIRECTORY_KEYS: [&str; 5] = ["calendars", "rates", "units", "users", "settings"];
 const CASE_ENDINGS: [&str; 3] = [".cmmn", ".cmmn10.xml", ".cmmn11.xml"];
 
 #[derive(Default)]

@@ -5,6 +5,7 @@ mod check;
 mod connector;
 mod crash;
 mod demo;
+mod directory;
 mod migration;
 mod office;
 mod process_scenarios;

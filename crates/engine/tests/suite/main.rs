@@ -2,11 +2,13 @@
 
 mod authorization;
 mod bpmn;
+mod calendars;
 mod connector;
 mod delegates;
 mod elements;
 mod faults;
 mod idempotency;
+mod import;
 mod overlap;
 mod priorities;
 mod processes;

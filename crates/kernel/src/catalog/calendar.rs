@@ -82,14 +82,17 @@ impl From<Timetable> for Calendar {
     fn from(timetable: Timetable) -> Self {
         let mut faults = Vec::new();
         let zone = jiff::tz::db().get(&timetable.zone).unwrap_or_else(|_| {
-            faults.push(format!("its time zone '{}' is unknown", timetable.zone));
+            faults.push(match timetable.zone.as_str() {
+                "" => "there is no such calendar yet, and a new one needs a zone and hours".to_owned(),
+                zone => format!("its time zone '{zone}' is unknown"),
+            });
             TimeZone::UTC
         });
         let mut week: [Vec<Range<Duration>>; 7] = Default::default();
-        for (days, spans) in &timetable.hours {
-            let days = weekdays(days).map_err(|fault| faults.push(fault)).unwrap_or_default();
+        for (named, spans) in &timetable.hours {
+            let named = weekdays(named).map_err(|fault| faults.push(fault)).unwrap_or_default();
             for span in spans.iter().filter_map(|text| span(text).map_err(|fault| faults.push(fault)).ok()) {
-                days.iter().for_each(|&day| week[day].push(span.clone()));
+                named.iter().for_each(|&day| week[day].push(span.clone()));
             }
         }
         for spans in &mut week {
@@ -136,8 +139,17 @@ pub(super) fn day_of(time: Time, zone: &TimeZone) -> Date {
     zone.to_datetime(time.timestamp()).date()
 }
 
+/// From the beginning of one day to the end of another.
+pub fn days(first: Date, last: Date, zone: &TimeZone) -> Range<Time> {
+    // Only the years -9999 and 9999 have days that no `Time` reaches.
+    let at = |day: Date, since_midnight| {
+        first_instant(day, since_midnight, zone).unwrap_or(Time::from_millis(i64::MAX * i64::from(day.year().signum())))
+    };
+    at(first, Duration::ZERO)..at(last, DAY)
+}
+
 /// When the clocks first show that time of the day, or jump past it.
-pub(super) fn first_instant(day: Date, since_midnight: Duration, zone: &TimeZone) -> Option<Time> {
+fn first_instant(day: Date, since_midnight: Duration, zone: &TimeZone) -> Option<Time> {
     let shown = day.to_datetime(civil::Time::midnight()).checked_add(since_midnight).ok()?;
     let earliest = zone.to_ambiguous_timestamp(shown).earlier().ok()?;
     if zone.to_datetime(earliest) == shown {

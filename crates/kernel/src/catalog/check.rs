@@ -2,10 +2,10 @@
 
 use std::iter::successors;
 
-use paraf_expr::{Candidate, Name};
+use paraf_expr::Name;
 
 use super::{Catalog, Delegation, Entry, Family, Money, Parameter, Rate, Unit, User, UserKind};
-use crate::access::{ADMIN, FIRST_USER};
+use crate::access::{ADMIN, FIRST_USER, Mandate};
 use crate::limits;
 
 /// Levels of units, and of managers.
@@ -14,15 +14,7 @@ const DEPTH: usize = 100;
 impl Catalog {
     /// Whether the directory has exactly this entry.
     pub(crate) fn holds(&self, entry: &Entry) -> bool {
-        match entry {
-            Entry::User(user) => self.user(&user.id) == Some(user),
-            Entry::Unit(unit) => self.units.get(&unit.id).is_some_and(|known| **known == *unit),
-            Entry::Calendar { id, calendar } => {
-                self.calendars.get(id).is_some_and(|known| known.timetable == *calendar)
-            }
-            Entry::Rate(rate) => self.rates.get(&rate.key()) == Some(rate),
-            _ => false,
-        }
+        self.current(entry).as_ref() == Some(entry)
     }
 
     /// Everything that would be wrong once these entries were applied.
@@ -41,16 +33,30 @@ impl Catalog {
             }
             faults.extend(check.found.iter().map(|fault| format!("{}: {fault}", entry.key())));
         }
-        let administers =
-            |user: &User| user.active && user.roles.iter().any(|grant| grant.role == ADMIN && grant.scope.is_none());
-        let has_password = |user: &User| self.passwords.contains_key(&user.id);
-        // A program that embeds the engine may vouch for its administrators, and give them no password.
-        let vouched = !self.members(&Candidate::Role(ADMIN.into())).any(|user| administers(user) && has_password(user));
-        let signs_in = |user: &User| vouched || has_password(user);
-        if !merged.members(&Candidate::Role(ADMIN.into())).any(|user| administers(user) && signs_in(user)) {
-            faults.push("no active user who can sign in would be left with the role admin".to_owned());
-        }
+        faults.extend(self.lockout(&merged).map(str::to_owned));
         faults
+    }
+
+    /// Why nobody could change the directory again.
+    fn lockout(&self, merged: &Self) -> Option<&'static str> {
+        let has_password = |user: &&User| self.passwords.contains_key(&user.id);
+        // A program that embeds the engine may vouch for its administrators, and give them no password.
+        let vouched = !self.administrators().iter().any(has_password);
+        let left = merged.administrators();
+        if !left.iter().any(|user| vouched || has_password(user)) {
+            return Some("no active user who can sign in would be left with the role admin");
+        }
+        // Once the rule is on, a first credential needs a second person too.
+        let has_token = |user: &User| self.tokens.values().any(|token| token.user == user.id && !token.revoked);
+        let able: Vec<_> = left.into_iter().filter(|user| vouched || has_password(user) || has_token(user)).collect();
+        let can_confirm = able.len() > 1 && able.iter().any(|user| user.kind == UserKind::Person);
+        (merged.settings.second_person_raises && !can_confirm)
+            .then_some("secondPersonRaises needs two active administrators who can sign in, one of them a person")
+    }
+
+    fn administrators(&self) -> Vec<&User> {
+        let administers = |user: &&User| user.roles.iter().any(|grant| grant.role == ADMIN && grant.scope.is_none());
+        self.users.values().map(AsRef::as_ref).filter(|user| user.active).filter(administers).collect()
     }
 
     pub(crate) fn delegation_faults(&self, delegation: &Delegation) -> Vec<String> {
@@ -84,7 +90,18 @@ impl Check<'_> {
             self.known("unit", grant.scope.as_ref(), |id| catalog.units.contains_key(id));
             grant.commodity.iter().for_each(|commodity| self.id("a commodity", commodity));
             self.limit(grant.limit.as_ref());
+            let bounded = grant.limit.is_some() || grant.commodity.is_some();
+            let is_mandate = Mandate::ALL.iter().any(|mandate| grant.role == mandate.role());
+            self.unless(!(is_mandate && bounded), "acting on others' behalf can have a scope, but no other bound");
         }
+        let most = user.roles.len().max(user.groups.len()).max(user.tenants.len());
+        self.unless(
+            most <= limits::MEMBERSHIPS,
+            &format!("it has over {} roles, groups or tenants", limits::MEMBERSHIPS),
+        );
+        let mandates = Mandate::ALL.iter().filter(|mandate| mandate.grants(user).next().is_some()).count();
+        self.unless(mandates == 0 || user.kind == UserKind::Service, "only a service account acts on others' behalf");
+        self.unless(mandates < 2, "no account may both submit and decide on others' behalf; give each its own");
         if let Some(absence) = &user.absent {
             self.unless(absence.from <= absence.until, "its absence ends before it begins");
             self.known("substitute", user.substitute(), |id| catalog.users.contains_key(id));

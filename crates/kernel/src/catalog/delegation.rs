@@ -1,14 +1,13 @@
 //! Who stands in for whom: delegations, which their holders give, and substitutions, which come from absences.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::calendar::{day_of, first_instant};
+use super::calendar::{day_of, days};
 use super::{Catalog, Money, User};
 use crate::approval::Verdict;
 
@@ -52,14 +51,6 @@ impl Delegation {
     }
 }
 
-impl Absence {
-    /// When it begins, and when it is over.
-    fn turns(&self, zone: &TimeZone) -> impl Iterator<Item = Time> {
-        let days = [Some(self.from), self.until.tomorrow().ok()];
-        days.into_iter().filter_map(|day| first_instant(day?, Duration::ZERO, zone))
-    }
-}
-
 impl User {
     /// Only while it lasts.
     pub fn absence(&self, now: Time, zone: &TimeZone) -> Option<&Absence> {
@@ -94,10 +85,10 @@ impl Catalog {
 
     /// The first instant after `time` at which an absence or a delegation begins or ends.
     pub(crate) fn next_turn(&self, time: Time, zone: &TimeZone) -> Option<Time> {
-        let absences = self.users.values().flat_map(|user| &user.absent).flat_map(|absence| absence.turns(zone));
+        let absences = self.users.values().flat_map(|user| &user.absent).map(|away| days(away.from, away.until, zone));
         let standing = self.delegations.values().filter(|delegation| !delegation.revoked);
-        let delegations = standing.flat_map(|delegation| [delegation.from, delegation.until]);
-        absences.chain(delegations).filter(|&turn| turn > time).min()
+        let delegations = standing.map(|delegation| delegation.from..delegation.until);
+        absences.chain(delegations).flat_map(|span| [span.start, span.end]).filter(|&turn| turn > time).min()
     }
 
     /// A delegation's people and end never change, so the indexes only grow.

@@ -7,8 +7,11 @@ mod check;
 mod definition;
 mod delegation;
 mod directory;
+mod history;
 mod money;
 mod parameter;
+mod proposal;
+mod raising;
 mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,12 +21,14 @@ use std::sync::Arc;
 use paraf_expr::{Candidate, Datum, Name, Time};
 use serde::{Deserialize, Serialize};
 
-pub use calendar::{Calendar, Timetable};
+pub use calendar::{Calendar, Timetable, days};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
 pub use delegation::{Absence, Delegation};
 pub use directory::{Grant, Unit, User, UserKind};
+pub use history::{History, Holding, HoldingFilter, Power};
 pub use money::{Money, Rate};
 pub use parameter::Parameter;
+pub use proposal::{Difference, FieldDifference, Proposal, Replacement};
 pub use settings::Settings;
 
 use crate::RootId;
@@ -41,6 +46,8 @@ pub struct Catalog {
     pub rates: BTreeMap<(Name, Name, jiff::civil::Date), Rate>,
     pub delegations: BTreeMap<Name, Arc<Delegation>>,
     pub settings: Settings,
+    /// The open ones, by proposer.
+    pub proposals: BTreeMap<Name, Arc<[Proposal]>>,
     /// Hashes in PHC form, by user.
     pub passwords: BTreeMap<Name, Name>,
     pub tokens: BTreeMap<Name, Arc<Token>>,
@@ -70,6 +77,7 @@ pub enum Entry {
     Rate(Rate),
     Delegation(Delegation),
     Settings(Settings),
+    Proposals { proposer: Name, open: Vec<Proposal> },
     Password { user: Name, hash: Name },
     Token(Token),
     Series(Series),
@@ -106,6 +114,7 @@ impl Entry {
 
     pub fn is_of_directory(&self) -> bool {
         matches!(self, Self::User(_) | Self::Unit(_) | Self::Calendar { .. } | Self::Rate(_))
+            || matches!(self, Self::Delegation(_) | Self::Settings(_))
     }
 
     pub fn key(&self) -> String {
@@ -119,6 +128,7 @@ impl Entry {
             }
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
             Self::Settings(_) => "settings".to_owned(),
+            Self::Proposals { proposer, .. } => format!("proposals/{proposer}"),
             Self::Password { user, .. } => format!("password/{user}"),
             Self::Token(token) => format!("token/{}", token.id),
             Self::Series(series) => format!("{}/{}", series.family.name(), series.key),
@@ -140,6 +150,7 @@ impl Catalog {
             Entry::Rate(rate) => drop(self.rates.insert(rate.key(), rate)),
             Entry::Delegation(delegation) => self.replace_delegation(delegation),
             Entry::Settings(settings) => (self.settings, self.has_settings) = (settings, true),
+            Entry::Proposals { proposer, open } => drop(self.proposals.insert(proposer, open.into())),
             Entry::Password { user, hash } => drop(self.passwords.insert(user, hash)),
             Entry::Token(token) => drop(self.tokens.insert(token.id.clone(), token.into())),
             Entry::Series(series) => drop(self.series.insert((series.family, series.key.clone()), series.into())),
@@ -156,6 +167,7 @@ impl Catalog {
             Entry::Rate(rate) => self.rates.contains_key(&rate.key()),
             Entry::Delegation(delegation) => self.delegations.contains_key(&delegation.id),
             Entry::Settings(_) => self.has_settings,
+            Entry::Proposals { proposer, .. } => self.proposals.contains_key(proposer),
             Entry::Password { user, .. } => self.passwords.contains_key(user),
             Entry::Token(token) => self.tokens.contains_key(&token.id),
             Entry::Series(series) => self.series(series.family, &series.key).is_some(),

@@ -36,28 +36,31 @@ pub struct RevokeToken {
     pub id: Name,
 }
 
-impl<'a> Tx<'a> {
+impl Tx<'_> {
     /// People look after their own credentials, and administrators after everybody's in their tenant. A token
     /// cannot make more credentials for its own user, or it would outlive its revocation.
-    fn credentials_of(&self, user: &Name) -> Result<&'a Catalog, Error> {
+    fn require_credentials_of(&self, user: &Name) -> Result<(), Error> {
         let own = self.access.user().is_some_and(|caller| caller.active && caller.id == *user);
         if !own || self.access.by_token() {
             self.access.require(Permission::Administer)?;
         }
-        self.access.home.user(user).map(|_| self.access.home).ok_or_else(|| Error::not_found("user", user))
+        self.access.home.user(user).map(drop).ok_or_else(|| Error::not_found("user", user))
     }
 
-    fn set_password(&mut self, catalog: &Catalog, user: &Name, hash: &Name) -> Decided<()> {
-        self.put(catalog, Entry::Password { user: user.clone(), hash: hash.clone() })?;
-        self.audit(catalog.root, None, AuditEvent::PasswordSet { user: user.clone() });
-        Ok(())
+    /// Whoever makes another's credential can act as them, so that counts as raising authority.
+    fn add_credential(&mut self, user: &Name, credential: Entry) -> Decided<Option<Name>> {
+        let catalog = self.access.home;
+        if catalog.settings.second_person_raises && self.access.user().is_some_and(|caller| caller.id != *user) {
+            return self.propose(vec![catalog.replacement(credential)]).map(Some);
+        }
+        self.change_catalog(catalog, credential).map(|()| None)
     }
 
     fn found(&mut self, catalog: &Catalog, password_hash: &Name) -> Decided<()> {
         let roles = vec![Grant { role: ADMIN.into(), ..Grant::default() }];
         let admin = User { id: FIRST_USER.into(), kind: UserKind::Service, active: true, roles, ..User::default() };
-        self.change_directory(catalog, Entry::User(admin))?;
-        self.set_password(catalog, &FIRST_USER.into(), password_hash)
+        self.change_catalog(catalog, Entry::User(admin))?;
+        self.change_catalog(catalog, Entry::Password { user: FIRST_USER.into(), hash: password_hash.clone() })
     }
 }
 
@@ -101,18 +104,21 @@ impl Command for CreateTenant {
 }
 
 impl Command for SetPassword {
-    type Reply = ();
+    /// The proposal, where a second person must confirm it.
+    type Reply = Option<Name>;
 
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.set_password(tx.credentials_of(&self.user)?, &self.user, &self.password_hash)
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Self::Reply> {
+        tx.require_credentials_of(&self.user)?;
+        tx.add_credential(&self.user, Entry::Password { user: self.user.clone(), hash: self.password_hash.clone() })
     }
 }
 
 impl Command for IssueToken {
-    type Reply = Token;
+    /// With the proposal, where a second person must confirm it.
+    type Reply = (Token, Option<Name>);
 
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Token> {
-        let catalog = tx.credentials_of(&self.user)?;
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Self::Reply> {
+        tx.require_credentials_of(&self.user)?;
         limits::name("the token's label", &self.label)?;
         if self.expires_at.is_some_and(|end| end <= tx.now) {
             return Err(Code::InvalidRequest.because("the token would already have expired").into());
@@ -121,11 +127,7 @@ impl Command for IssueToken {
         let (id, user, label) = (id.clone(), user.clone(), label.clone());
         let token =
             Token { id, user, label, digest: *digest, issued_at: tx.now, expires_at: *expires_at, revoked: false };
-        tx.put(catalog, Entry::Token(token.clone()))?;
-        let event =
-            AuditEvent::TokenIssued { token: token.id.clone(), user: token.user.clone(), expires_at: *expires_at };
-        tx.audit(catalog.root, None, event);
-        Ok(token)
+        Ok((token.clone(), tx.add_credential(&self.user, Entry::Token(token))?))
     }
 }
 

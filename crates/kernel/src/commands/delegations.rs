@@ -5,7 +5,7 @@ use std::time::Duration;
 use paraf_expr::{Name, Time};
 use serde::Serialize;
 
-use crate::access::Permission;
+use crate::access::{Access, Permission};
 use crate::approval::Verdict;
 use crate::audit::AuditEvent;
 use crate::catalog::{Catalog, Delegation, Entry, Money, UserKind};
@@ -91,7 +91,7 @@ impl Command for RevokeDelegation {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Delegation> {
         let delegation = tx.delegation(&self.id)?;
-        if !tx.is_party_to(delegation) && !tx.access.may_in(Permission::Operate, delegation.scope.as_deref()) {
+        if !tx.access.is_party_to(delegation) && !tx.access.may_in(Permission::Operate, delegation.scope.as_deref()) {
             let who = "only its holder, its delegate, an operator or an administrator revokes a delegation";
             return Err(Code::NotPermitted.because(who).into());
         }
@@ -108,9 +108,9 @@ impl Command for ApproveDelegation {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Delegation> {
         let (delegation, approver) = (tx.delegation(&self.id)?, tx.access.signed_in()?);
-        let oversees = tx.manages_holder_of(delegation)
+        let oversees = tx.access.manages_holder_of(delegation)
             || tx.access.may_in(Permission::ApproveDelegations, delegation.scope.as_deref());
-        if !oversees || tx.is_party_to(delegation) || approver.kind != UserKind::Person {
+        if !oversees || tx.access.is_party_to(delegation) || approver.kind != UserKind::Person {
             let who = "a delegation is approved by its holder's manager or an operator, who is a person and \
                        neither its holder nor its delegate";
             return Err(Code::NotPermitted.because(who).into());
@@ -128,30 +128,32 @@ impl Command for ApproveDelegation {
 
 impl<'a> Tx<'a> {
     fn delegation(&self, id: &str) -> Result<&'a Delegation, Error> {
-        let found = self.access.home.delegations.get(id).filter(|delegation| self.may_see(delegation));
+        let found = self.access.home.delegations.get(id).filter(|delegation| self.access.sees_delegation(delegation));
         found.map(AsRef::as_ref).ok_or_else(|| Error::not_found("delegation", id))
-    }
-
-    fn may_see(&self, delegation: &Delegation) -> bool {
-        self.is_party_to(delegation)
-            || self.manages_holder_of(delegation)
-            || self.access.may_in(Permission::Audit, delegation.scope.as_deref())
-    }
-
-    fn is_party_to(&self, delegation: &Delegation) -> bool {
-        self.access.user().is_some_and(|user| user.id == delegation.holder || user.id == delegation.to)
-    }
-
-    fn manages_holder_of(&self, delegation: &Delegation) -> bool {
-        let manager = self.access.home.user(&delegation.holder).and_then(|holder| holder.manager.as_ref());
-        self.access.user().is_some_and(|user| user.active && manager == Some(&user.id))
     }
 
     fn change_delegation(&mut self, delegation: Delegation, event: AuditEvent) -> Decided<Delegation> {
         let catalog = self.access.home;
-        self.put(catalog, Entry::Delegation(delegation.clone()))?;
+        self.amend(catalog)?;
         self.audit(catalog.root, None, event);
-        self.sweep_at(catalog.root, self.now);
+        self.enact(vec![Entry::Delegation(delegation.clone())])?;
         Ok(delegation)
+    }
+}
+
+impl Access<'_> {
+    pub fn sees_delegation(&self, delegation: &Delegation) -> bool {
+        self.is_party_to(delegation)
+            || self.manages_holder_of(delegation)
+            || self.may_in(Permission::Audit, delegation.scope.as_deref())
+    }
+
+    fn is_party_to(&self, delegation: &Delegation) -> bool {
+        self.user().is_some_and(|user| user.id == delegation.holder || user.id == delegation.to)
+    }
+
+    fn manages_holder_of(&self, delegation: &Delegation) -> bool {
+        let manager = self.home.user(&delegation.holder).and_then(|holder| holder.manager.as_ref());
+        self.user().is_some_and(|user| user.active && manager == Some(&user.id))
     }
 }

@@ -1,76 +1,44 @@
-//! Merging users, units, calendars and rates into the directory.
+//! Merging users, units, calendars, rates and settings into the directory.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::Name;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
+use super::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Absence, Catalog, Entry, Grant, Parameter, Rate, Timetable, Unit, User, UserKind};
+use crate::catalog::{Absence, Catalog, Difference, Entry, Rate, Replacement, User};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MergeDirectory {
-    pub calendars: BTreeMap<Name, Timetable>,
+    pub calendars: BTreeMap<Name, CalendarPatch>,
     pub rates: Vec<Rate>,
     pub units: Vec<UnitPatch>,
     pub users: Vec<UserPatch>,
+    pub settings: SettingsPatch,
 }
 
-/// Absent, null or a value.
-type Patch<T> = Option<Option<T>>;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct UserPatch {
-    pub id: Name,
-    pub kind: Option<UserKind>,
-    pub active: Option<bool>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub name: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub email: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub manager: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub groups: Patch<Vec<Name>>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub roles: Patch<Vec<Grant>>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub tenants: Patch<Vec<Name>>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub absent: Patch<Absence>,
+/// Sets or clears the caller's own absence.
+#[derive(Clone, Debug, Serialize)]
+pub struct SetAbsence {
+    pub absence: Option<Absence>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct UnitPatch {
-    pub id: Name,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub kind: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub name: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub parent: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub owner: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub calendar: Patch<Name>,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub parameters: Patch<BTreeMap<Name, Parameter>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Merged {
-    /// How many entries are new or different.
-    pub changed: usize,
-}
-
-fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<T>, D::Error> {
-    Option::deserialize(deserializer).map(Some)
+    /// What has taken effect.
+    pub changes: Vec<Difference>,
+    /// What waits for a second administrator, and as which proposal.
+    pub proposed: Vec<Difference>,
+    pub proposal: Option<Name>,
+    /// The people whom a sync has deactivated.
+    pub leavers: Vec<Name>,
+    /// Those whom a sync lists, and who are inactive all the same.
+    pub still_inactive: Vec<Name>,
 }
 
 impl Command for MergeDirectory {
@@ -78,24 +46,103 @@ impl Command for MergeDirectory {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Merged> {
         tx.access.require(Permission::Administer)?;
-        let catalog = tx.access.home;
-        tx.stored(catalog.root)?;
-        let entries = self.entries(catalog);
+        tx.merge(self.entries(tx.access.home), false)
+    }
+}
+
+impl Command for SetAbsence {
+    type Reply = Merged;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<Merged> {
+        let user = tx.access.signed_in()?;
+        if !user.active {
+            return Err(Code::UserInactive.because("an inactive user cannot set an absence").into());
+        }
+        let changed = User { absent: self.absence.clone(), ..user.clone() };
+        if let Some(id) = changed.substitute().filter(|id| !tx.access.home.user(id).is_some_and(|it| it.active)) {
+            return Err(Code::InvalidDirectory.because(format!("the substitute '{id:.255}' is no active user")).into());
+        }
+        tx.merge(vec![Entry::User(changed)], false)
+    }
+}
+
+impl MergeDirectory {
+    pub(super) fn entries(&self, catalog: &Catalog) -> Vec<Entry> {
+        let calendars = self.calendars.clone().into_iter();
+        (calendars.map(|(id, patch)| Entry::Calendar { calendar: patch.over(&id, catalog), id }))
+            .chain(self.rates.iter().cloned().map(Entry::Rate))
+            .chain(self.units.iter().cloned().map(|patch| Entry::Unit(patch.over(catalog))))
+            .chain(self.users.iter().cloned().map(|patch| Entry::User(patch.over(catalog))))
+            .chain([Entry::Settings(self.settings.over(catalog.settings))])
+            .collect()
+    }
+}
+
+impl Tx<'_> {
+    /// Makes the changes that the caller may make alone, and proposes the rest. The system needs no second person.
+    pub(super) fn merge(&mut self, entries: Vec<Entry>, dry_run: bool) -> Decided<Merged> {
+        let catalog = self.access.home;
+        self.stored(catalog.root)?;
         let mut keys = BTreeSet::new();
         let repeated = entries.iter().map(Entry::key).filter(|key| !keys.insert(key.clone()));
-        let mut faults: Vec<_> = repeated.map(|key| format!("{key}: it is listed twice")).collect();
-        let changed: Vec<_> = entries.into_iter().filter(|entry| !catalog.holds(entry)).collect();
-        faults.extend(catalog.faults_after(&changed));
-        faults.extend(namesakes(tx, &changed)?);
-        if let Some(error) = Error::from_faults(Code::InvalidDirectory, faults) {
-            return Err(error.into());
+        let repeated = repeated.map(|key| format!("{key}: it is listed twice")).collect();
+        let wanted: Vec<_> = entries.into_iter().filter(|entry| !catalog.holds(entry)).collect();
+        self.check_directory(&wanted, repeated)?;
+
+        let (mut at_once, mut waiting) = (Vec::new(), Vec::new());
+        for after in wanted {
+            let allowed = if self.access.is_system() { Some(after.clone()) } else { catalog.without_raise(&after) };
+            if allowed.as_ref() != Some(&after) {
+                waiting.push(Replacement { before: allowed.clone().or_else(|| catalog.current(&after)), after });
+            }
+            at_once.extend(allowed.filter(|entry| !catalog.holds(entry)));
         }
-        let merged = Merged { changed: changed.len() };
-        changed.into_iter().try_for_each(|entry| tx.change_directory(catalog, entry))?;
-        if merged.changed > 0 {
-            tx.sweep_at(catalog.root, tx.now);
+        if !waiting.is_empty() {
+            self.check_directory(&at_once, Vec::new())?;
+        }
+        let mut merged = Merged {
+            changes: at_once.iter().map(|entry| catalog.replacement(entry.clone()).difference()).collect(),
+            proposed: waiting.iter().map(Replacement::difference).collect(),
+            ..Merged::default()
+        };
+        if !dry_run {
+            self.enact(at_once)?;
+            merged.proposal = (!waiting.is_empty()).then(|| self.propose(waiting)).transpose()?;
         }
         Ok(merged)
+    }
+
+    pub(super) fn check_directory(&self, entries: &[Entry], mut faults: Vec<String>) -> Decided<()> {
+        faults.extend(self.access.home.faults_after(entries));
+        faults.extend(namesakes(self, entries)?);
+        Error::from_faults(Code::InvalidDirectory, faults).map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    /// Stores and audits entries that have been checked.
+    pub(super) fn enact(&mut self, entries: Vec<Entry>) -> Decided<()> {
+        let catalog = self.access.home;
+        let moves_authority = entries.iter().any(Entry::is_of_directory);
+        entries.into_iter().try_for_each(|entry| self.change_catalog(catalog, entry))?;
+        if moves_authority {
+            self.sweep_at(catalog.root, self.now);
+        }
+        Ok(())
+    }
+
+    /// For the directory and for new credentials, whose secrets stay out of the chain.
+    pub(super) fn change_catalog(&mut self, catalog: &Catalog, entry: Entry) -> Decided<()> {
+        let event = match &entry {
+            Entry::Password { user, .. } => AuditEvent::PasswordSet { user: user.clone() },
+            Entry::Token(token) => AuditEvent::TokenIssued {
+                token: token.id.clone(),
+                user: token.user.clone(),
+                expires_at: token.expires_at,
+            },
+            other => AuditEvent::DirectoryChanged { entry: Box::new(other.audited()) },
+        };
+        self.put(catalog, entry)?;
+        self.audit(catalog.root, None, event);
+        Ok(())
     }
 }
 
@@ -113,60 +160,4 @@ fn namesakes(tx: &Tx<'_>, changed: &[Entry]) -> Decided<Vec<String>> {
             .extend(clashes.then(|| format!("{}: another user of that id takes part in the same tenant", entry.key())));
     }
     Ok(faults)
-}
-
-impl MergeDirectory {
-    fn entries(&self, catalog: &Catalog) -> Vec<Entry> {
-        let calendars =
-            self.calendars.iter().map(|(id, calendar)| Entry::Calendar { id: id.clone(), calendar: calendar.clone() });
-        let rates = self.rates.iter().cloned().map(Entry::Rate);
-        let units = self.units.iter().cloned().map(|patch| Entry::Unit(patch.over(catalog)));
-        calendars
-            .chain(rates)
-            .chain(units)
-            .chain(self.users.iter().cloned().map(|patch| Entry::User(patch.over(catalog))))
-            .collect()
-    }
-}
-
-impl UserPatch {
-    fn over(self, catalog: &Catalog) -> User {
-        let before = catalog.user(&self.id).cloned().unwrap_or_else(|| User { active: true, ..User::default() });
-        User {
-            id: self.id,
-            kind: self.kind.unwrap_or(before.kind),
-            active: self.active.unwrap_or(before.active),
-            name: self.name.unwrap_or(before.name),
-            email: self.email.unwrap_or(before.email),
-            manager: self.manager.unwrap_or(before.manager),
-            groups: self.groups.map_or(before.groups, Option::unwrap_or_default),
-            roles: self.roles.map_or(before.roles, Option::unwrap_or_default),
-            tenants: self.tenants.map_or(before.tenants, Option::unwrap_or_default),
-            absent: self.absent.unwrap_or(before.absent),
-        }
-    }
-}
-
-impl UnitPatch {
-    fn over(self, catalog: &Catalog) -> Unit {
-        let before = catalog.units.get(&self.id).map(|unit| (**unit).clone()).unwrap_or_default();
-        Unit {
-            id: self.id,
-            kind: self.kind.unwrap_or(before.kind),
-            name: self.name.unwrap_or(before.name),
-            parent: self.parent.unwrap_or(before.parent),
-            owner: self.owner.unwrap_or(before.owner),
-            calendar: self.calendar.unwrap_or(before.calendar),
-            parameters: self.parameters.map_or(before.parameters, Option::unwrap_or_default),
-        }
-    }
-}
-
-impl Tx<'_> {
-    pub(super) fn change_directory(&mut self, catalog: &Catalog, entry: Entry) -> Decided<()> {
-        let audited = entry.audited();
-        self.put(catalog, entry)?;
-        self.audit(catalog.root, None, AuditEvent::DirectoryChanged { entry: Box::new(audited) });
-        Ok(())
-    }
 }

@@ -69,12 +69,20 @@ struct NewPassword {
     password: String,
 }
 
+/// It takes effect once a second administrator confirms it.
+#[derive(Serialize, ToSchema)]
+struct Proposed {
+    proposal: String,
+}
+
 /// Set a user's password
 #[utoipa::path(put, path = "/users/{id}/password", tag = "accounts", params(("id" = String, Path)),
-    request_body = NewPassword, responses((status = NO_CONTENT)))]
-async fn set_password(call: Call, Named(user): Named, Body(body): Body<NewPassword>) -> Answer<StatusCode> {
-    call.engine.set_password(&call.caller, &user, &body.password).await?;
-    Ok(StatusCode::NO_CONTENT)
+    request_body = NewPassword, responses((status = NO_CONTENT), (status = ACCEPTED, body = Proposed)))]
+async fn set_password(call: Call, Named(user): Named, Body(body): Body<NewPassword>) -> Answer {
+    Ok(match call.engine.set_password(&call.caller, &user, &body.password).await? {
+        Some(proposal) => (StatusCode::ACCEPTED, Json(Proposed { proposal: proposal.into() })).into_response(),
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -102,6 +110,8 @@ struct IssuedToken {
     token: Token,
     /// The bearer token. It is shown this once.
     secret: String,
+    /// Where there is one, the token works only once a second administrator confirms it.
+    proposal: Option<String>,
 }
 
 impl From<&catalog::Token> for Token {
@@ -119,11 +129,13 @@ impl From<&catalog::Token> for Token {
 
 /// Issue an API token
 #[utoipa::path(post, path = "/users/{id}/tokens", tag = "accounts", params(("id" = String, Path)),
-    request_body = NewToken, responses((status = CREATED, body = IssuedToken)))]
+    request_body = NewToken, responses((status = CREATED, body = IssuedToken), (status = ACCEPTED, body = IssuedToken)))]
 async fn issue_token(call: Call, Named(user): Named, Body(body): Body<NewToken>) -> Answer {
     let issued = call.engine.issue_token(&call.caller, &user, &body.label, body.expires_at.map(|end| end.0)).await?;
-    let issued = IssuedToken { token: (&issued.token).into(), secret: issued.secret };
-    Ok((StatusCode::CREATED, [(CACHE_CONTROL, "no-store")], Json(issued)).into_response())
+    let status = if issued.proposal.is_some() { StatusCode::ACCEPTED } else { StatusCode::CREATED };
+    let issued =
+        IssuedToken { token: (&issued.token).into(), secret: issued.secret, proposal: issued.proposal.map(Into::into) };
+    Ok((status, [(CACHE_CONTROL, "no-store")], Json(issued)).into_response())
 }
 
 /// List a user's tokens, without their secrets
@@ -132,7 +144,7 @@ async fn issue_token(call: Call, Named(user): Named, Body(body): Body<NewToken>)
 async fn list_tokens(Listing(call, window, _): Listing, Named(user): Named) -> Answer<Json<Page<Token>>> {
     let after: String = window.after()?.unwrap_or_default();
     let read = move |access: &Access<'_>| {
-        if access.signed_in()?.id != user {
+        if access.signed_in()?.id != user || access.agent().is_some() {
             access.require(Permission::Administer)?;
         }
         access.home.user(&user).ok_or_else(|| Error::not_found("user", &user))?;

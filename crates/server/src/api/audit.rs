@@ -25,6 +25,8 @@ struct AuditEntry {
     at: Time,
     /// Null where the engine acted by itself.
     actor: Option<String>,
+    /// The service account that acted on the actor's behalf.
+    via: Option<String>,
     /// Covers this entry and all before it.
     hash: String,
     events: Vec<AuditEvent>,
@@ -62,7 +64,17 @@ async fn get_directory_audit(Listing(call, window, _): Listing) -> Answer<Json<P
 
 fn numbered(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> (u64, AuditEntry) {
     let events = entry.events.iter().zip(comments).map(event).collect();
-    (seq, AuditEntry { seq, at: Time(entry.at), actor: entry.actor.map(Into::into), hash: hash.to_string(), events })
+    (
+        seq,
+        AuditEntry {
+            seq,
+            at: Time(entry.at),
+            actor: entry.actor.map(Into::into),
+            via: entry.via.map(Into::into),
+            hash: hash.to_string(),
+            events,
+        },
+    )
 }
 
 fn event((audited, comment): (&Audited, Option<String>)) -> AuditEvent {

@@ -103,7 +103,7 @@ fn model_file(name: &str, content: &[u8]) -> Answer<File> {
     Ok(Some(File::new(name, content)).filter(|file| file.format.is_some()).ok_or_else(unknown)?)
 }
 
-fn files() -> Array {
+pub(super) fn files() -> Array {
     let binary = SchemaFormat::KnownFormat(KnownFormat::Binary);
     Array::new(ObjectBuilder::new().schema_type(Type::String).format(Some(binary)))
 }

@@ -1,32 +1,26 @@
-//! Reading and merging the directory. What is read can be merged again as it is.
+//! Reading the directory. What is read can be merged again as it is.
 
 use std::collections::BTreeMap;
 
 use axum::Json;
-use axum::extract::Request;
-use axum::http::header::CONTENT_TYPE;
 use paraf_engine::access::Access;
-use paraf_engine::commands::MergeDirectory;
-use paraf_engine::model::{Source, yaml};
-use paraf_engine::{Code, Error, Name, Permission, catalog};
+use paraf_engine::{Name, Permission, catalog};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::{Body, Call};
-use super::openapi::Once;
+use super::call::Call;
 use super::problem::Answer;
 use super::wire::{Money, each, mirror};
-use crate::request;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(get_directory, merge_directory))
+    Routes::new().routes(routes!(get_directory))
 }
 
 /// A reply has every field. In a merge, a field that is left out keeps its value, and null clears it.
 #[derive(Serialize, ToSchema)]
-struct Directory {
+pub struct Directory {
     #[schema(required = false)]
     calendars: BTreeMap<String, Calendar>,
     #[schema(required = false)]
@@ -35,6 +29,8 @@ struct Directory {
     units: Vec<Unit>,
     #[schema(required = false)]
     users: Vec<User>,
+    #[schema(required = false)]
+    settings: Settings,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -72,7 +68,7 @@ pub struct Absence {
 mirror!(#[serde(rename_all = "lowercase")] UserKind of catalog::UserKind { Person, Service });
 
 #[derive(Serialize, ToSchema)]
-struct Grant {
+pub struct Grant {
     role: String,
     /// A unit, which includes those below it. Without one the role holds everywhere.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,11 +97,16 @@ struct Unit {
 
 #[derive(Serialize, ToSchema)]
 struct Calendar {
+    #[schema(required = false)]
     zone: String,
     /// Days such as `mon-fri` to spans such as `09:00-17:00`.
+    #[schema(required = false)]
     hours: BTreeMap<String, Vec<String>>,
     #[schema(required = false)]
     holidays: Vec<String>,
+    /// In a merge, dates to add to the holidays.
+    #[serde(rename = "moreHolidays", skip_serializing_if = "Vec::is_empty")]
+    more_holidays: Vec<String>,
 }
 
 /// From `since` on, one `from` is worth `rate` of `to`.
@@ -120,9 +121,14 @@ struct Rate {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Merged {
-    /// How many entries are new or different.
-    changed: usize,
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    /// Whether a definition is published by somebody other than its author.
+    #[schema(required = false)]
+    second_person_publishes: bool,
+    /// Whether a change that raises anybody's authority waits for a second administrator.
+    #[schema(required = false)]
+    second_person_raises: bool,
 }
 
 /// Read the whole directory of the caller's tenant
@@ -132,46 +138,16 @@ async fn get_directory(call: Call) -> Answer<Json<Directory>> {
     Ok(Json(call.engine.with_access(&call.caller, read).await?))
 }
 
-/// Merge users, units, calendars and rates into the directory, all or none
-#[utoipa::path(patch, path = "/directory", tag = "directory", params(Once),
-    request_body(content((Directory = "application/json"), (Directory = "application/yaml"))),
-    responses((status = OK, body = Merged)))]
-async fn merge_directory(call: Call, request: Request) -> Answer {
-    // The command checks this too. Parsing is only spared for those who may not merge.
-    call.engine.authorize(&call.caller, Permission::Administer).await?;
-    let media_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-    let media_type = media_type.unwrap_or_default().to_ascii_lowercase();
-    let merge = if media_type.contains("yaml") {
-        from_yaml(request).await?
-    } else {
-        let Body(merge) = request::json(request).await.map_err(|mut error| {
-            if error.code == Code::InvalidRequest && !media_type.contains("json") {
-                error.message += "; if it is YAML, send `Content-Type: application/yaml`";
-            }
-            error
-        })?;
-        merge
-    };
-    call.write(merge, |merged| Json(Merged { changed: merged.changed })).await
-}
-
-async fn from_yaml(request: Request) -> Result<MergeDirectory, Error> {
-    let bytes = request::bytes(request).await?;
-    let read = tokio::task::spawn_blocking(move || yaml::read(&Source::decode("directory", &bytes)?)).await;
-    read.map_err(|crash| Code::Internal.because(crash.to_string()))?.map_err(|fault| {
-        let error = Code::InvalidDirectory.because(fault.to_string());
-        Error { diagnostics: vec![fault], ..error }
-    })
-}
-
 impl From<&catalog::Catalog> for Directory {
     fn from(catalog: &catalog::Catalog) -> Self {
+        let catalog::Settings { second_person_publishes, second_person_raises } = catalog.settings;
         let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&calendar.timetable).into()));
         Self {
             calendars: calendars.collect(),
             rates: each(catalog.rates.values()),
             units: each(catalog.units.values().map(AsRef::as_ref)),
             users: each(catalog.users.values().map(AsRef::as_ref)),
+            settings: Settings { second_person_publishes, second_person_raises },
         }
     }
 }
@@ -226,6 +202,7 @@ impl From<&catalog::Timetable> for Calendar {
             zone: calendar.zone.to_string(),
             hours: calendar.hours.iter().map(|(days, spans)| (days.to_string(), each(spans.clone()))).collect(),
             holidays: calendar.holidays.iter().map(ToString::to_string).collect(),
+            more_holidays: Vec::new(),
         }
     }
 }

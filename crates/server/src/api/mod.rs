@@ -2,18 +2,22 @@
 
 mod accounts;
 mod audit;
+mod authority;
 mod call;
 mod decisions;
 mod definitions;
+mod delegations;
 mod directory;
 mod document;
 mod external_tasks;
+mod import;
 mod instances;
 mod jobs;
 mod messages;
 mod openapi;
 mod paging;
 mod problem;
+mod proposals;
 mod request_view;
 mod requests;
 mod tasks;
@@ -41,6 +45,10 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(accounts::routes())
         .merge(definitions::routes())
         .merge(directory::routes())
+        .merge(import::routes())
+        .merge(proposals::routes())
+        .merge(authority::routes())
+        .merge(delegations::routes())
         .merge(requests::routes())
         .merge(audit::routes())
         .merge(tasks::routes())

@@ -7,6 +7,7 @@ use utoipa::{IntoParams, OpenApi, PartialSchema};
 use super::PREFIX;
 use super::call::REPLAYED;
 use super::problem::{self, Problem};
+use crate::request::ON_BEHALF_OF;
 
 const KEY: &str = "Idempotency-Key";
 
@@ -36,12 +37,12 @@ pub fn complete(routes: &utoipa::openapi::OpenApi) -> Value {
         "bearer": { "type": "http", "scheme": "bearer", "description": "The secret of an API token." },
     });
     for (_, operations) in members(&mut description["paths"]) {
-        members(operations).for_each(|(_, operation)| add_common_responses(operation));
+        members(operations).for_each(|(_, operation)| add_common_parts(operation));
     }
     description
 }
 
-fn add_common_responses(operation: &mut Value) {
+fn add_common_parts(operation: &mut Value) {
     let parameters = operation.get("parameters").and_then(Value::as_array);
     let takes_key = parameters.into_iter().flatten().any(|parameter| parameter["name"] == KEY);
     for (_, response) in members(&mut operation["responses"]) {
@@ -53,6 +54,11 @@ fn add_common_responses(operation: &mut Value) {
             response["headers"][REPLAYED] = json!({ "description": "Present on a repeated reply.", "schema": schema });
         }
     }
+    let about = "The person for whom a service account with a role for that acts.";
+    let on_behalf =
+        json!({ "name": ON_BEHALF_OF, "in": "header", "description": about, "schema": { "type": "string" } });
+    let own = operation["parameters"].as_array().into_iter().flatten().cloned();
+    operation["parameters"] = own.chain([on_behalf]).collect();
     let content = json!({ problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });
     operation["responses"]["default"] = json!({ "description": "A failure", "content": content });
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use paraf_engine::{Clock, Engine, Store, TimeZone};
+use paraf_engine::rows::JobRow;
+use paraf_engine::{Clock, Engine, Query, Store, TimeZone};
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database};
 use serde_json::Value;
 use tokio::net::TcpListener;
@@ -41,6 +42,12 @@ impl Paraf {
     pub fn user(&self, id: &str) -> Client {
         let issued = self.admin.post(&format!("/api/v1/users/{id}/tokens"), serde_json::json!({ "label": "tests" }));
         Client::bearer(&self.url, issued.ok()["secret"].as_str().unwrap())
+    }
+
+    /// When each job comes due, the engine's own among them.
+    pub fn jobs_due(&self) -> Vec<String> {
+        let jobs = self.runtime.block_on(self.engine.store().select(Query::<JobRow>::all())).unwrap();
+        jobs.iter().map(|job| job.available_at.to_string()).collect()
     }
 
     /// Moves the clock on, and runs the jobs that are then due.

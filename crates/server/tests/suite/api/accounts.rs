@@ -76,10 +76,10 @@ fn the_directory_reads_back_without_secrets(database: Database) {
     let paraf = company(database);
     let admin = &paraf.admin;
     let rate = r#"{"rates": [{"from": "USD", "to": "EUR", "rate": 0.91234567890123456789, "since": "2027-01-01"}]}"#;
-    assert_eq!(merge(admin, rate.parse().unwrap()).ok(), json!({ "changed": 1 }));
+    assert_eq!(merge(admin, rate.parse().unwrap()).ok()["changed"], 1);
     let directory = admin.get("/api/v1/directory");
     assert_has(&directory.ok()["rates"], json!([{ "rate": "17500" }, { "rate": "0.91234567890123456789" }]));
-    assert_eq!(merge(admin, directory.json()).ok(), json!({ "changed": 0 }));
+    assert_eq!(merge(admin, directory.json()).ok()["changed"], 0);
 
     let trail = all(admin, "/api/v1/directory/audit");
     let kinds = json!(["directory.changed", "directory.changed", "definition.published", "directory.changed"]);

@@ -2,10 +2,14 @@
 
 mod accounts;
 mod approvals;
+mod delegations;
 mod description;
 mod idempotency;
+mod import;
+mod on_behalf;
 mod processes;
 mod refusals;
+mod second_person;
 
 use paraf_testkit::{Client, Database, Reply};
 use serde_json::{Value, json};
