@@ -1,7 +1,7 @@
 //! Parallel loops that are wide enough for their items to be stored beside the root's record.
 
 use paraf_engine::Leased;
-use paraf_engine::commands::SendMessage;
+use paraf_engine::commands::{ReadInbox, SendMessage};
 use paraf_engine::rows::{RootRow, ShelfRow, ShelvedRow, TaskRow};
 use paraf_testkit::Database;
 
@@ -104,6 +104,8 @@ async fn the_record_does_not_grow_with_the_items_and_the_last_one_ends_the_loop(
 
     let replicas = [world.clone(), world.replica().await];
     let tasks = world.rows::<TaskRow>().await;
+    let inbox = ReadInbox { tasks: tasks.iter().map(TaskRow::id).collect(), actionable: false };
+    assert_eq!(world.ok(SYSTEM, inbox).await.len(), 200);
     let completions = tasks.iter().zip(replicas.iter().cycle());
     let completions = completions.map(|(task, replica)| replica.ok(SYSTEM, world::complete(task.id())));
     futures_util::future::join_all(completions).await;

@@ -107,6 +107,7 @@ impl Command for ReadInbox {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<TaskView>> {
         preload(tx, &self.tasks)?;
+        tx.open_shelves(&self.tasks)?;
         self.tasks.iter().filter_map(|&id| self.task(tx, id).transpose()).collect()
     }
 }
