@@ -26,6 +26,8 @@ pub struct Found<T> {
 pub struct VariableView<V = Value> {
     /// The instance or token that holds it.
     pub scope: u32,
+    /// The task that it is local to.
+    pub task: Option<u32>,
     pub name: Name,
     pub value: V,
     /// Known from history only.
@@ -55,8 +57,14 @@ impl Engine {
     ) -> Result<Vec<Found<VariableView>>, Error> {
         let stored = self.in_runtime(caller, instances, |runtime| {
             let all = runtime.variables.iter().filter_map(|((scope, name), variable)| {
-                let view =
-                    VariableView { scope: *scope, name: name.clone(), value: variable.value.clone(), created: None };
+                let (name, value, owner) = (name.clone(), variable.value.clone(), runtime.owner(*scope));
+                let view = VariableView {
+                    scope: owner.unwrap_or(*scope),
+                    task: owner.map(|_| *scope),
+                    name,
+                    value,
+                    created: None,
+                };
                 Some((variable.n, runtime.instance_of(*scope)?.0, view))
             });
             all.collect()
@@ -85,6 +93,7 @@ impl Engine {
             let kept = history.variables.into_iter().filter(|(_, record)| !record.removed).map(|(n, record)| {
                 let view = VariableView {
                     scope: record.scope,
+                    task: record.task,
                     name: record.name,
                     value: record.value,
                     created: Some(record.created),
@@ -162,7 +171,7 @@ impl Engine {
             id,
             instance,
             definition,
-            item: VariableView { scope: item.scope, name: item.name, value, created: item.created },
+            item: VariableView { scope: item.scope, task: item.task, name: item.name, value, created: item.created },
         };
         Ok(found.into_iter().zip(values).map(resolve).collect())
     }

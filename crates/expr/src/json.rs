@@ -48,9 +48,13 @@ impl Value {
 }
 
 impl Object {
+    pub fn new(type_name: String, format: String, serialized: String) -> Self {
+        Self { type_name, format, serialized, parsed: Default::default() }
+    }
+
     /// The object's content as lists, maps and plain values, if it was serialised as JSON.
     pub fn content(&self) -> Option<Value> {
-        self.json().as_ref().map(Value::from_json)
+        self.parsed.0.get_or_init(|| self.json().as_ref().map(Value::from_json)).clone()
     }
 
     fn json(&self) -> Option<Json> {

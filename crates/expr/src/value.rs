@@ -134,6 +134,18 @@ pub struct Object {
     pub type_name: String,
     pub format: String,
     pub serialized: String,
+    #[serde(skip)]
+    pub(crate) parsed: Parsed,
+}
+
+/// An object's content once it has been read, so that a loop which reads it in each step parses it once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Parsed(pub std::sync::OnceLock<Option<Value>>);
+
+impl PartialEq for Parsed {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -77,6 +77,8 @@ pub struct Node {
     /// The activity that undoes it, or the event subprocess inside it that starts on compensation.
     pub compensation: Option<NodeIx>,
     pub inputs: Vec<Parameter>,
+    /// Those of a connector that a worker stands in for. They come after `inputs`, and see them.
+    pub connector_inputs: Vec<Parameter>,
     pub outputs: Vec<Parameter>,
     pub listeners: Vec<Listener>,
     pub async_before: bool,

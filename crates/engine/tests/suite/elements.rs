@@ -224,6 +224,11 @@ cases! {
         (Complete("book", ""), "sub regret undo-book"),
         (Complete("undo-book", ""), "next"),
     ],
+    the_handler_of_a_subprocess_starts_before_those_inside_it: [
+        (Deploy([&[start(), subprocess(&[&[task("book")], &undone("book")[..]].concat()), throw("regret", COMPENSATE)], &undone("sub")[..]].concat()), ""),
+        (Start(""), "sub book"),
+        (Complete("book", ""), "sub regret undo-sub undo-book"),
+    ],
     a_cancelled_transaction_is_undone_and_leaves_by_its_boundary: [
         (Deploy(vec![start(), element("transaction id='tx'", &[&[begin("in", ""), task("book"), end("abort", "<cancelEventDefinition/>")], &undone("book")[..]].concat()), boundary("tx", true, "<cancelEventDefinition/>"), task("cancelled")]), ""),
         (Start(""), "tx book"),

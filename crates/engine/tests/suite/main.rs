@@ -9,6 +9,7 @@ mod elements;
 mod faults;
 mod idempotency;
 mod import;
+mod listeners;
 mod overlap;
 mod priorities;
 mod processes;

@@ -12,7 +12,7 @@ use crate::world::*;
 on_both_databases!(async every_type_survives_a_restart, a_large_value_is_read_by_expressions_and_messages, nul_is_refused_in_keys);
 
 fn of_every_type(text: &str) -> Variables {
-    let object = Object { type_name: "a.B".into(), format: "application/json".into(), serialized: text.into() };
+    let object = Object::new("a.B".into(), "application/json".into(), text.into());
     let file =
         File { name: "a.txt".into(), media_type: Some("text/plain".into()), encoding: None, content: text.into() };
     let list = Value::List([Value::Null, text.into()].into());

@@ -94,6 +94,10 @@ impl Evaluator<'_> {
                 return Ok(Operand::Host(Host::Execution));
             }
             (Host::Execution | Host::Instance, "getProcessInstance", []) => return Ok(Operand::Host(Host::Instance)),
+            (Host::Execution | Host::Instance, "getSuperExecution", []) => {
+                let called = self.scope.has_object(Host::Caller);
+                return Ok(if called { Operand::Host(Host::Caller) } else { Value::Null.into() });
+            }
             (_, "getVariable" | "getVariableLocal", [Value::String(name)]) => {
                 Origin::Variable(Some(host), name.clone())
             }
@@ -154,5 +158,5 @@ impl Operand {
 pub(super) fn like(original: &Value, changed: Value) -> Value {
     let Value::Object(object) = original else { return changed };
     let (type_name, format) = (object.type_name.clone(), object.format.clone());
-    Value::Object(Arc::new(Object { type_name, format, serialized: changed.to_json().to_string() }))
+    Value::Object(Arc::new(Object::new(type_name, format, changed.to_json().to_string())))
 }

@@ -57,6 +57,8 @@ pub enum Host {
     Task,
     /// `execution.processInstance`.
     Instance,
+    /// `execution.superExecution`, which is that of the call activity.
+    Caller,
 }
 
 impl Expression {

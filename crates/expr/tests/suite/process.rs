@@ -94,11 +94,7 @@ impl Variables {
         });
         let Value::Map(untyped) = Value::from_json(&untyped) else { panic!("an object becomes a map") };
         let object = |format: &str, serialized: &str| {
-            Value::Object(Arc::new(Object {
-                type_name: "com.acme.Order".into(),
-                format: format.into(),
-                serialized: serialized.into(),
-            }))
+            Value::Object(Arc::new(Object::new("com.acme.Order".into(), format.into(), serialized.into())))
         };
         let j = r#"{"name":"V-1","total":12.5,"count":3,"ok":true,"tags":["x","y"],"at":{"city":"Delft"},"gone":null}"#;
         let x = r#"<?xml version="1.0"?><order xmlns="urn:o" xmlns:t="urn:t?a&amp;b" id="7" t:rate="21">

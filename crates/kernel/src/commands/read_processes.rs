@@ -66,7 +66,7 @@ impl Command for ReadVariables {
         }
         let scope = self.scope.root.with(wait.and_then(|wait| wait.token).unwrap_or(self.scope.n));
         tx.require_process(scope)?;
-        self.selection.read(tx, scope)
+        self.selection.read(tx, if wait.and_then(Wait::task).is_some() { self.scope } else { scope })
     }
 }
 

@@ -190,10 +190,9 @@ impl Command for CompleteTask {
             run.fulfil(self.task);
             return run.settle().map(|()| self.return_variables.then(Variables::new));
         };
-        let seen = self.return_variables.then(|| run.tx.variables(at.id, false, |_| true)).transpose()?;
-        run.notify_task(at, Moment::TaskComplete)?;
-        run.fulfil(self.task);
-        run.leave(at)?;
+        let task = run.task_of(at).expect("a running user task has its task");
+        let seen = self.return_variables.then(|| run.tx.variables(task, false, |_| true)).transpose()?;
+        run.complete_task(at, task)?;
         run.settle()?;
         Ok(seen)
     }

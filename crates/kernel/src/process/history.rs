@@ -37,6 +37,8 @@ pub struct ActivityRecord {
 pub struct VariableRecord {
     pub instance: u32,
     pub scope: u32,
+    /// The task that it is local to, whose token is then its scope.
+    pub task: Option<u32>,
     pub name: Name,
     pub value: Stored,
     pub created: Time,
@@ -89,8 +91,10 @@ impl History {
             Event::VariableSet { n, scope, name, value } => {
                 let (instance, _) = self.runtime.instance_of(*scope)?;
                 let created = self.variables.get(n).map_or(at, |earlier| earlier.created);
-                let (scope, name, value) = (*scope, name.clone(), value.clone());
-                self.variables.insert(*n, VariableRecord { instance, scope, name, value, created, removed: false });
+                let (name, value, owner) = (name.clone(), value.clone(), self.runtime.owner(*scope));
+                let (scope, task) = (owner.unwrap_or(*scope), owner.map(|_| *scope));
+                self.variables
+                    .insert(*n, VariableRecord { instance, scope, task, name, value, created, removed: false });
             }
             Event::VariableRemoved { scope, name } => {
                 let variable = self.runtime.variables.get(&(*scope, name.clone()))?;

@@ -5,7 +5,7 @@ use std::slice::from_ref;
 use paraf_expr::{EvalError, Expression, Host, Name, Scope, Time, TimeZone, Value};
 use paraf_model::Logic;
 
-use super::{At, Run, Variables};
+use super::{At, Ending, Run, Variables};
 use crate::{Decided, Id, Stop};
 
 pub(super) struct Context<'v, 'a> {
@@ -14,6 +14,10 @@ pub(super) struct Context<'v, 'a> {
     pub event: Option<&'static str>,
     /// The task that a task listener runs for.
     pub task: Option<Id>,
+    /// The flow whose listener this is.
+    pub flow: Option<&'a Name>,
+    /// Why the activity is being cancelled, if it is.
+    pub ending: Option<&'v Ending>,
     /// Seen before the instance's own variables.
     pub extra: Option<&'v Variables>,
     /// Whether a connector's parameter is being worked out.
@@ -33,7 +37,17 @@ struct Execution<'r, 'v, 't, 'a> {
 
 impl<'a> Context<'_, 'a> {
     pub fn at(at: At<'a>) -> Self {
-        Self { at, event: None, task: None, extra: None, connector: false, missed: false, inputs: None }
+        Self {
+            at,
+            event: None,
+            task: None,
+            flow: None,
+            ending: None,
+            extra: None,
+            connector: false,
+            missed: false,
+            inputs: None,
+        }
     }
 
     pub fn expression(&mut self, run: &mut Run<'_, 'a>, expression: &Expression) -> Decided<Value> {
@@ -106,12 +120,27 @@ fn remove<'a>(run: &mut Run<'_, 'a>, at: At<'a>, names: &[Value], local: bool) -
     Ok(())
 }
 
-impl Execution<'_, '_, '_, '_> {
+impl<'a> Execution<'_, '_, '_, 'a> {
     fn pass<T>(&mut self, result: Decided<T>) -> Result<T, EvalError> {
         result.map_err(|stop| {
             self.stop = Some(stop);
             EvalError(String::new())
         })
+    }
+
+    /// Where a method of an object works. Only its variables are a task's own; the rest is its execution's.
+    fn scope_of(&self, object: Host, method: &str) -> Decided<Option<At<'a>>> {
+        let at = self.context.at;
+        match (object, self.context.task) {
+            (Host::Task, Some(id)) if method.contains("Variable") => Ok(Some(At { id, ..at })),
+            (Host::Caller, _) => self.caller().map(|n| self.run.at(at.id.root.with(n))).transpose(),
+            _ => Ok(Some(at)),
+        }
+    }
+
+    fn caller(&self) -> Option<u32> {
+        let id = self.context.at.id;
+        self.run.runtime(id.root).callers(id.n).next()
     }
 
     /// The methods that `execution` and `task` share. None where there is no such method.
@@ -122,7 +151,8 @@ impl Execution<'_, '_, '_, '_> {
         {
             return Ok(Some(value.clone()));
         }
-        let (run, at) = (&mut *self.run, self.context.at);
+        let Some(at) = self.scope_of(object, method)? else { return Ok(None) };
+        let run = &mut *self.run;
         let id = |id: Id| Value::from(id.to_string());
         let (n, instance) = run.runtime(at.id.root).instance_of(at.id.n).expect("logic runs in a running instance");
         let of_instance = object == Host::Instance;
@@ -135,6 +165,9 @@ impl Execution<'_, '_, '_, '_> {
                 done(run.set_in(run.local(at), name, value.clone())?)
             }
             ("setVariable", [Value::String(name), value]) => done(run.set(at, name, value.clone())?),
+            ("setVariable", [Value::String(name), value, Value::String(activity)]) => {
+                done(run.set_in(run.enclosing(at, activity)?, name, value.clone())?)
+            }
             ("setVariables", [Value::Map(entries)]) => {
                 let set_all = if local { Run::set_all_local } else { Run::set_all };
                 done(set_all(run, at, &entries.iter().cloned().collect())?)
@@ -146,9 +179,11 @@ impl Execution<'_, '_, '_, '_> {
             ("removeVariables", [Value::List(names)]) => done(remove(run, at, names, local)?),
             (read @ ("getVariables" | "getVariableNames" | "hasVariables"), []) => {
                 let scope = if local { run.local(at) } else { at };
-                let all = run.tx.variables(scope.id, local, |_| true)?;
+                let all = run.all_marked(scope, local)?;
                 match read {
-                    "getVariables" => Value::Map(all.into_iter().collect()),
+                    "getVariables" => {
+                        Value::Map(all.into_iter().map(|(name, value)| (name, value.plain().clone())).collect())
+                    }
                     "getVariableNames" => Value::List(all.into_keys().map(Value::String).collect()),
                     _ => (!all.is_empty()).into(),
                 }
@@ -165,10 +200,16 @@ impl Execution<'_, '_, '_, '_> {
             ("getCurrentActivityId" | "getActivityId", []) => text(Some(&at.node.id)),
             ("getCurrentActivityName", []) => text(at.node.name.as_ref()),
             ("getEventName", []) => self.context.event.map_or(Value::Null, Value::from),
+            ("getCurrentTransitionId", []) => text(self.context.flow),
+            ("isCanceled" | "getCanceled", []) => self.context.ending.is_some().into(),
             ("getTenantId", []) => text(Some(&run.tx.root(at.id.root).tenant).filter(|tenant| !tenant.is_empty())),
             ("throwBpmnError", [code, message]) => {
                 run.thrown = Some((code.to_string().into(), message.as_str().map(Name::from)));
-                return Err(at.fault(format!("the BPMN error '{code}' can be thrown only by a script task")).into());
+                return Err(at
+                    .fault(format!(
+                        "the BPMN error '{code}' can be thrown only by a task or by a listener of an activity"
+                    ))
+                    .into());
             }
             _ => return Ok(None),
         }))
@@ -191,14 +232,21 @@ impl Scope for Execution<'_, '_, '_, '_> {
         self.context.inputs.iter_mut().for_each(|inputs| inputs.push(name.into()));
         let value = match self.context.extra.and_then(|extra| extra.get(name)) {
             Some(value) => Ok(Some(value.clone())),
-            None => self.run.get(self.context.at, &name.into(), false),
+            None => {
+                let at = self.context.at;
+                self.run.get(At { id: self.context.task.unwrap_or(at.id), ..at }, &name.into(), false)
+            }
         };
         self.context.missed |= matches!(value, Ok(None));
         self.pass(value)
     }
 
     fn has_object(&self, object: Host) -> bool {
-        object != Host::Task || self.context.task.is_some()
+        match object {
+            Host::Task => self.context.task.is_some(),
+            Host::Caller => self.caller().is_some(),
+            Host::Execution | Host::Instance => true,
+        }
     }
 
     fn is_connector(&self) -> bool {
@@ -211,7 +259,7 @@ impl Scope for Execution<'_, '_, '_, '_> {
             (inputs, ..) => *inputs = None,
         }
         let task = self.context.task.filter(|_| matches!(object, Host::Task));
-        let of_task = task.map_or(Ok(None), |task| self.run.invoke_on_task(task, method, arguments));
+        let of_task = task.map_or(Ok(None), |task| self.run.invoke_on_task(self.context, task, method, arguments));
         let result = of_task.transpose().or_else(|| self.invoke(object, method, arguments).transpose()).transpose();
         let object = if task.is_some() { "task" } else { "execution" };
         self.pass(result)?.ok_or_else(|| EvalError(format!("{object} has no method {method} for these arguments")))

@@ -77,7 +77,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn cancel_instance(&mut self, id: Id, ending: &Ending) -> Decided<()> {
         self.clear(id, ending)?;
         let at = self.at(id)?;
-        self.notify(at, &at.graph().listeners, Moment::End)?;
+        self.notify_of_cancelling(at, &at.graph().listeners, ending)?;
         self.end_instance(id, ending.clone());
         Ok(())
     }

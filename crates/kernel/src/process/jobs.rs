@@ -89,13 +89,13 @@ impl<'a> Run<'_, 'a> {
 }
 
 /// Closes a timer that has fired and opens its next occurrence, if it has one.
-/// One that an operator runs early has had its turn, so the next is counted from when it was due.
+/// As in Camunda, a cycle that an operator runs early still fires when it is due.
 pub(crate) fn repeat(tx: &mut Tx<'_>, id: Id) {
     let wait = tx.root(id.root).runtime.waits[&id.n].clone();
     tx.close_wait(id.root, id.n, false);
     if let Some(Job { mut work, priority, .. }) = wait.job().cloned()
         && let Work::Timer(schedule) | Work::Timeout(schedule, _) = &mut work
-        && let Some(next) = schedule.next(tx.now.max(schedule.due), tx.zone)
+        && let Some(next) = schedule.next(tx.now, tx.zone)
     {
         *schedule = next;
         tx.open_wait(id.root, wait.token, wait.node.clone(), Job::waiting(work, priority, tx.now));

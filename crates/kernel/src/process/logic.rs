@@ -4,7 +4,7 @@ use paraf_expr::{Expression, Name, Value};
 use paraf_model::{Listener, Logic, Mapping, Moment};
 
 use super::host::Context;
-use super::{At, Run, Variables};
+use super::{At, Ending, Run, Variables};
 use crate::{Decided, limits};
 
 impl<'a> Run<'_, 'a> {
@@ -14,11 +14,6 @@ impl<'a> Run<'_, 'a> {
 
     pub(super) fn compute(&mut self, at: At<'a>, logic: &Logic) -> Decided<Value> {
         Context::at(at).compute(self, logic)
-    }
-
-    /// For a listener, which can ask which event it runs on.
-    pub(super) fn compute_on(&mut self, event: &'static str, at: At<'a>, logic: &Logic) -> Decided<Value> {
-        Context { event: Some(event), ..Context::at(at) }.compute(self, logic)
     }
 
     pub(super) fn holds(&mut self, at: At<'a>, condition: &Logic) -> Decided<bool> {
@@ -48,15 +43,26 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn notify(&mut self, at: At<'a>, listeners: &[Listener], moment: Moment) -> Decided<()> {
-        let event = if moment == Moment::Start { "start" } else { "end" };
-        let wanted = !self.skip.listeners;
-        let mut due = listeners.iter().filter(|listener| wanted && listener.on == moment);
-        due.try_for_each(|listener| self.compute_on(event, at, &listener.logic).map(drop))
+        self.notify_in(Context::at(at), listeners, moment)
     }
 
+    pub(super) fn notify_of_cancelling(&mut self, at: At<'a>, listeners: &[Listener], ending: &Ending) -> Decided<()> {
+        self.notify_in(Context { ending: Some(ending), ..Context::at(at) }, listeners, Moment::End)
+    }
+
+    fn notify_in(&mut self, mut context: Context<'_, 'a>, listeners: &[Listener], moment: Moment) -> Decided<()> {
+        context.event = Some(if moment == Moment::Start { "start" } else { "end" });
+        let wanted = !self.skip.listeners && self.failed_at_end != Some(context.at.id);
+        let mut due = listeners.iter().filter(|listener| wanted && listener.on == moment);
+        due.try_for_each(|listener| context.compute(self, &listener.logic).map(drop))
+    }
+
+    /// A node's inputs are worked out in the scope around it, so none sees another.
     pub(super) fn map_inputs(&mut self, at: At<'a>) -> Decided<()> {
-        at.node.inputs.iter().try_for_each(|input| {
-            let value = self.compute(at, &input.value)?;
+        let outside = self.outside(at);
+        let own = at.node.inputs.iter().map(|input| (outside, input));
+        own.chain(at.node.connector_inputs.iter().map(|input| (at, input))).try_for_each(|(scope, input)| {
+            let value = self.compute(scope, &input.value)?;
             self.set_in(at, &input.name, value)
         })
     }

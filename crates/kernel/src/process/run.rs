@@ -7,6 +7,7 @@ use paraf_expr::Name;
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
 use super::elements::{Changed, Collection};
+use super::host::Context;
 use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};
@@ -21,10 +22,14 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) noticing: bool,
     /// The code and message of a BPMN error that a script has just thrown.
     pub(super) thrown: Option<(Name, Option<Name>)>,
+    /// The token whose end listener has thrown one. Its listeners do not run again when that error ends it.
+    pub(super) failed_at_end: Option<Id>,
     /// The roots in which tokens have moved since all last waited.
     pub(super) stirred: BTreeSet<RootId>,
     /// The scopes that have been emptied since then.
     pub(super) cleared: Vec<Id>,
+    /// The inclusive joins that remain to be tried in this round, last first.
+    pub(super) joins: Vec<At<'a>>,
     /// By the body of their loop.
     pub(super) collections: BTreeMap<Id, Collection>,
     pub skip: Skip,
@@ -55,6 +60,8 @@ pub(super) enum Move<'a> {
     End(At<'a>),
     /// The items of a parallel loop whose tokens have the numbers from the first to the second have yet to begin.
     Items(At<'a>, u32, u32),
+    /// A listener has asked to complete this task. Here the `At` is the task's own token.
+    Complete(At<'a>, Id),
 }
 
 impl<'a> At<'a> {
@@ -86,7 +93,7 @@ impl<'a> Move<'a> {
     }
 
     pub fn at(&self) -> At<'a> {
-        let (Self::Take(at, _) | Self::Arrive(at) | Self::End(at) | Self::Items(at, ..)) = self;
+        let (Self::Take(at, _) | Self::Arrive(at) | Self::End(at) | Self::Items(at, ..) | Self::Complete(at, _)) = self;
         *at
     }
 }
@@ -99,8 +106,10 @@ impl<'t, 'a> Run<'t, 'a> {
             changed: Vec::new(),
             noticing: false,
             thrown: None,
+            failed_at_end: None,
             stirred: BTreeSet::new(),
             cleared: Vec::new(),
+            joins: Vec::new(),
             collections: BTreeMap::new(),
             skip: Skip::default(),
             steps: 0,
@@ -131,6 +140,7 @@ impl<'t, 'a> Run<'t, 'a> {
                 Some(Move::End(from)) => self.end_path(from.id)?,
                 Some(Move::Arrive(at)) => self.arrive(at)?,
                 Some(Move::Items(inner, next, last)) => self.begin_item(inner, next, last),
+                Some(Move::Complete(at, task)) => self.complete_task(at, task)?,
                 None if self.release_a_join()? => {}
                 None => {
                     self.steps = 0;
@@ -148,7 +158,8 @@ impl<'t, 'a> Run<'t, 'a> {
     }
 
     pub(super) fn take(&mut self, from: At<'a>, flow: &'a Flow) -> Decided<()> {
-        flow.listeners.iter().try_for_each(|listener| self.compute_on("take", from, listener).map(drop))?;
+        let mut context = Context { event: Some("take"), flow: Some(&flow.id), ..Context::at(from) };
+        flow.listeners.iter().try_for_each(|listener| context.compute(self, listener).map(drop))?;
         self.begin(from.to(&from.graph()[flow.target]));
         Ok(())
     }
@@ -180,8 +191,8 @@ impl<'t, 'a> Run<'t, 'a> {
         self.map_inputs(at)?;
         self.arm_all(at, &at.node.boundaries)?;
         self.arm_all(at, &at.node.event_starts)?;
-        self.notify(at, &at.node.listeners, Moment::Start)?;
-        if self.survives_entry(at)? { self.execute(at) } else { Ok(()) }
+        let heard = self.notify(at, &at.node.listeners, Moment::Start);
+        if self.unless_thrown(at, heard)?.is_some() && self.survives_entry(at)? { self.execute(at) } else { Ok(()) }
     }
 
     /// Ends a token's visit and follows the flows whose conditions hold.
@@ -196,7 +207,14 @@ impl<'t, 'a> Run<'t, 'a> {
 
     pub fn leave_by(&mut self, at: At<'a>, flows: &[&'a Flow]) -> Decided<()> {
         let outside = self.outside(at);
-        self.complete(at)?;
+        let heard = self.notify(at, &at.node.listeners, Moment::End);
+        if heard.is_err() {
+            self.failed_at_end = Some(at.id);
+        }
+        if self.unless_thrown(at, heard)?.is_none() {
+            return Ok(());
+        }
+        self.wind_up(at)?;
         self.agenda.extend(flows.iter().rev().map(|&flow| Move::Take(outside, flow)));
         self.agenda.extend(flows.is_empty().then_some(Move::End(outside)));
         Ok(())

@@ -27,8 +27,15 @@ impl<'a> Run<'_, 'a> {
 
     /// Ends a token that has done its work.
     pub(super) fn complete(&mut self, at: At<'a>) -> Decided<()> {
-        let outside = self.outside(at);
         self.notify(at, &at.node.listeners, Moment::End)?;
+        self.wind_up(at)
+    }
+
+    /// What remains to be done for such a token after its end listeners.
+    pub(super) fn wind_up(&mut self, at: At<'a>) -> Decided<()> {
+        let outside = self.outside(at);
+        // A task is still open only where an uncaught error ends its activity.
+        self.notify_task_of_cancelling(at, &Ending::Interrupted)?;
         self.map_outputs(at)?;
         if !self.keep_for_compensation(outside, at) {
             self.remove(at.id, false);
@@ -44,11 +51,11 @@ impl<'a> Run<'_, 'a> {
             let at = self.at(id)?;
             match at.node.kind {
                 NodeKind::Call(_) => self.cancel_called(id, ending)?,
-                NodeKind::UserTask(_) => self.notify_task(at, Moment::TaskDelete)?,
+                NodeKind::UserTask(_) => self.notify_task_of_cancelling(at, ending)?,
                 NodeKind::Throw(_) => self.cancel_compensation(id, ending)?,
                 _ => {}
             }
-            self.notify(at, &at.node.listeners, Moment::End)?;
+            self.notify_of_cancelling(at, &at.node.listeners, ending)?;
             self.map_outputs(at)?;
         }
         self.remove(id, true);

@@ -38,7 +38,7 @@ pub fn decode_shelves(stored: &[Vec<u8>]) -> Result<Shelves, Error> {
 
 /// The number of each token, wait and instance, with that of the item on whose shelf it lies.
 pub fn places(shelves: &Shelves) -> BTreeSet<(u32, u32)> {
-    shelves.iter().flat_map(|(&item, shelf)| shelf.held.iter().map(move |&(_, n)| (n, item))).collect()
+    shelves.iter().flat_map(|(&item, shelf)| shelf.held.iter().map(move |&(.., n)| (n, item))).collect()
 }
 
 impl Runtime {

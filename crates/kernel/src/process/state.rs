@@ -15,14 +15,15 @@ use crate::chain::Sealed;
 pub struct Runtime {
     pub instances: BTreeMap<u32, Instance>,
     pub tokens: BTreeMap<u32, Token>,
-    /// By scope, which is an instance or a token, and name.
+    /// By scope, which is an instance, a token or a task, and name.
     pub variables: BTreeMap<(u32, Name), Variable>,
     pub waits: BTreeMap<u32, Wait>,
     /// For each wide loop, how many of its running items are on shelves and so not in these maps.
     pub shelved: BTreeMap<u32, u32>,
-    /// Each token, wait and called instance, after the scope that it is directly in.
+    /// Each token, wait and called instance, after the scope that it is directly in and whether it is a running token.
+    /// Those stand apart, because a loop may keep thousands of other things for compensation.
     #[serde(skip)]
-    pub(super) held: BTreeSet<(u32, u32)>,
+    pub(super) held: BTreeSet<(u32, bool, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +99,7 @@ impl Runtime {
                 self.take_variables(*n).for_each(drop);
             }
             Event::PhaseChanged { n, phase } => {
-                self.tokens.entry(*n).and_modify(|token| token.phase = *phase);
+                self.take_token(*n).into_iter().for_each(|token| self.add_token(*n, Token { phase: *phase, ..token }));
             }
             Event::VariableSet { n, scope, name, value } => {
                 self.variables.insert((*scope, name.clone()), Variable { n: *n, value: value.clone() });
@@ -111,14 +112,23 @@ impl Runtime {
             Event::WaitMoved { n, token } => {
                 self.take_wait(*n).into_iter().for_each(|wait| self.add_wait(*n, Wait { token: Some(*token), ..wait }));
             }
-            Event::WaitClosed { n, .. } => drop(self.take_wait(*n)),
+            Event::WaitClosed { n, .. } => {
+                self.take_wait(*n);
+                self.take_variables(*n).for_each(drop);
+            }
             Event::DecisionEvaluated { .. } => {}
         }
     }
 
     /// A scope and those around it, ending with its instance.
     pub fn scopes(&self, innermost: u32) -> impl Iterator<Item = u32> {
-        successors(Some(innermost), |scope| self.tokens.get(scope).map(|token| token.scope))
+        let around = |scope: &u32| self.tokens.get(scope).map(|token| token.scope).or_else(|| self.owner(*scope));
+        successors(Some(innermost), around)
+    }
+
+    /// The token of a task, which is a scope for variables too.
+    pub fn owner(&self, task: u32) -> Option<u32> {
+        self.waits.get(&task)?.token
     }
 
     /// The running instance that a scope is, or lies in.
@@ -129,7 +139,7 @@ impl Runtime {
 
     /// The numbers of the tokens, waits and called instances that are directly in a scope.
     pub fn held_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = u32> {
-        self.held.range((scope, 0)..=(scope, u32::MAX)).map(|&(_, n)| n)
+        self.held.range((scope, false, 0)..=(scope, true, u32::MAX)).map(|&(.., n)| n)
     }
 
     pub fn tokens_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = (u32, &Token)> {
@@ -138,13 +148,12 @@ impl Runtime {
 
     /// Without those that are only kept for compensation.
     pub fn running_in(&self, scope: u32) -> impl DoubleEndedIterator<Item = (u32, &Token)> {
-        self.tokens_in(scope).filter(|(_, token)| !matches!(token.phase, Phase::Kept { .. }))
+        self.held.range((scope, true, 0)..=(scope, true, u32::MAX)).map(|&(.., n)| (n, &self.tokens[&n]))
     }
 
     /// Whether anything runs in a scope, on a shelf or not, other than `but`.
     pub fn runs_in(&self, scope: u32, but: Option<u32>) -> bool {
-        // From the youngest, because the oldest may be thousands that are kept.
-        self.shelved.contains_key(&scope) || self.running_in(scope).rev().any(|(n, _)| Some(n) != but)
+        self.shelved.contains_key(&scope) || self.running_in(scope).any(|(n, _)| Some(n) != but)
     }
 
     /// The tokens that stand for an activity, each in the nearest scope that does. The others only hold things.
@@ -190,35 +199,35 @@ impl Runtime {
     }
 
     pub(super) fn add_instance(&mut self, n: u32, instance: Instance) {
-        self.held.extend(instance.caller.map(|caller| (caller, n)));
+        self.held.extend(instance.caller.map(|caller| (caller, false, n)));
         self.instances.insert(n, instance);
     }
 
     pub(super) fn add_token(&mut self, n: u32, token: Token) {
-        self.held.insert((token.scope, n));
+        self.held.insert(token.place(n));
         self.tokens.insert(n, token);
     }
 
     pub(super) fn add_wait(&mut self, n: u32, wait: Wait) {
-        self.held.extend(wait.token.map(|token| (token, n)));
+        self.held.extend(wait.token.map(|token| (token, false, n)));
         self.waits.insert(n, wait);
     }
 
     pub(super) fn take_instance(&mut self, n: u32) -> Option<Instance> {
         let instance = self.instances.remove(&n)?;
-        instance.caller.map(|caller| self.held.remove(&(caller, n)));
+        instance.caller.map(|caller| self.held.remove(&(caller, false, n)));
         Some(instance)
     }
 
     pub(super) fn take_token(&mut self, n: u32) -> Option<Token> {
         let token = self.tokens.remove(&n)?;
-        self.held.remove(&(token.scope, n));
+        self.held.remove(&token.place(n));
         Some(token)
     }
 
     pub(super) fn take_wait(&mut self, n: u32) -> Option<Wait> {
         let wait = self.waits.remove(&n)?;
-        wait.token.map(|token| self.held.remove(&(token, n)));
+        wait.token.map(|token| self.held.remove(&(token, false, n)));
         Some(wait)
     }
 
@@ -236,15 +245,19 @@ impl Serialize for Runtime {
 impl<'de> Deserialize<'de> for Runtime {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut runtime = Self::deserialize(deserializer)?;
-        let tokens = runtime.tokens.iter().map(|(&n, token)| (token.scope, n));
-        let waits = runtime.waits.iter().filter_map(|(&n, wait)| Some((wait.token?, n)));
-        let called = runtime.instances.iter().filter_map(|(&n, instance)| Some((instance.caller?, n)));
+        let tokens = runtime.tokens.iter().map(|(&n, token)| token.place(n));
+        let waits = runtime.waits.iter().filter_map(|(&n, wait)| Some((wait.token?, false, n)));
+        let called = runtime.instances.iter().filter_map(|(&n, instance)| Some((instance.caller?, false, n)));
         runtime.held = tokens.chain(waits).chain(called).collect();
         Ok(runtime)
     }
 }
 
 impl Token {
+    fn place(&self, n: u32) -> (u32, bool, u32) {
+        (self.scope, !matches!(self.phase, Phase::Kept { .. }), n)
+    }
+
     /// Whether it stands for the body around an activity that repeats. No id in a file can hold a `#`.
     pub fn is_body(&self) -> bool {
         self.node.contains('#')

@@ -173,6 +173,17 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
+    /// The scope that an activity around `at`, or the process, has for that id.
+    pub(super) fn enclosing(&self, at: At<'a>, id: &Name) -> Decided<At<'a>> {
+        let runtime = self.runtime(at.id.root);
+        let is_named = |n: &u32| match runtime.tokens.get(n) {
+            Some(token) => token.node == *id,
+            None => runtime.instances.contains_key(n) && at.graph().key == *id,
+        };
+        let scope = runtime.scopes(at.id.n).find(is_named).map(|n| at.within(n));
+        Ok(scope.ok_or_else(|| at.fault(format!("it does not lie in a scope with the id '{id}'")))?)
+    }
+
     /// Where "local" is. In Camunda a lone activity that is no scope runs on its parent's execution.
     pub(super) fn local(&self, at: At<'a>) -> At<'a> {
         use NodeKind::{Call, Catch, EventGateway, ExternalTask, MultiInstance, SubProcess};
@@ -182,6 +193,7 @@ impl<'a> Run<'_, 'a> {
                 node.kind,
                 Catch(Some(_)) | ExternalTask(_) | SubProcess { .. } | MultiInstance(_) | Call(_) | EventGateway
             )
+            || node.activity_type == "intermediateLinkCatch"
             || self.runtime(at.id.root).runs_in(outside.id.n, Some(at.id.n))
             || self.agenda.iter().any(|pending| pending.at().id == outside.id);
         if own_execution { at } else { outside }

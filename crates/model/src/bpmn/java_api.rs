@@ -21,6 +21,10 @@ const LACKING: [(&[&str], &str); 4] = [
     (&["xPath"], "use `childElement` and `attr`"),
 ];
 
+/// How the names of the classes end that scripts do have.
+const CLASSES: [&str; 5] =
+    [".BpmnError", "java.util.ArrayList", "java.util.LinkedList", "java.util.HashMap", "java.util.LinkedHashMap"];
+
 const PACKAGES: [&str; 5] = ["java.", "javax.", "org.", "com.", "Packages."];
 
 pub(super) fn check_expression(reader: &mut Reader, text: Text, expression: &Expression) {
@@ -54,7 +58,7 @@ fn java_class(source: &str) -> Option<&str> {
         let is_code = before.strip_suffix(['"', '\'']).is_none_or(|call| call.ends_with("Java.type("));
         let is_class = PACKAGES.iter().any(|package| path.starts_with(package))
             && path.split('.').skip(2).any(|name| name.starts_with(char::is_uppercase));
-        (is_code && is_class && !path.ends_with(".BpmnError")).then_some(path)
+        (is_code && is_class && !CLASSES.iter().any(|class| path.ends_with(class))).then_some(path)
     })
 }
 

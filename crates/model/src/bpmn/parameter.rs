@@ -13,7 +13,8 @@ pub(super) fn read(reader: &mut Reader, node: &mut Node, element: Element) {
     // A connector ran between the node's own inputs and outputs. Its worker gets the same values.
     let connector = stand_in::connector_of(element).filter(|_| matches!(node.kind, NodeKind::ExternalTask(_)));
     let connector = connector.and_then(|connector| connector.camunda_child("inputOutput"));
-    node.inputs = parameters(reader, [own, connector], "inputParameter");
+    node.inputs = parameters(reader, [own, None], "inputParameter");
+    node.connector_inputs = parameters(reader, [connector, None], "inputParameter");
     node.outputs = parameters(reader, [connector, own], "outputParameter");
 }
 

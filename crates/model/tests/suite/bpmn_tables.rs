@@ -62,7 +62,7 @@ fn node(graph: &Graph, node: &Node) -> String {
         ids("boundaries", &node.boundaries),
         ids("event_starts", &node.event_starts),
         ids("undo", node.compensation.as_slice()),
-        list("inputs", node.inputs.iter().map(parameter)),
+        list("inputs", node.inputs.iter().chain(&node.connector_inputs).map(parameter)),
         list("outputs", node.outputs.iter().map(parameter)),
         list("listeners", node.listeners.iter().map(listener)),
         node.async_before.then(|| "before".to_owned()),

@@ -99,11 +99,11 @@ impl Typed {
             "bytes" => Value::Bytes(bytes()?.into()),
             "json" => Value::Json(text.into()),
             "xml" => Value::Xml(text.into()),
-            "object" => Value::Object(Arc::new(Object {
-                type_name: info.object_type_name.ok_or_else(|| needed("objectTypeName"))?,
-                format: info.serialization_data_format.ok_or_else(|| needed("serializationDataFormat"))?,
-                serialized: text.to_owned(),
-            })),
+            "object" => Value::Object(Arc::new(Object::new(
+                info.object_type_name.ok_or_else(|| needed("objectTypeName"))?,
+                info.serialization_data_format.ok_or_else(|| needed("serializationDataFormat"))?,
+                text.to_owned(),
+            ))),
             "file" => Value::File(Arc::new(File {
                 name: info.filename.ok_or_else(|| needed("filename"))?,
                 media_type: info.mimetype,
@@ -165,7 +165,8 @@ pub(super) fn show_instance(found: &Found<VariableView>, deserialize: bool) -> R
     let scope = found.id.root.with(found.item.scope);
     let shown = json!({
         "id": found.id, "name": found.item.name, "processDefinitionId": found.definition.info.long_id(),
-        "processInstanceId": found.instance.id(), "executionId": scope, "activityInstanceId": scope, "taskId": null,
+        "processInstanceId": found.instance.id(), "executionId": scope, "activityInstanceId": scope,
+        "taskId": found.item.task.map(|task| found.id.root.with(task)),
         "caseInstanceId": null, "caseExecutionId": null, "batchId": null, "errorMessage": null,
         "tenantId": wire::tenant(&found.instance.tenant),
     });

@@ -72,6 +72,10 @@ impl Bridge {
             let value = bridge.import(&ctx, value)?;
             bridge.fetch(&ctx, |objects| objects.spin(&function, value))
         });
+        callback!("lend", |bridge, ctx, value: Js<'js>| {
+            let value = bridge.import(&ctx, value)?;
+            bridge.fetch(&ctx, |objects| objects.create(value))
+        });
         callback!("random", |bridge, ctx| bridge.raise(&ctx, bridge.random()));
         callback!("toLocal", |bridge, ctx, millis: f64| bridge
             .ask(&ctx, |objects| Ok(to_local(millis, &objects.zone))));

@@ -85,6 +85,11 @@ impl Objects {
         self.lend(spin::function(function, value)?, Place::Nowhere)
     }
 
+    /// A Java list or map that the script has made itself.
+    pub fn create(&mut self, content: Value) -> Evaluated<Item> {
+        self.lend(content, Place::Nowhere)
+    }
+
     pub fn is_engine(&self, id: usize) -> bool {
         matches!(self.lent.get(id), Some(Lent::Engine(_)))
     }
@@ -287,6 +292,6 @@ fn member(content: &Value, key: &str) -> Option<Value> {
 
 /// Tells the methods of `execution` and `task` from their properties.
 fn is_verb(name: &str) -> bool {
-    let verb = name.split(char::is_uppercase).next().filter(|_| name != "createTime");
+    let verb = name.split(char::is_uppercase).next().filter(|_| !matches!(name, "createTime" | "deleteReason"));
     matches!(verb, Some("add" | "complete" | "create" | "delete" | "get" | "has" | "is" | "remove" | "resolve" | "set"))
 }

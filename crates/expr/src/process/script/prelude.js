@@ -69,9 +69,17 @@
       return Object.hasOwn(this, "message") ? String(this.message) : null;
     }
   }
+  function ArrayList(from) {
+    return native.lend(typeof from === "object" ? Array.from(from) : []);
+  }
+  function HashMap(from) {
+    return native.lend(typeof from === "object" ? { ...from } : {});
+  }
   function javaClass(name) {
+    if (name === "java.util.ArrayList" || name === "java.util.LinkedList") return ArrayList;
+    if (name === "java.util.HashMap" || name === "java.util.LinkedHashMap") return HashMap;
     if (["camunda", "operaton"].some(maker => name === `org.${maker}.bpm.engine.delegate.BpmnError`)) return BpmnError;
-    throw new Error(`Java classes are not available, apart from BpmnError; rewrite the use of ${name} in JavaScript`);
+    throw new Error(`Java classes are not available, apart from BpmnError, lists and maps; rewrite the use of ${name} in JavaScript`);
   }
   const javaPackage = path =>
     new Proxy(function () { javaClass(path); }, {

@@ -12,9 +12,6 @@ impl<'a> Run<'_, 'a> {
     /// Notes how a completed activity can be undone. Says whether its token was kept for that.
     pub(in crate::process) fn keep_for_compensation(&mut self, outside: At<'a>, at: At<'a>) -> bool {
         let handler = at.node.compensation.map(|handler| &at.graph()[handler]);
-        if handler.is_some_and(|handler| !is_event_subprocess(handler)) {
-            self.open(outside, WaitKind::Compensation { kept: None });
-        }
         let is_scope = matches!(at.node.kind, NodeKind::SubProcess { .. } | NodeKind::MultiInstance(_));
         let keeps = is_scope
             && !is_event_subprocess(at.node)
@@ -32,6 +29,10 @@ impl<'a> Run<'_, 'a> {
                 self.tx.emit(at.id.root, Event::VariableSet { n, scope: at.id.n, name, value });
             }
         }
+        // Last, so that a subprocess's own handler starts before those inside it.
+        if handler.is_some_and(|handler| !is_event_subprocess(handler)) {
+            self.open(outside, WaitKind::Compensation { kept: None });
+        }
         keeps
     }
 
@@ -48,8 +49,12 @@ impl<'a> Run<'_, 'a> {
 
     fn keep(&mut self, outside: At<'a>, at: At<'a>) {
         let undoable = self.undoable_in(at.id);
-        let others: Vec<_> =
-            self.runtime(at.id.root).waits_of(at.id.n).map(|(n, _)| n).filter(|n| !undoable.contains(n)).collect();
+        let others: Vec<_> = self
+            .runtime(at.id.root)
+            .waits_of(at.id.n)
+            .map(|(n, _)| n)
+            .filter(|n| undoable.binary_search(n).is_err())
+            .collect();
         others.into_iter().for_each(|n| self.tx.close_wait(at.id.root, n, true));
         let item = !self.is_active(at.id);
         self.tx.emit(at.id.root, Event::PhaseChanged { n: at.id.n, phase: Phase::Kept { item } });

@@ -37,6 +37,9 @@ impl<'a> Run<'_, 'a> {
 
     /// A branch that an inclusive join waited for may have ended or turned away. Says whether a join passed.
     pub(in crate::process) fn release_a_join(&mut self) -> Decided<bool> {
+        if self.try_next_join()? {
+            return Ok(true);
+        }
         let mut joins = Vec::new();
         for &id in &self.stirred {
             for (&n, _) in self.runtime(id).tokens.iter().filter(|(_, token)| token.phase == Phase::Active) {
@@ -44,8 +47,15 @@ impl<'a> Run<'_, 'a> {
                     .extend(Some(self.at(id.with(n))?).filter(|at| matches!(at.node.kind, NodeKind::InclusiveGateway)));
             }
         }
-        for join in joins {
-            if self.try_inclusive_gateway(join)? {
+        joins.reverse();
+        self.joins = joins;
+        self.try_next_join()
+    }
+
+    /// A round is finished before the next begins, since each item of a wide loop may have a join.
+    fn try_next_join(&mut self) -> Decided<bool> {
+        while let Some(join) = self.joins.pop() {
+            if self.is_active(join.id) && self.try_inclusive_gateway(join)? {
                 return Ok(true);
             }
         }
@@ -75,7 +85,7 @@ impl<'a> Run<'_, 'a> {
             self.agenda.iter().filter(|pending| pending.at().id == scope).filter_map(|pending| match pending {
                 Move::Take(_, flow) => Some(&graph[flow.target]),
                 Move::Arrive(at) => Some(at.node),
-                Move::End(_) | Move::Items(..) => None,
+                Move::End(_) | Move::Items(..) | Move::Complete(..) => None,
             });
         let resting = self.runtime(scope.root).running_in(scope.n).filter(|(_, token)| !is_at(token, join.node));
         let mut resting =

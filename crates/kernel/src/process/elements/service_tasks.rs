@@ -17,14 +17,15 @@ impl<'a> Run<'_, 'a> {
     ) -> Decided<()> {
         let outcome = self.compute(at, logic);
         let Some(value) = self.unless_thrown(at, outcome)? else { return Ok(()) };
-        if let Some(name) = result_variable {
+        // In Camunda an expression's null is stored, and a script's is not.
+        if let Some(name) = result_variable.filter(|_| value != Value::Null || at.node.activity_type != "scriptTask") {
             self.set(at, name, value)?;
         }
         self.leave(at)
     }
 
     /// Where a script failed because it threw a BPMN error, throws that from `at` and gives None.
-    pub(super) fn unless_thrown<T>(&mut self, at: At<'a>, outcome: Decided<T>) -> Decided<Option<T>> {
+    pub(in crate::process) fn unless_thrown<T>(&mut self, at: At<'a>, outcome: Decided<T>) -> Decided<Option<T>> {
         match (outcome, self.thrown.take()) {
             (Err(Stop::Fail(_)), Some((code, message))) => self.throw_error(at, &code, message).map(|()| None),
             (outcome, _) => outcome.map(Some),

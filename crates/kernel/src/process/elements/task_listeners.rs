@@ -6,19 +6,28 @@ use paraf_expr::{Candidate, Name, Value};
 use paraf_model::{Moment, NodeKind};
 
 use crate::process::host::{Context, text};
-use crate::process::{At, Event, Run, Task, WaitKind, jobs};
+use crate::process::run::Move;
+use crate::process::{At, Ending, Event, Run, Task, WaitKind, jobs};
 use crate::{Decided, Id, limits};
 
 impl<'a> Run<'_, 'a> {
     /// Does nothing once the task has closed. A listener that gives the task to somebody sets off those for assignment.
     pub fn notify_task(&mut self, at: At<'a>, moment: Moment) -> Decided<()> {
+        self.notify_task_in(Context::at(at), moment)
+    }
+
+    pub(in crate::process) fn notify_task_of_cancelling(&mut self, at: At<'a>, ending: &Ending) -> Decided<()> {
+        self.notify_task_in(Context { ending: Some(ending), ..Context::at(at) }, Moment::TaskDelete)
+    }
+
+    fn notify_task_in(&mut self, mut context: Context<'_, 'a>, moment: Moment) -> Decided<()> {
+        let at = context.at;
         let NodeKind::UserTask(model) = &at.node.kind else { return Ok(()) };
         if model.listeners.is_empty() || self.skip.listeners {
             return Ok(());
         }
-        let open =
-            self.runtime(at.id.root).waits_of(at.id.n).find_map(|(n, wait)| Some((n, wait.task()?.assignee.clone())));
-        let Some((task, before)) = open.map(|(n, assignee)| (at.id.root.with(n), assignee)) else { return Ok(()) };
+        let Some(task) = self.task_of(at) else { return Ok(()) };
+        let before = self.task(task).assignee.clone();
         let event = match moment {
             Moment::TaskCreate => "create",
             Moment::TaskAssignment => "assignment",
@@ -26,8 +35,9 @@ impl<'a> Run<'_, 'a> {
             Moment::TaskDelete => "delete",
             _ => "update",
         };
+        (context.event, context.task) = (Some(event), Some(task));
         for listener in model.listeners.iter().filter(|listener| listener.on == moment) {
-            Context { event: Some(event), task: Some(task), ..Context::at(at) }.compute(self, &listener.logic)?;
+            context.compute(self, &listener.logic)?;
         }
         let assignee = &self.task(task).assignee;
         let assigned = if moment == Moment::TaskCreate { assignee.is_some() } else { *assignee != before };
@@ -37,16 +47,21 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
-    /// Runs a timeout listener, and leaves the task open. As in Camunda, what it changes sets off no other listener.
+    /// Runs a timeout listener. As in Camunda, what it changes sets off no other listener.
     pub(in crate::process) fn time_out(&mut self, job: Id, listener: &Name) -> Decided<()> {
         let Some((at, node)) = self.waiting(job)? else { return Ok(()) };
         jobs::repeat(self.tx, job);
         let NodeKind::UserTask(model) = &node.kind else { return Ok(()) };
         let Some(timeout) = model.timeouts.iter().find(|timeout| timeout.id == *listener) else { return Ok(()) };
-        let task = self.runtime(job.root).waits_of(at.id.n).find(|(_, wait)| wait.task().is_some());
-        let task = task.map(|(n, _)| job.root.with(n));
+        let task = self.task_of(at);
         let outcome = Context { event: Some("timeout"), task, ..Context::at(at) }.compute(self, &timeout.logic);
         self.unless_thrown(at, outcome).map(drop)
+    }
+
+    /// The open task of a token.
+    pub fn task_of(&self, at: At<'a>) -> Option<Id> {
+        let mut waits = self.runtime(at.id.root).waits_of(at.id.n);
+        waits.find(|(_, wait)| wait.task().is_some()).map(|(n, _)| at.id.root.with(n))
     }
 
     fn task(&self, id: Id) -> &Task {
@@ -56,6 +71,7 @@ impl<'a> Run<'_, 'a> {
     /// The methods that only `task` has. None where there is no such method.
     pub(in crate::process) fn invoke_on_task(
         &mut self,
+        context: &Context<'_, 'a>,
         id: Id,
         method: &str,
         arguments: &[Value],
@@ -80,6 +96,22 @@ impl<'a> Run<'_, 'a> {
             ("getFollowUpDate", []) => return Ok(Some(task.follow_up.map_or(Value::Null, Value::Date))),
             ("getCreateTime", []) => return Ok(Some(Value::Date(self.runtime(id.root).waits[&id.n].created))),
             ("getTaskDefinitionKey", []) => return Ok(Some(self.runtime(id.root).waits[&id.n].node.clone().into())),
+            ("getDeleteReason", []) => {
+                return Ok(Some(context.ending.map_or(Value::Null, |ending| match ending {
+                    Ending::Canceled { reason: Some(reason) } => reason.as_str().into(),
+                    _ => "deleted".into(),
+                })));
+            }
+            ("complete", []) if task.governed || matches!(context.event, Some("complete" | "delete")) => {
+                return Err(context
+                    .at
+                    .fault("a listener cannot complete an approval, or a task that is ending")
+                    .into());
+            }
+            ("complete", []) => {
+                self.agenda.push(Move::Complete(context.at, id));
+                return Ok(Some(Value::Null));
+            }
             ("setName", [name]) => task.name = optional(name),
             ("setDescription", [description]) => task.description = optional(description),
             ("setAssignee", [assignee]) => task.assignee = user(assignee)?,

@@ -5,7 +5,7 @@ use paraf_model::timer::date_or_period;
 use paraf_model::{Moment, UserTask};
 
 use crate::process::{At, Run, Task, WaitKind, Work};
-use crate::{Decided, limits};
+use crate::{Decided, Id, limits};
 
 impl Task {
     pub const NORMAL_PRIORITY: i64 = 50;
@@ -41,7 +41,21 @@ impl<'a> Run<'_, 'a> {
             let schedule = self.timer(at, timeout.kind, &timeout.time)?;
             self.schedule(at, Work::Timeout(schedule, timeout.id.clone()))?;
         }
-        self.notify_task(at, Moment::TaskCreate)
+        let heard = self.notify_task(at, Moment::TaskCreate);
+        self.unless_thrown(at, heard).map(drop)
+    }
+
+    /// Does nothing once the task has closed.
+    pub fn complete_task(&mut self, at: At<'a>, task: Id) -> Decided<()> {
+        if !self.runtime(task.root).waits.contains_key(&task.n) {
+            return Ok(());
+        }
+        let heard = self.notify_task(at, Moment::TaskComplete);
+        if self.unless_thrown(at, heard)?.is_none() {
+            return Ok(());
+        }
+        self.fulfil(task);
+        self.leave(at)
     }
 
     fn candidates(
