@@ -9,8 +9,10 @@ use paraf_engine::access::FIRST_USER;
 use paraf_engine::approval::Verdict;
 use paraf_engine::commands::{Decide, DefinitionRef, Deploy, MergeDirectory, StartProcess, Submit};
 use paraf_engine::model::{Source, yaml};
+use paraf_engine::seal::{SealFiles, Sealer};
 use paraf_engine::{Caller, Clock, Engine, File, Name, Store, TimeZone};
 use serde_json::json;
+use tempfile::TempDir;
 use tokio::net::{TcpListener, lookup_host};
 
 use crate::serve;
@@ -48,7 +50,12 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
     let listener = serve::bind(listen).await?;
     let stop = serve::stop_signal()?;
     let store = Store::scratch(None, Clock::real()).await?;
-    let served = fill_and_serve(Engine::new(store.clone(), TimeZone::UTC), listener, stop).await;
+    let (engine, keys) = (Engine::new(store.clone(), TimeZone::UTC), TempDir::with_prefix("paraf-")?);
+    Sealer::open(&store, SealFiles::in_folder(keys.path()))
+        .await?
+        .into_iter()
+        .for_each(|sealer| engine.start_sealing(sealer));
+    let served = fill_and_serve(engine, listener, stop).await;
     store.discard().await?;
     served
 }
@@ -128,6 +135,9 @@ Approve one, with its id in place of TASK:
 
 Read the audit trail, with the request's id in place of REQUEST:
   curl -u auditor:{PASSWORD} {url}/api/v1/requests/REQUEST/audit
+
+Export an order's evidence, and open report.html in it:
+  curl -u auditor:{PASSWORD} -o evidence.zip '{url}/api/v1/audit/export?documentId=PO-1005'
 
 List the running BPMN instances through Camunda 7's API:
   curl -u operator:{PASSWORD} {url}/engine-rest/process-instance

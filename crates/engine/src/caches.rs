@@ -62,6 +62,8 @@ impl Caches {
         for record in &change.records {
             if let Record::Part { id, data, .. } = record {
                 self.parts.insert(*id, data.clone());
+            } else if let Record::Erased { root, with_parts: true } = record {
+                self.parts.retain(|id, _| id.root != *root);
             }
         }
     }

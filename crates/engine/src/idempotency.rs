@@ -86,6 +86,9 @@ impl Engine {
         };
         Ok(Some(match claim.value.strip_prefix(&once.command.0) {
             Some(first) => (once.decode)(first)?.map(|reply| Replied { reply, repeated: true }),
+            None if claim.value == once.key.0 => {
+                Err(Code::Erased.because("this idempotency key has been used, and its reply was erased since"))
+            }
             None => Err(Code::IdempotencyKeyReused.because("this idempotency key was used for another command")),
         }))
     }

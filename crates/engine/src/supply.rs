@@ -148,13 +148,16 @@ impl<'e> Knowledge<'e> {
                 return Ok((id, cached));
             }
             let row: Option<PartRow> = parts.store.select(Query::of(Condition::id_is(id))).await?.pop();
-            // Its root has been erased since it was read.
-            let data: Arc<[u8]> =
-                row.ok_or_else(|| Code::NotFound.because("the instance no longer exists"))?.data.into();
-            parts.caches.parts.insert(id, data.clone());
-            Ok::<_, Error>((id, data))
+            let data: Option<Arc<[u8]>> = row.map(|row| row.data.into());
+            data.iter().for_each(|data| parts.caches.parts.insert(id, data.clone()));
+            Ok::<_, Error>((id, data.unwrap_or_default()))
         });
-        self.facts.parts.extend(futures_util::future::try_join_all(reads).await?);
+        for (id, data) in futures_util::future::try_join_all(reads).await? {
+            // It was erased since its root was read. The command fails on it, and then runs again on the current root.
+            let stale = self.facts.roots.get(&id.root).filter(|_| data.is_empty());
+            self.unconfirmed.extend(stale.map(|read| (id.root, read.version)));
+            self.facts.parts.insert(id, data);
+        }
         Ok(())
     }
 }

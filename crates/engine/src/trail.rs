@@ -6,9 +6,9 @@ use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::audit::AuditEntry;
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::ReadRequests;
-use paraf_kernel::{Code, Error, Id, RootId};
+use paraf_kernel::{Code, Error, Id, Root, RootId, decode};
 use paraf_store::Query;
-use paraf_store::rows::{AuditRow, PartRow};
+use paraf_store::rows::{AuditRow, PartRow, RootRow};
 
 use crate::Engine;
 
@@ -18,7 +18,13 @@ pub struct TrailEntry {
     pub hash: Digest,
     pub entry: AuditEntry,
     /// For each of the entry's events, the comment that was written with it.
-    pub comments: Vec<Option<String>>,
+    pub comments: Vec<Option<Comment>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Comment {
+    Text(String),
+    Erased,
 }
 
 impl Engine {
@@ -30,9 +36,11 @@ impl Engine {
         after: u64,
         limit: u64,
     ) -> Result<Vec<TrailEntry>, Error> {
-        if self.execute(caller, ReadRequests { requests: vec![request] }).await?.is_empty() {
-            return Err(Error::not_found("request", request));
-        }
+        let view = self.execute(caller, ReadRequests { requests: vec![request] }).await?.pop();
+        let unit = view.ok_or_else(|| Error::not_found("request", request))?.submission.unit;
+        // Events that are about no request, such as legal holds, are not for the document's makers to see.
+        let audits =
+            self.with_access(caller, move |access| Ok(access.may_in(Permission::Audit, unit.as_deref()))).await?;
         let mut trail = self.trail(request.root, after, limit).await?;
         // A document can move between units, and an auditor of one unit sees only its revisions.
         let named: BTreeSet<Id> =
@@ -40,8 +48,9 @@ impl Engine {
         let seen = self.execute(caller, ReadRequests { requests: named.into_iter().collect() }).await?;
         for TrailEntry { entry, comments, .. } in &mut trail {
             let events = entry.events.drain(..).zip(comments.drain(..));
-            (entry.events, *comments) =
-                events.filter(|(event, _)| seen.iter().any(|seen| Some(seen.id) == event.request)).unzip();
+            (entry.events, *comments) = events
+                .filter(|(event, _)| event.request.map_or(audits, |id| seen.iter().any(|seen| seen.id == id)))
+                .unzip();
             entry.actor.take_if(|_| entry.events.is_empty());
             entry.via.take_if(|_| entry.events.is_empty());
         }
@@ -64,13 +73,19 @@ impl Engine {
         let commented = entries.iter().flat_map(|entry| &entry.events).filter_map(|audited| audited.event.comment());
         let parts = Query::of(PartRow::root().is(root)).and(PartRow::n().among(commented.map(|sealed| sealed.part)));
         let parts: BTreeMap<_, _> = store.select(parts).await?.into_iter().map(|part| (part.n, part.data)).collect();
+        // Read after the parts, so that it accounts for each one that is gone.
+        let record = store.select(Query::of(RootRow::root().is(root))).await?.pop();
+        let retention = record.map(|row| decode::<Root>(&row.state)).transpose()?.unwrap_or_default().retention;
         let read = |(row, entry): (AuditRow, AuditEntry)| {
             let comments = entry.events.iter().map(|audited| {
                 let Some(sealed) = audited.event.comment() else { return Ok(None) };
+                if retention.has_erased(sealed) {
+                    return Ok(Some(Comment::Erased));
+                }
                 let text = parts.get(&sealed.part).and_then(|data| sealed.open(data));
                 let altered =
                     || Code::Internal.because(format!("the comment in entry {} was altered or removed", row.seq));
-                text.map(|text| Some(String::from_utf8_lossy(text).into_owned())).ok_or_else(altered)
+                text.map(|text| Some(Comment::Text(String::from_utf8_lossy(text).into_owned()))).ok_or_else(altered)
             });
             Ok(TrailEntry { seq: row.seq, hash: row.hash, comments: comments.collect::<Result<_, _>>()?, entry })
         };

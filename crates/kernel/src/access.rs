@@ -57,6 +57,10 @@ pub enum Permission {
     /// Read requests, audit trails and the directory.
     Audit,
     CancelRequests,
+    /// Export evidence, which shows every field of its documents.
+    Export,
+    /// Place, read and lift legal holds.
+    Hold,
     ApproveDelegations,
 }
 
@@ -90,6 +94,8 @@ impl Permission {
             Self::Run => &[ADMIN, OPERATOR, WORKER],
             Self::Operate => &[ADMIN, OPERATOR],
             Self::Inspect => &[ADMIN, OPERATOR, AUDITOR, WORKER],
+            Self::Export => &[AUDITOR],
+            Self::Hold => &[ADMIN, AUDITOR],
             Self::Audit => &[ADMIN, OPERATOR, AUDITOR],
             Self::CancelRequests | Self::ApproveDelegations => &[OPERATOR],
         }

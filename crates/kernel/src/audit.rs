@@ -100,6 +100,18 @@ pub enum AuditEvent {
     DefinitionPublished { definition: Box<DefinitionInfo> },
     #[serde(rename = "deployment.deleted")]
     DeploymentDeleted { deployment: RootId },
+
+    #[serde(rename = "hold.placed")]
+    HoldPlaced { hold: Id, user: Option<Name>, reason: String },
+    #[serde(rename = "hold.lifted")]
+    HoldLifted { hold: Id, user: Option<Name>, reason: String },
+    /// All parts of the chain so far. The databases' triggers know this event by its name.
+    #[serde(rename = "document.erased")]
+    DocumentErased { parts_below: u32, reason: String },
+    #[serde(rename = "user.erased")]
+    UserErased { user: Name, reason: String },
+    #[serde(rename = "erasure.refused")]
+    ErasureRefused { user: Option<Name>, reasons: Vec<Reason> },
 }
 
 impl AuditEvent {

@@ -16,6 +16,8 @@ pub struct Change {
     pub seen: Vec<(RootId, u64)>,
     pub leases: Vec<Lease>,
     pub claims: Vec<Claim>,
+    /// The document or catalog that the reply may quote. Erasing there erases a stored reply too.
+    pub about: Option<RootId>,
     pub roots: Vec<RootChange>,
     pub records: Vec<Record>,
 }
@@ -68,6 +70,11 @@ pub enum Record {
         id: Id,
         audited: bool,
         data: Arc<[u8]>,
+    },
+    /// What this command deletes or replaces must leave no trace, and the stored replies about the root go.
+    Erased {
+        root: RootId,
+        with_parts: bool,
     },
     Entry {
         catalog: RootId,

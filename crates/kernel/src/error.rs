@@ -66,6 +66,10 @@ pub enum Code {
     NotImplemented,
     /// Sealing has stopped, or has not reached what was asked for.
     NotSealed,
+    LegalHold,
+    /// A request still needs the document that was to be erased.
+    StillInUse,
+    Erased,
     /// The database could not be reached or is overloaded. Nothing was changed.
     Unavailable,
     /// The database went away during the commit. Repeat the command with its idempotency key.

@@ -15,6 +15,7 @@ mod facts;
 mod id;
 pub mod limits;
 pub mod process;
+pub mod retention;
 mod root;
 mod tx;
 

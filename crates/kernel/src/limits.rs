@@ -20,6 +20,8 @@ pub const NESTING: usize = 128;
 pub const WRITTEN: usize = 64 << 20;
 /// Revisions of one document.
 pub const REVISIONS: usize = 1000;
+/// The legal holds that stand on one document, or on the people of one tenant.
+pub const HOLDS: usize = 1000;
 /// Delegations that one person may give in 365 days.
 pub const DELEGATIONS: usize = 200;
 /// Definitions that one delegation may list.

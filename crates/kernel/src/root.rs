@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::approval::Document;
 use crate::chain::Head;
 use crate::process::Runtime;
+use crate::retention::Retention;
 use crate::{Code, Error};
 
 /// A process instance, a document with all its revisions, a definition's start events, or a tenant's catalog.
@@ -19,6 +20,7 @@ pub struct Root {
     pub audit: Option<Head>,
     pub runtime: Runtime,
     pub document: Option<Box<Document>>,
+    pub retention: Retention,
 }
 
 /// The first byte of every binary record. Fields are stored by position, so a change of shape needs a new number.

@@ -98,7 +98,12 @@ impl<'a> Tx<'a> {
             let (shelves, events) = (shelves.unwrap_or_default(), entry.events);
             RootChange { id, before, after, record, shelves, events, journal, audit }
         });
-        Change { at: self.now, seen: self.facts.versions(), roots: roots.collect(), ..self.change }
+        let roots: Vec<_> = roots.collect();
+        // A document is younger than its catalog, and so comes later.
+        let read =
+            self.facts.roots.iter().rfind(|(_, read)| read.root.as_ref().is_some_and(|root| root.audit.is_some()));
+        let about = roots.iter().rfind(|root| root.audit.is_some()).map(|root| root.id).or(read.map(|(&id, _)| id));
+        Change { at: self.now, seen: self.facts.versions(), roots, about, ..self.change }
     }
 
     /// The root with this command's events applied. None if it does not exist or is another tenant's.
@@ -204,9 +209,20 @@ impl<'a> Tx<'a> {
     }
 
     pub(crate) fn unseal(&self, root: RootId, sealed: &Sealed) -> Decided<&[u8]> {
+        if self.is_erased(root, sealed) {
+            return Err(Code::Erased.because("this needs a document or comment that has been erased").into());
+        }
         let id = root.with(sealed.part);
         let stored = self.part(root, sealed).ok_or_else(|| Need::Parts(vec![id]))?;
         sealed.open(stored).ok_or_else(|| Code::Internal.because(format!("the stored value {id} was altered")).into())
+    }
+
+    pub(crate) fn is_erased(&self, root: RootId, sealed: &Sealed) -> bool {
+        self.facts
+            .roots
+            .get(&root)
+            .and_then(|read| read.root.as_ref())
+            .is_some_and(|root| root.retention.has_erased(sealed))
     }
 
     fn part(&self, root: RootId, sealed: &Sealed) -> Option<&[u8]> {
@@ -247,6 +263,7 @@ impl<'a> Tx<'a> {
     pub(crate) fn audit(&mut self, id: RootId, request: Option<u32>, event: AuditEvent) {
         let now = self.now;
         let draft = self.draft(id);
+        draft.root.retention.apply(&event, now);
         let (request, correlation_id) = request
             .map(|n| {
                 let document = draft.root.document.get_or_insert_default();

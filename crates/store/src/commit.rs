@@ -63,6 +63,15 @@ impl Commit {
         self.writes.push(Write { table: R::TABLE, action: Action::Purge, cells: vec![id.cell()] });
     }
 
+    pub(crate) fn forget<R: Row>(&mut self, about: RootId) {
+        self.writes.push(Write { table: R::TABLE, action: Action::Forget, cells: vec![about.cell()] });
+    }
+
+    /// Whether it removes personal data.
+    pub(crate) fn erases(&self) -> bool {
+        self.writes.iter().any(|write| write.action == Action::Forget)
+    }
+
     /// Deletes the row of a wait.
     pub(crate) fn delete(&mut self, table: &'static Table, root: RootId, n: u32) {
         self.writes.push(Write { table, action: Action::Delete, cells: vec![root.cell(), n.cell()] });

@@ -32,11 +32,12 @@ impl Commit {
                 None => difference.instances(&root.events),
             }
         }
+        change.records.iter().for_each(|record| commit.record(record));
         for Claim { key, tenant, value, expires } in change.claims.iter().cloned() {
             commit.claims.push(key);
-            commit.write(Action::Insert, ClaimRow { key, expires_at: expires, tenant, value });
+            let about = expires.and(change.about);
+            commit.write(Action::Insert, ClaimRow { key, expires_at: expires, tenant, value, about });
         }
-        change.records.iter().for_each(|record| commit.record(record));
         commit.check().map(|()| commit)
     }
 
@@ -44,6 +45,10 @@ impl Commit {
         match record {
             Record::Part { id, audited, data } => {
                 self.write(Action::Insert, PartRow { root: id.root, n: id.n, audited: *audited, data: data.to_vec() });
+            }
+            Record::Erased { root, with_parts } => {
+                self.forget::<ClaimRow>(*root);
+                with_parts.then(|| self.purge::<PartRow>(*root));
             }
             Record::Entry { catalog, version, entry, new } => {
                 let json = serde_json::to_string(entry).expect("catalog entries are plain JSON").into();

@@ -16,7 +16,9 @@ table!(PartRow in "parts", key 2 { root: RootId, n: u32, audited: bool, data: Ve
 table!(UnsealedRow in "unsealed", key 2 { root: RootId, seq: u64 });
 table!(CheckpointRow in "checkpoints", key 1 { number: u64, body: Name, signature: Vec<u8> });
 table!(SealPageRow in "seal_pages", key 1 { digest: Digest, content: Vec<u8> });
-table!(ClaimRow in "claims", key 1 { key: ClaimKey, expires_at: Option<Time>, tenant: Name, value: Vec<u8> });
+table!(ClaimRow in "claims", key 1 {
+    key: ClaimKey, expires_at: Option<Time>, tenant: Name, value: Vec<u8>, about: Option<RootId>,
+});
 table!(CatalogRow in "catalog", key 2 { root: RootId, key: Name, version: u64, entry: Name });
 table!(ResourceRow in "resources", key 2 { deployment: RootId, name: Name, content: Vec<u8> });
 table!(ShelfRow in "shelves", key 2 { root: RootId, item: u32, state: Vec<u8> });

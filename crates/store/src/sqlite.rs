@@ -142,6 +142,10 @@ impl Writer {
             outcomes.push(outcome);
         }
         transaction.commit().map_err(|error| StoreError::Unknown(error.to_string()))?;
+        if batch.iter().any(|commit| commit.erases()) {
+            // The log has earlier states of the pages. If a reader keeps it from being emptied, it is overwritten later.
+            drop(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+        }
         Ok(outcomes)
     }
 }
@@ -185,6 +189,7 @@ fn statement(table: &Table, action: Action) -> String {
             )
         }
         Action::Update => format!("UPDATE {name} AS t SET {} WHERE {matched}", table.assignments(value)),
+        Action::Forget => format!("UPDATE {name} SET value = key WHERE about = ?"),
         Action::Delete | Action::Purge => format!("DELETE FROM {name} WHERE {matched}"),
     }
 }
@@ -251,6 +256,8 @@ fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
     let mut connection = connect(path)?;
     // fullfsync is what makes macOS flush the disk's own cache.
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000")?;
+    // Always on, because a row also leaves a copy behind when it moves, long before it is erased.
+    connection.execute_batch("PRAGMA secure_delete = ON")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if pragma(&transaction, "application_id")? != APPLICATION_ID && pragma(&transaction, "schema_version")? != 0 {
         return Err(StoreError::Unusable(format!("{} is another program's database", path.display())));

@@ -25,6 +25,8 @@ pub enum Action {
     Delete,
     /// Deletes all rows with a given first column.
     Purge,
+    /// Overwrites the value with the key, in all claims with a given last column.
+    Forget,
 }
 
 impl Table {
@@ -32,13 +34,17 @@ impl Table {
     pub fn given(&self, action: Action) -> &'static [(&'static str, Kind)] {
         match action {
             Action::Insert | Action::Update => self.columns,
-            Action::Delete | Action::Purge => self.matched(action),
+            Action::Delete | Action::Purge | Action::Forget => self.matched(action),
         }
     }
 
     /// The columns by which an action finds its rows.
     pub fn matched(&self, action: Action) -> &'static [(&'static str, Kind)] {
-        &self.columns[..if action == Action::Purge { 1 } else { self.key_length }]
+        match action {
+            Action::Purge => &self.columns[..1],
+            Action::Forget => &self.columns[self.columns.len() - 1..],
+            _ => &self.columns[..self.key_length],
+        }
     }
 
     pub fn column_list(&self, prefix: &str) -> String {

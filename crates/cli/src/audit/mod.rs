@@ -1,5 +1,6 @@
 //! `paraf audit`: works on the database or on a bundle, with or without a server.
 
+mod export;
 mod resume;
 mod verify;
 
@@ -12,8 +13,10 @@ use paraf_engine::seal::PublicKey;
 
 #[derive(Subcommand)]
 pub enum Audit {
-    /// Check that nothing in a database's record was altered
+    /// Check that nothing in a database's record, or in a bundle of evidence, was altered
     Verify(verify::Options),
+    /// Write the evidence for a document, or for a unit and a period, as a bundle that verifies offline
+    Export(export::Options),
     /// Go on sealing after a restore from a backup or the loss of the key. This stays on the record
     Resume(resume::Options),
 }
@@ -22,6 +25,7 @@ impl Audit {
     pub async fn run(self) -> Result<ExitCode> {
         match self {
             Self::Verify(options) => verify::run(options).await,
+            Self::Export(options) => export::run(options).await,
             Self::Resume(options) => resume::run(options).await,
         }
     }

@@ -1,12 +1,14 @@
 //! `paraf audit verify`.
 
+use std::fs;
 use std::io::{self, Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use paraf_engine::seal::{Anchor, Checkpoint};
+use paraf_engine::export::BundleCheck;
+use paraf_engine::seal::{Anchor, Checkpoint, PublicKey};
 use paraf_engine::{Clock, FaultList, Store, Verification};
 
 use crate::settings::DatabaseOptions;
@@ -14,6 +16,10 @@ use crate::{counted, exit_status};
 
 #[derive(Args)]
 pub struct Options {
+    /// Check this bundle from 'paraf audit export', or its evidence.json, and no database
+    #[arg(long, value_name = "FILE", conflicts_with = "checkpoint")]
+    bundle: Option<PathBuf>,
+
     /// The public key that checkpoints must be signed with [default: public.pem in the audit folder]
     #[arg(long, env = "PARAF_AUDIT_PUBLIC_KEY", value_name = "FILE|HEX")]
     public_key: Option<String>,
@@ -26,8 +32,11 @@ pub struct Options {
     database: DatabaseOptions,
 }
 
-pub async fn run(Options { public_key, checkpoint, database }: Options) -> Result<ExitCode> {
+pub async fn run(Options { bundle, public_key, checkpoint, database }: Options) -> Result<ExitCode> {
     let key = public_key.as_deref().map(super::public_key).transpose()?;
+    if let Some(bundle) = bundle {
+        return verify_bundle(&bundle, key);
+    }
     let settings = database.resolve()?;
     let store = Store::open_existing(&settings.database, Clock::real()).await?;
     let mut files = settings.seal_files()?;
@@ -57,10 +66,34 @@ pub async fn run(Options { public_key, checkpoint, database }: Options) -> Resul
             writeln!(out, "not yet sealed: {links} of {chains}, the oldest from {since}")?;
         }
     }
+    write_erased(out, found.erased)?;
     let (records, links) = (counted(found.roots, "record"), counted(found.entries, "chain link"));
     let (checkpoints, faults) = (counted(found.checkpoints, "checkpoint"), counted(found.faults.count, "fault"));
     writeln!(out, "{records}, {links} and {checkpoints} verified: {faults}")?;
     Ok(exit_status(found.faults.count == 0))
+}
+
+fn verify_bundle(path: &Path, key: Option<PublicKey>) -> Result<ExitCode> {
+    let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let found = BundleCheck::of(&file, key).with_context(|| path.display().to_string())?;
+    let out = &mut stdout();
+    write_faults(out, &found.faults)?;
+    found
+        .last_break
+        .iter()
+        .filter_map(Checkpoint::describe_break)
+        .try_for_each(|line| writeln!(out, "break: {line}"))?;
+    found.unchecked.iter().try_for_each(|what| writeln!(out, "not checked: {what}"))?;
+    found.notes.iter().try_for_each(|note| writeln!(out, "left out: {note}"))?;
+    write_checkpoint(out, found.checkpoint.as_ref())?;
+    write_erased(out, found.erased)?;
+    let (documents, links) = (counted(found.documents, "document"), counted(found.entries, "chain link"));
+    writeln!(out, "{documents} and {links} verified: {}", counted(found.faults.count, "fault"))?;
+    Ok(exit_status(found.faults.count == 0))
+}
+
+fn write_erased(out: &mut impl Write, parts: u64) -> io::Result<()> {
+    if parts > 0 { writeln!(out, "erased on the record: {}", counted(parts, "part")) } else { Ok(()) }
 }
 
 fn write_faults(out: &mut impl Write, faults: &FaultList) -> io::Result<()> {

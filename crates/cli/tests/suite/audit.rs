@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
-use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Client, Database, on_both_databases, sql};
+use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Client, Database, Server, on_both_databases, sql};
+use serde_json::json;
 
-use crate::program::{Folder, Running, assert_says, example, exits_with};
+use crate::program::{Folder, Running, assert_says, binary, example, exits_with};
 
 on_both_databases!(an_edited_row_is_found, a_database_without_data_does_not_verify);
 
@@ -61,6 +63,40 @@ fn a_restored_database_is_sealed_again_only_on_the_record() {
     audit(0, &[&resume[..], &["--by", "operator", "--reason", "the disk failed"]].concat());
     serve(&folder, &restored);
     assert_says(&audit(0, &verify), &["break: ", "the disk failed", "not yet sealed: nothing"]);
+}
+
+#[test]
+fn evidence_verifies_with_no_database() {
+    let (folder, elsewhere) = (Folder::with(&[]), Folder::with(&[]));
+    let server = Server::start(binary(), folder.path("paraf.db").to_str().unwrap(), &[]);
+    let admin = Client::basic(server.url(), ADMIN_USER, ADMIN_PASSWORD);
+    admin.send("PATCH", "/api/v1/directory", "application/yaml", example("org.yaml").as_bytes()).ok();
+    let file = "Content-Disposition: form-data; name=\"file\"; filename=\"order.yaml\"";
+    let form = format!("--x\r\n{file}\r\n\r\n{}\r\n--x--\r\n", example("purchase-order.yaml"));
+    admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
+    let token = admin.post("/api/v1/users/buyer/tokens", json!({ "label": "tests" })).ok();
+    let document = json!({ "total": 5, "currency": "EUR", "vendor": "V-100", "costCenter": "CC-100" });
+    let order = json!({ "definition": "PO_APPROVAL", "documentId": "PO-1", "document": document });
+    Client::bearer(server.url(), token["secret"].as_str().unwrap()).post("/api/v1/requests", order).ok();
+
+    let export = |status, args: &[&str]| exits_with(status, folder.paraf(&["audit", "export"]).args(args));
+    assert_says(&export(0, &["--document", "PO-1"]), &["1 document written to evidence.zip"]);
+    assert_says(&export(1, &["--document", "PO-1"]), &["exists already"]);
+    assert_says(&export(1, &["--document", "PO-2", "-o", "other.zip"]), &["there is no document 'PO-2'"]);
+    let period = ["--unit", "CC-100", "--from", "2020-01-01", "--to", "2100-01-01", "-o", "period.zip"];
+    assert_says(&export(0, &period), &["1 document written to period.zip"]);
+
+    let verify = |status, bundle: &str, key: &[&str]| {
+        exits_with(status, elsewhere.paraf(&["audit", "verify", "--bundle"]).arg(folder.path(bundle)).args(key))
+    };
+    let key = folder.path("paraf.db.audit/public.pem");
+    assert_says(&verify(0, "period.zip", &["--public-key", key.to_str().unwrap()]), &["1 document and", "0 faults"]);
+    assert_says(&verify(0, "evidence.zip", &[]), &["not checked: who signed"]);
+    assert_says(&verify(1, "evidence.zip", &["--public-key", &"11".repeat(32)]), &["signed with another key"]);
+    let mut script = Command::new("python3");
+    script.arg(paraf_testkit::workspace_root().join("examples/verify-evidence.py"));
+    assert_says(&exits_with(0, script.args([folder.path("period.zip"), key])), &["documents verified: 1"]);
+    assert_says(&verify(1, "paraf.db", &[]), &["this is not a bundle"]);
 }
 
 fn a_database_without_data_does_not_verify(database: Database) {

@@ -20,7 +20,10 @@ fn the_samples_can_be_worked_on_and_are_then_discarded() {
     assert_eq!((&request["documentId"], &request["state"]), (&json!("PO-1003"), &json!("approved")));
     assert_eq!(user("operator").get("/engine-rest/process-instance").ok()[0]["businessKey"], "PO-1004");
 
-    assert_eq!(files(), 1);
+    let evidence = user("auditor").get("/api/v1/audit/export?documentId=PO-1003");
+    assert_eq!((evidence.header("content-type"), &evidence.text[..2]), (Some("application/zip"), "PK"));
+
+    assert_eq!(files(), 2, "a folder for the database and one for the keys");
     demo.stop("INT");
     assert_eq!(files(), 0);
 }

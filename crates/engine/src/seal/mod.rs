@@ -18,7 +18,7 @@ pub use keys::PublicKey;
 pub(crate) use lineage::{Back, Lineage};
 pub use resume::Resume;
 pub use sealer::{Round, Sealer};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, head_digest, page_digest};
 
 use crate::{Engine, Error};
 

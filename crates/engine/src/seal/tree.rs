@@ -119,6 +119,13 @@ impl Tree {
         Some(self.leaf(root).heads?.iter().find(|(of, _)| *of == root).map(|&(_, head)| head).unwrap_or_default())
     }
 
+    /// The items of the loaded pages, which prove the heads that they lead to.
+    pub fn proof(&self) -> Vec<Vec<Digest>> {
+        let mut pages: Vec<_> = self.pages.values().map(Page::items).collect();
+        pages.sort_by_key(|items| items.first().map(|item| item.0));
+        pages
+    }
+
     /// Each of `heads` must differ from a [`Self::head`] that was found.
     pub(super) fn with(&self, heads: &BTreeMap<RootId, Head>) -> Rewritten {
         let mut rewritten = Rewritten { top: self.top, ..Rewritten::default() };

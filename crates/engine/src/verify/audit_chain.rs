@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use paraf_kernel::RootId;
 use paraf_kernel::approval::Document;
+use paraf_kernel::audit::AuditEvent;
 use paraf_kernel::chain::{Digest, Head};
+use paraf_kernel::retention::Retention;
 
 use super::catalog::ToldCatalog;
 use super::root::{Found, Halt, unreadable};
@@ -16,6 +18,7 @@ use crate::trail::entry_of;
 pub(super) struct Told {
     pub document: Document,
     pub catalog: ToldCatalog,
+    pub retention: Retention,
 }
 
 pub(super) async fn follow(
@@ -44,6 +47,10 @@ pub(super) async fn follow(
             }
         }
         for audited in &entry.events {
+            if let AuditEvent::DocumentErased { .. } = audited.event {
+                found.erased += std::mem::take(&mut parts).len() as u64;
+            }
+            told.retention.apply(&audited.event, entry.at);
             parts.extend(audited.event.sealed().into_iter().map(|sealed| (sealed.part, (sealed.digest, row.seq))));
             audited.request.iter().for_each(|request| told.document.apply(request.n, &audited.event, entry.at));
         }
@@ -74,6 +81,9 @@ pub(super) async fn follow(
     match parts.iter().find(|(part, (digest, _))| stored.get(part) != Some(digest)) {
         Some((_, (_, seq))) => {
             Err(Halt::Fault(format!("the document or comment of audit entry {seq} was altered or removed")))
+        }
+        None if stored.len() > parts.len() => {
+            Err(Halt::Fault("it holds a document or comment that was erased, or that no entry names".to_owned()))
         }
         None => Ok(told),
     }

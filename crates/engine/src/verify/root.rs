@@ -84,6 +84,7 @@ async fn compare(tables: &mut Tables<'_>, id: RootId, sealed: Option<Head>, foun
         listed.eq(requests) && told.document == root.document.map(|document| *document).unwrap_or_default(),
         "its requests are not what its audit chain says",
     )?;
+    ensure(told.retention == root.retention, "its holds and erasures are not what its audit chain says")?;
     told.catalog.compare(tables, id).await?;
 
     let mut waits: BTreeSet<u32> = tables.tasks.all(id, |row| row.n).await?;

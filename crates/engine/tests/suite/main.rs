@@ -6,6 +6,8 @@ mod calendars;
 mod connector;
 mod delegates;
 mod elements;
+mod erasure;
+mod evidence;
 mod faults;
 mod idempotency;
 mod import;

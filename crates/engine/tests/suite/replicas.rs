@@ -13,7 +13,7 @@ use paraf_testkit::{Database, on_both_databases};
 use serde_json::json;
 
 use crate::bpmn;
-use crate::tampering::alter;
+use crate::tampering::{alter, disarm};
 use crate::world::*;
 
 on_both_databases!(
@@ -189,7 +189,7 @@ async fn jobs_are_shared_and_run_once(database: Database) {
 async fn a_restored_directory_replaces_the_newer_one(database: Database) {
     let (here, there) = pair(database).await;
     let on_each_table = |statements: &str| {
-        let tables = ["roots", "journal", "audit", "catalog", "jobs", "instances", "tasks"];
+        let tables = ["roots", "journal", "audit", "unsealed", "catalog", "jobs", "instances", "tasks"];
         alter(&here, &tables.map(|table| statements.replace('$', table)).concat());
     };
     let (nobody, promotion) = (Caller::user("nobody"), json!([{ "id": "nobody", "roles": [{ "role": "worker" }] }]));
@@ -198,6 +198,7 @@ async fn a_restored_directory_replaces_the_newer_one(database: Database) {
     for world in [&here, &there] {
         world.ok(&nobody, start("")).await;
     }
+    disarm(&here);
     on_each_table("DELETE FROM $; INSERT INTO $ SELECT * FROM kept_$;");
 
     // One engine finds out by a write, and the other by a read.

@@ -38,6 +38,7 @@ pub struct Submission {
     pub definition: RootId,
     pub definition_code: Name,
     pub definition_version: u32,
+    pub definition_checksum: Digest,
     /// Of the fields that matter for approval.
     pub fingerprint: Digest,
     pub content: Sealed,

@@ -16,6 +16,7 @@ pub struct ReadRequest {
 
 pub struct RequestDetail {
     pub request: RequestView,
+    /// Null once it has been erased.
     pub document: serde_json::Value,
     /// For each open step, all who may decide it now.
     pub deciders: BTreeMap<Name, BTreeSet<Name>>,
@@ -65,7 +66,9 @@ impl Command for ReadRequest {
             let panel = Panel::convene(tx, self.request, &open.step.key)?;
             deciders.insert(open.step.key.clone(), panel.deciders(open.claimed_by.as_ref()));
         }
-        Ok(RequestDetail { document: tx.json(self.request.root, &request.submission)?, request, deciders })
+        let erased = tx.is_erased(self.request.root, &request.submission.content);
+        let document = if erased { serde_json::Value::Null } else { tx.json(self.request.root, &request.submission)? };
+        Ok(RequestDetail { document, request, deciders })
     }
 }
 

@@ -73,6 +73,7 @@ impl Command for Submit {
             definition: definition.info.id,
             definition_code: definition.info.key.clone(),
             definition_version: definition.info.version,
+            definition_checksum: definition.info.checksum,
             fingerprint: Digest(content.fingerprint),
             content: tx.seal(root, self.document.to_string().as_bytes(), true),
             unit: content.unit,
@@ -152,7 +153,7 @@ impl Submit {
         let user = tx.access.signed_in()?;
         if !document.is_maker(&user.id) {
             let approval = tx.definition(latest.submission.definition)?.graph.approval.as_ref().ok_or_else(lost)?;
-            let content = tx.content(root, &latest.submission)?;
+            let content = tx.content_or_remains(root, &latest.submission)?;
             let amount = latest.submission.amount.as_ref();
             let facts = RuleFacts::new(tx.access.home, content.datum.clone(), &user.id, amount, tx.now);
             self.authorize(user, approval, &facts, Ok(content))?;

@@ -1,8 +1,8 @@
 //! Audit trails. Events are given in the JSON in which they are stored.
 
 use axum::Json;
-use paraf_engine::TrailEntry;
 use paraf_engine::audit::Audited;
+use paraf_engine::{Comment, TrailEntry};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
@@ -39,6 +39,9 @@ struct AuditEvent {
     /// The reason that somebody gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     comment: Option<String>,
+    /// Present where there was one, and it has been erased.
+    #[serde(rename = "commentErased", skip_serializing_if = "Option::is_none")]
+    comment_erased: Option<bool>,
     #[serde(flatten)]
     #[schema(value_type = std::collections::BTreeMap<String, Value>)]
     fields: Map<String, Value>,
@@ -77,12 +80,14 @@ fn numbered(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> (u64, Audi
     )
 }
 
-fn event((audited, comment): (&Audited, Option<String>)) -> AuditEvent {
+fn event((audited, comment): (&Audited, Option<Comment>)) -> AuditEvent {
     let Ok(Value::Object(mut fields)) = serde_json::to_value(audited) else { unreachable!("it was read from JSON") };
     let r#type = fields.shift_remove("type").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
     // A cancellation stores its comment's digest under the name that the text takes here.
     if let Some(seal) = fields.shift_remove("comment") {
         fields.insert("sealedComment".to_owned(), seal);
     }
-    AuditEvent { r#type, comment, fields }
+    let comment_erased = (comment == Some(Comment::Erased)).then_some(true);
+    let comment = if let Some(Comment::Text(text)) = comment { Some(text) } else { None };
+    AuditEvent { r#type, comment, comment_erased, fields }
 }

@@ -9,6 +9,7 @@ mod definitions;
 mod delegations;
 mod directory;
 mod document;
+mod export;
 mod external_tasks;
 mod import;
 mod instances;
@@ -20,6 +21,7 @@ mod problem;
 mod proposals;
 mod request_view;
 mod requests;
+mod retention;
 mod tasks;
 mod wire;
 
@@ -51,6 +53,8 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(delegations::routes())
         .merge(requests::routes())
         .merge(audit::routes())
+        .merge(export::routes())
+        .merge(retention::routes())
         .merge(tasks::routes())
         .merge(instances::routes())
         .merge(decisions::routes())

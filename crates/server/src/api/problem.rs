@@ -80,6 +80,8 @@ codes! {
     NOT_FOUND: NotFound;
     CONFLICT: AlreadyExists RevisionConflict StaleRevision IllegalTransition TaskNotOpen TaskClaimed StepBlocked
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
+    CONFLICT: LegalHold StillInUse;
+    GONE: Erased;
     PAYLOAD_TOO_LARGE: TooLarge;
     UNPROCESSABLE_ENTITY: InvalidDefinition InvalidDirectory InvalidDocument ReasonRequired NoRate ExecutionFailed
         IdempotencyKeyReused InvalidDelegation;

@@ -104,8 +104,10 @@ async fn list_requests(Listing(call, window, filter): Listing<Filter>) -> Answer
 struct RequestDetail {
     #[serde(flatten)]
     request: ApprovalRequest,
-    #[schema(value_type = BTreeMap<String, Value>)]
+    /// Null once it has been erased.
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
     document: Value,
+    erased: bool,
     /// By the key of each open step.
     deciders: BTreeMap<String, Deciders>,
 }
@@ -126,7 +128,8 @@ async fn get_request(call: Call, Target(request): Target) -> Answer<Json<Request
     let deciders = detail.deciders.into_iter().map(|(step, users)| {
         (step.into(), Deciders { count: users.len(), users: each(users.into_iter().take(MOST_DECIDERS)) })
     });
-    Ok(Json(RequestDetail { request: detail.request.into(), document: detail.document, deciders: deciders.collect() }))
+    let (erased, document) = (detail.document.is_null(), detail.document);
+    Ok(Json(RequestDetail { request: detail.request.into(), document, erased, deciders: deciders.collect() }))
 }
 
 #[derive(Deserialize, ToSchema)]

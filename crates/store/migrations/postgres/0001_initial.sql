@@ -93,8 +93,10 @@ CREATE TABLE claims (
     key bytea PRIMARY KEY,
     expires_at bigint,
     tenant text COLLATE "C" NOT NULL,
-    value bytea NOT NULL
+    value bytea NOT NULL,
+    about bigint
 );
+CREATE INDEX claims_by_subject ON claims (about) WHERE about IS NOT NULL;
 CREATE INDEX claims_by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE catalog (

@@ -96,8 +96,10 @@ CREATE TABLE claims (
     key BLOB PRIMARY KEY,
     expires_at INTEGER,
     tenant TEXT NOT NULL,
-    value BLOB NOT NULL
+    value BLOB NOT NULL,
+    about INTEGER
 ) STRICT;
+CREATE INDEX claims_by_subject ON claims (about) WHERE about IS NOT NULL;
 CREATE INDEX claims_by_expiry ON claims (expires_at) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE catalog (

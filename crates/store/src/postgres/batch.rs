@@ -145,6 +145,7 @@ impl<'a> Statement<'a> {
             Action::Update => {
                 add!(self, "UPDATE {name} t SET {} FROM ", table.assignments(|column| ["u.", column].concat()))
             }
+            Action::Forget => add!(self, "UPDATE {name} t SET value = t.key FROM "),
             Action::Delete | Action::Purge => add!(self, "DELETE FROM {name} t USING "),
         }
         let columns = table.given(action).iter().enumerate().map(|(column, &(name, kind))| {

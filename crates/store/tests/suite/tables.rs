@@ -85,7 +85,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
     let mut change = create(10, &running);
     let audit = Head::default().append(ROOT, "{\"é\":1}".into());
     (change.roots[0].events, change.roots[0].audit) = (events(), Some(audit.clone()));
-    change.records.push(Record::Part { id: ROOT.with(8), audited: true, data: [0, 1, 255].into() });
+    change.records.push(Record::Part { id: ROOT.with(8), audited: false, data: [0, 1, 255].into() });
     change.claims.push(claim("key", Some(at(3))));
     let (state, hash) =
         (encode(change.roots[0].after.as_ref().unwrap()), change.roots[0].journal.as_ref().unwrap().hash);
@@ -96,9 +96,14 @@ async fn an_instance_is_written_and_erased(database: Database) {
     assert_eq!(all::<JournalRow>(&store).await, [JournalRow { root, seq: 1, hash, body: vec![0, 255] }]);
     let audit = [AuditRow { root, seq: 1, hash: audit.hash, body: "{\"é\":1}".into() }];
     assert_eq!(all::<AuditRow>(&store).await, audit);
-    assert_eq!(all::<PartRow>(&store).await, [PartRow { root, n: 8, audited: true, data: vec![0, 1, 255] }]);
-    let claim =
-        ClaimRow { key: claim("key", None).key, expires_at: Some(at(3)), tenant: tenant.clone(), value: "key".into() };
+    assert_eq!(all::<PartRow>(&store).await, [PartRow { root, n: 8, audited: false, data: vec![0, 1, 255] }]);
+    let claim = ClaimRow {
+        key: claim("key", None).key,
+        expires_at: Some(at(3)),
+        tenant: tenant.clone(),
+        value: "key".into(),
+        about: None,
+    };
     assert_eq!(all::<ClaimRow>(&store).await, [claim]);
     let hash = variable_hash("x", &Value::Long(1)).unwrap();
     assert_eq!(all::<VariableHashRow>(&store).await, [VariableHashRow { hash, root, scope: 0, instance: 0 }]);

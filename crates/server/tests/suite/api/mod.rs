@@ -9,6 +9,7 @@ mod import;
 mod on_behalf;
 mod processes;
 mod refusals;
+mod retention;
 mod second_person;
 
 use paraf_testkit::{Client, Database, Reply};

@@ -1,0 +1,163 @@
+//! Bundles of evidence: what they hold, who gets them, and that they show any change.
+
+use std::io::{Cursor, Read, Write};
+use std::time::Duration;
+
+use paraf_engine::commands::*;
+use paraf_engine::export::{BundleCheck, Export, Subject};
+use paraf_engine::{Caller, Code, Error};
+use paraf_testkit::{Database, on_both_databases};
+use serde_json::{Value, json};
+use zip::write::SimpleFileOptions;
+
+use crate::sealing::Vault;
+use crate::tampering::{alter, disarm};
+use crate::world::*;
+
+on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope);
+
+const TRIP: &str = "
+code: TRIP
+name: Trip
+submitters: role('requester')
+document:
+  type: trip
+  unit: unit
+  schema: { type: object, properties: { unit: { type: string }, purpose: { type: string } } }
+nodes:
+  - { key: CHECK, type: approval, candidateRule: role('approver') }
+";
+
+async fn travelling(database: Database) -> (World, Vault) {
+    let world = World::new(database).await;
+    let vault = Vault::of(&world).await;
+    world.organise(SYSTEM).await;
+    let units = json!([{ "id": "north" }, { "id": "harbour", "parent": "north" }, { "id": "south" }]);
+    let users = json!([{ "id": "north-auditor", "roles": [{ "role": "auditor", "scope": "north" }] }]);
+    world
+        .ok(SYSTEM, serde_json::from_value::<MergeDirectory>(json!({ "units": units, "users": users })).unwrap())
+        .await;
+    world.deploy_file(SYSTEM, "trip.yaml", TRIP).await.unwrap();
+    (world, vault)
+}
+
+async fn trip(world: &World, id: &str, revision: u64, unit: &str) -> paraf_engine::approval::RequestView {
+    let document = json!({ "unit": unit, "purpose": "<script>alert(1)</script>" });
+    let submit = Submit { definition: "TRIP".into(), document_id: id.into(), revision, document, ..Submit::default() };
+    world.ok(&Caller::user("requester"), submit).await.request
+}
+
+fn document(id: &str) -> Subject {
+    Subject::Document { id: id.into(), kind: None }
+}
+
+fn period(unit: Option<&str>, from: &str, to: &str) -> Subject {
+    Subject::Period { unit: unit.map(Into::into), from: from.into(), to: to.into() }
+}
+
+pub async fn export(world: &World, user: &str, subject: Subject) -> Result<Vec<u8>, Error> {
+    Ok(world.engine.export(&Caller::user(user), Export { tenant: None, subject }).await?.zip)
+}
+
+pub fn file(zip: &[u8], name: &str) -> String {
+    let mut text = String::new();
+    zip::ZipArchive::new(Cursor::new(zip)).unwrap().by_name(name).unwrap().read_to_string(&mut text).unwrap();
+    text
+}
+
+async fn a_bundle_shows_any_change(database: Database) {
+    let (world, vault) = travelling(database).await;
+    let request = trip(&world, "T-1", 1, "north").await;
+    world.ok(&Caller::user("approver"), Decide { reason: Some("=1+1;@SUM(A1)".into()), ..approve(&request) }).await;
+    let zip = export(&world, "auditor", document("T-1")).await.unwrap();
+    let check = |file: &[u8]| BundleCheck::of(file, vault.files.public().unwrap()).unwrap();
+    let found = check(&zip);
+    assert_eq!((found.faults.listed, found.documents, found.entries, found.unchecked), (vec![], 1, 2, vec![]));
+    let (report, table) = (file(&zip, "report.html"), file(&zip, "decisions.csv"));
+    assert!(report.contains("alert(1)") && !report.contains("<script") && report.contains("code: TRIP"), "{report}");
+    assert!(table.contains("trip,T-1,1,north,") && table.contains(",'=1+1;'@SUM(A1),"), "{table}");
+
+    fn replace(text: &mut Value, from: &str, to: &str) {
+        *text = text.as_str().unwrap().replace(from, to).into();
+    }
+    type Edit = fn(&mut Value);
+    let cases: [(Edit, &str); 10] = [
+        (|bundle| replace(&mut bundle["chains"][0]["entries"][1], "approver", "admin"), "not those that were sealed"),
+        (|bundle| drop(bundle["chains"][0]["entries"].as_array_mut().unwrap().pop()), "not those that were sealed"),
+        (|bundle| bundle["chains"][0]["entries"].as_array_mut().unwrap().reverse(), "not those that were sealed"),
+        (|bundle| bundle["chains"] = json!([bundle["chains"][0], bundle["chains"][0]]), "not those that were sealed"),
+        (|bundle| drop(bundle["pages"][0].as_array_mut().unwrap().remove(0)), "not those that were sealed"),
+        (|bundle| bundle["chains"][0]["parts"] = json!({}), "a document or comment was altered"),
+        (|bundle| bundle["chains"][0]["parts"]["99"] = json!("AAAA"), "a document or comment was altered"),
+        (|bundle| bundle["definitions"][0]["content"] = json!("AAAA"), "was altered or removed"),
+        (|bundle| bundle["chains"] = json!([]), "belongs to no chain"),
+        (|bundle| replace(&mut bundle["checkpoint"]["body"], "2030", "2029"), "the checkpoint is forged"),
+    ];
+    for (edit, expected) in cases {
+        let mut bundle = serde_json::from_str(&file(&zip, "evidence.json")).unwrap();
+        edit(&mut bundle);
+        let faults = check(bundle.to_string().as_bytes()).faults.listed;
+        assert!(matches!(&faults[..], [fault] if fault.contains(expected)), "{expected}: {faults:?}");
+    }
+    let mut doctored = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for name in ["evidence.json", "report.html", "decisions.csv"] {
+        doctored.start_file(name, SimpleFileOptions::default()).unwrap();
+        doctored.write_all(file(&zip, name).replace("<bdi>approver", "<bdi>admin").as_bytes()).unwrap();
+    }
+    assert_eq!(
+        check(doctored.finish().unwrap().get_ref()).faults.listed,
+        ["report.html is not what the evidence gives"]
+    );
+
+    let erased = crate::erasure::cancelled(&world, &world).await.id;
+    world.ok(SYSTEM, Erase { data: DataOf::Document(erased), reason: Some("asked for".into()) }).await;
+    assert_eq!(code(export(&world.replica().await, "auditor", document("E-1")).await), Some(Code::NotSealed));
+    let zip = export(&world, "auditor", document("E-1")).await.unwrap();
+    assert_eq!((check(&zip).faults.count, check(&zip).erased), (0, 2));
+    assert_eq!(file(&zip, "report.html").matches("(erased)").count(), 2);
+
+    disarm(&world);
+    alter(&world, "DELETE FROM parts");
+    assert!(export(&world, "auditor", document("T-1")).await.unwrap_err().message.contains("does not verify"));
+}
+
+async fn an_auditor_gets_only_their_scope(database: Database) {
+    let (world, _vault) = travelling(database).await;
+    trip(&world, "T-north", 1, "north").await;
+    let south = trip(&world, "T-south", 1, "south").await.id.root;
+    trip(&world, "T-moved", 1, "south").await;
+    trip(&world, "T-moved", 2, "north").await;
+    world.advance(Duration::from_secs(24 * 3600));
+    trip(&world, "T-harbour", 1, "harbour").await;
+
+    let (first, second) = ("2030-01-07", "2030-01-08");
+    for (user, subject, expected) in [
+        ("auditor", period(None, first, second), Ok("T-north T-south T-moved T-harbour")),
+        ("auditor", period(Some("north"), first, first), Ok("T-north T-moved")),
+        ("auditor", period(Some("north"), "2030-01-07T09:00:00.001Z", second), Ok("T-harbour")),
+        ("auditor", period(Some("south"), second, second), Ok("")),
+        ("north-auditor", period(Some("north"), first, second), Ok("T-north T-harbour")),
+        ("north-auditor", document("T-harbour"), Ok("T-harbour")),
+        ("north-auditor", document("T-south"), Err(Code::NotFound)),
+        ("north-auditor", document("T-moved"), Err(Code::NotPermitted)),
+        ("north-auditor", period(Some("south"), first, second), Err(Code::NotPermitted)),
+        ("north-auditor", period(None, first, second), Err(Code::NotPermitted)),
+        ("requester", document("T-north"), Err(Code::NotPermitted)),
+        ("operator", document("T-north"), Err(Code::NotPermitted)),
+        ("auditor", period(Some("west"), first, second), Err(Code::NotFound)),
+        ("auditor", period(None, second, "2030-01-06"), Err(Code::InvalidRequest)),
+        ("auditor", period(None, "07.01.2030", second), Err(Code::InvalidRequest)),
+    ] {
+        let found = export(&world, user, subject.clone()).await.map_err(|error| error.code).map(|zip| {
+            let evidence = file(&zip, "evidence.json");
+            let traces = [south.to_string(), hex::encode(south.0.to_be_bytes())];
+            assert_eq!(evidence.contains("T-south"), traces.iter().any(|trace| evidence.contains(trace)));
+            words(["T-north", "T-south", "T-moved", "T-harbour"].iter().filter(|id| evidence.contains(*id)))
+        });
+        assert_eq!(found, expected.map(str::to_owned), "{user} {subject:?}");
+    }
+    let zip = export(&world, "north-auditor", period(Some("north"), first, second)).await.unwrap();
+    assert!(BundleCheck::of(&zip, None).unwrap().notes[0].ends_with("outside the exporter's scope: 1"));
+    let abroad = Export { tenant: Some("other".into()), subject: document("T-north") };
+    assert_eq!(code(world.engine.export(&Caller::user("auditor"), abroad).await), Some(Code::NotPermitted));
+}

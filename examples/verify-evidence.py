@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Verifies a bundle's evidence.json without Paraf. Needs OpenSSL 3.
+
+Usage: verify-evidence.py BUNDLE.zip PUBLIC.pem
+"""
+
+import json
+import subprocess
+import sys
+from base64 import b64decode
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+
+def require(holds, fault):
+    if not holds:
+        sys.exit(f"altered: {fault}")
+
+
+def number(value):
+    return value.to_bytes(8, "big")
+
+
+def digest(*fields):
+    return sha256(b"".join(number(len(field)) + field for field in fields)).digest()
+
+
+def opened(signed, key):
+    with TemporaryDirectory() as folder:
+        body, signature = Path(folder, "body"), Path(folder, "signature")
+        body.write_bytes(signed["body"].encode())
+        signature.write_bytes(bytes.fromhex(signed["signature"]))
+        verify = ["openssl", "pkeyutl", "-verify", "-pubin", "-inkey", key, "-rawin", "-in", body, "-sigfile", signature]
+        require(subprocess.run(verify, stdout=subprocess.DEVNULL).returncode == 0, "a checkpoint's signature")
+    return json.loads(signed["body"])
+
+
+def objects_in(value):
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item)
+
+
+def sealed_digests(tree, pages):
+    pages = {digest(b"page", bytes.fromhex("".join(page))).hex(): page for page in pages}
+    reached = [tree]
+    for known in reached:
+        reached.extend(pages.pop(known, []))
+    return set(reached)
+
+
+def check_chain(chain, sealed, files):
+    root, head, parts = bytes.fromhex(chain["root"]), bytes(32), {}
+    for seq, entry in enumerate(chain["entries"], 1):
+        head = digest(head, root, number(seq), entry.encode())
+        for event in json.loads(entry)["events"]:
+            if event["type"] == "document.erased":
+                parts.clear()
+            for found in objects_in(event):
+                if found.keys() == {"part", "digest"}:
+                    parts[str(found["part"])] = found["digest"]
+                if "definitionChecksum" in found:
+                    require(files.get(found["definition"]) == found["definitionChecksum"], "a definition")
+    require(digest(b"head", root, number(len(chain["entries"])), head).hex() in sealed, f"the chain {root.hex()}")
+    held = {part: sha256(b64decode(data)).hexdigest() for part, data in chain["parts"].items()}
+    require(held == parts, f"a part of the chain {root.hex()}")
+
+
+def main(path, key):
+    bundle = json.loads(ZipFile(path).read("evidence.json"))
+    checkpoint = opened(bundle["checkpoint"], key)
+    last_break = bundle["lastBreak"] and opened(bundle["lastBreak"], key)["number"]
+    require(last_break == checkpoint["lastBreak"], "the last break")
+    sealed = sealed_digests(checkpoint["tree"], bundle["pages"])
+    files = {file["id"]: sha256(b64decode(file["content"])).hexdigest() for file in bundle["definitions"]}
+    for chain in bundle["chains"]:
+        check_chain(chain, sealed, files)
+    print(f"documents verified: {len(bundle['chains'])}, as sealed at {checkpoint['at']}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)
