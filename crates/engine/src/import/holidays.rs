@@ -25,7 +25,7 @@ const DEEPEST: usize = 8;
 pub(super) fn read(source: &Source, calendar: Name) -> Result<Vec<Item>, Diagnostic> {
     let fault = |offset, cause: &str| source.error(offset, None, cause);
     let starts = outline(&source.text).map_err(|(offset, cause)| fault(offset, cause))?;
-    let unfolded = unfold(&source.text);
+    let unfolded = unfold(&source.text.replace("\r\n", "\n").replace('\r', "\n"));
     // A BEGIN that is folded shows only now.
     outline(&unfolded).map_err(|(_, cause)| fault(0, cause))?;
     let lines: Vec<_> = unfolded.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
@@ -56,7 +56,7 @@ pub(super) fn read(source: &Source, calendar: Name) -> Result<Vec<Item>, Diagnos
 /// Where the events begin, which the parser does not tell.
 fn outline(text: &str) -> Result<Vec<usize>, (usize, &'static str)> {
     let (mut starts, mut depth, mut offset) = (Vec::new(), 0_usize, 0);
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\r', '\n']) {
         match line.trim_end().to_ascii_uppercase().split_once(':') {
             Some(("BEGIN", _)) if depth == DEEPEST => return Err((offset, "its components are nested too deeply")),
             Some(("BEGIN", name)) => {

@@ -7,7 +7,7 @@ mod holidays;
 mod rows;
 mod sheet;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use paraf_expr::Name;
@@ -18,7 +18,7 @@ use paraf_model::{Diagnostic, Source, yaml};
 use serde::Deserialize;
 
 pub use cells::DecimalMark;
-use combine::Combined;
+use combine::{Combined, Piece};
 
 use crate::engine::compute;
 use crate::{Engine, File, Replied};
@@ -51,7 +51,7 @@ pub struct Places {
 }
 
 /// An entry of a file, or a row's share of one, with its offset.
-type Item = (usize, combine::Piece);
+type Item = (usize, Piece);
 
 impl Import {
     /// A file's name tells its format. The error has a diagnostic for each fault.
@@ -125,7 +125,6 @@ fn read_file(file: &File, reading: &Reading, faults: &mut Vec<Diagnostic>) -> Op
 }
 
 fn read_yaml(source: &Source) -> Result<Vec<Item>, Diagnostic> {
-    use combine::Piece;
     let tree = yaml::parse(source)?;
     if tree.value().is_null() {
         return Err(source.error(0, None, "the file is empty"));
@@ -141,7 +140,7 @@ fn read_yaml(source: &Source) -> Result<Vec<Item>, Diagnostic> {
         .chain([("/settings".to_owned(), Piece::Settings(settings))])
         .map(|(pointer, piece)| (tree.offset(&pointer), piece))
         .collect();
-    let mut keys = std::collections::HashSet::new();
+    let mut keys = HashSet::new();
     match items.iter().find(|(_, piece)| !keys.insert(piece.key())) {
         Some((offset, piece)) => Err(source.error(*offset, None, format!("{}: it is listed twice", piece.key()))),
         None => Ok(items),

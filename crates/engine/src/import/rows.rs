@@ -1,21 +1,40 @@
 //! What one row of a sheet says.
 
 use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
 
 use paraf_expr::Name;
-use paraf_kernel::catalog::{Absence, Grant, Money, Rate, UserKind};
+use paraf_kernel::catalog::{Absence, Grant, Money, Parameter, Rate, UserKind};
 use paraf_kernel::commands::{UnitPatch, UserPatch};
 
 use super::cells::{self, DecimalMark, Read};
-use super::columns::{Column, Table};
+use super::columns::{Column, Table, plain};
 use super::combine::Piece;
 
 const UNLIMITED: &str = "unlimited";
+const TOTALS: [&str; 8] = ["total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt", "totaal"];
 
 pub(super) struct Row<'a> {
     pub columns: &'a HashMap<Column, usize>,
     pub cells: &'a [String],
     pub decimal: Option<DecimalMark>,
+}
+
+/// The type that each parameter has had so far. `n/a` in a column of thresholds is a fault, and not a text.
+#[derive(Default)]
+pub(super) struct ParameterTypes(HashMap<Name, Discriminant<Parameter>>);
+
+impl ParameterTypes {
+    pub fn agree(&mut self, piece: Piece) -> Read<Piece> {
+        if let Piece::Unit(UnitPatch { parameters: Some(Some(parameters)), .. }) = &piece {
+            for (name, value) in parameters.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+                if *self.0.entry(name.clone()).or_insert(discriminant(value)) != discriminant(value) {
+                    return Err(format!("{name}: the column mixes numbers, texts or booleans, here and above"));
+                }
+            }
+        }
+        Ok(piece)
+    }
 }
 
 impl Row<'_> {
@@ -37,7 +56,7 @@ impl Row<'_> {
 
     fn user(&self) -> Read<UserPatch> {
         Ok(UserPatch {
-            id: self.required("user", |id| Ok(id.into()))?,
+            id: self.required("user", id)?,
             kind: self.parsed("kind", |kind| match kind.to_lowercase().as_str() {
                 "person" => Ok(UserKind::Person),
                 "service" => Ok(UserKind::Service),
@@ -96,7 +115,7 @@ impl Row<'_> {
             Some(value.transpose().map(|value| (name.clone(), value)))
         });
         Ok(UnitPatch {
-            id: self.required("unit", |id| Ok(id.into()))?,
+            id: self.required("unit", id)?,
             kind: self.patch("kind"),
             name: self.patch("name"),
             parent: self.patch("parent"),
@@ -131,6 +150,13 @@ impl Row<'_> {
     fn required<T>(&self, name: &'static str, parse: impl Fn(&str) -> Read<T>) -> Read<T> {
         self.parsed(name, parse)?.ok_or_else(|| format!("{name}: it must be filled in, in every row"))
     }
+}
+
+fn id(text: &str) -> Read<Name> {
+    if TOTALS.contains(&plain(text).as_str()) {
+        return Err("is taken for a row of totals; remove it, or give an entry of that id in YAML".to_owned());
+    }
+    Ok(text.into())
 }
 
 fn blame(column: &str, cell: &str, cause: &str) -> String {

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, WINDOWS_1252};
 use paraf_model::{Diagnostic, MAX_FILE_BYTES, Source};
 
 use super::columns::{Column, Table, plain};
-use super::rows::Row;
+use super::rows::{ParameterTypes, Row};
 use super::{Item, MOST_FAULTS, Reading};
 use crate::File;
 
@@ -34,12 +34,12 @@ pub(super) fn read(source: &Source, reading: &Reading) -> Result<Vec<Item>, Vec<
     let fault = |offset, cause: String| source.error(offset, None, cause);
     let (delimiter, header) = find_header(&source.text).map_err(|cause| vec![fault(0, cause)])?;
     let (table, columns) = columns(&header.cells, reading).map_err(|cause| vec![fault(header.offset, cause)])?;
-    let (mut items, mut faults) = (Vec::new(), Vec::new());
+    let (mut items, mut faults, mut types) = (Vec::new(), Vec::new(), ParameterTypes::default());
     let below = records(&source.text, delimiter).skip_while(|record| record.offset <= header.offset);
     // Exports that were pasted together repeat their headings.
     for Record { offset, cells } in below.filter(|record| record.cells != header.cells) {
         let row = Row { columns: &columns, cells: &cells, decimal: reading.decimal };
-        match fits(&header.cells, &cells).and_then(|()| row.read(table)) {
+        match fits(&header.cells, &cells).and_then(|()| row.read(table)).and_then(|piece| types.agree(piece)) {
             Ok(piece) => items.push((offset, piece)),
             Err(cause) => faults.push(fault(offset, cause)),
         }
@@ -114,6 +114,9 @@ fn columns(cells: &[String], reading: &Reading) -> Result<(Table, HashMap<Column
     }
     let mut columns = HashMap::new();
     for (n, heading) in read {
+        if heading.starts_with("PARAMETER") && !heading.contains(char::is_lowercase) {
+            return Err(format!("a parameter's name keeps its case; write '{heading}' as `parameter: name`"));
+        }
         if table.column(heading).is_some_and(|column| columns.insert(column, n).is_some()) {
             return Err(format!("the column '{heading}' is there twice"));
         }

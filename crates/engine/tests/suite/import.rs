@@ -110,6 +110,9 @@ fn a_fault_is_named_with_its_line() {
         ("a.csv", "user,role,limit,currency\nann,finance,,EUR", "a currency and no limit"),
         ("a.csv", "user,limit\nann,5 EUR", "needs a role"),
         ("a.yaml", "users:\n  - id: ann\n  - id: ann\n", "a.yaml:3:5: user/ann: it is listed twice"),
+        ("a.csv", "unit,parameter: cap\nA,5\nTotal,5", "a.csv:3:1: unit: 'Total' is taken for a row of totals"),
+        ("a.csv", "unit,parameter: cap\nA,5\nB,\nC,n/a", "a.csv:4:1: cap: the column mixes"),
+        ("a.csv", "UNIT,PARAMETER: CAP\nA,5", "keeps its case"),
         ("a.yaml", "", "the file is empty"),
         ("a.xlsx", "PK", "save a workbook as CSV"),
         ("a.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\n", "cut short"),
@@ -153,7 +156,9 @@ fn events_give_their_days() {
         ("DTSTART:20270310\nRRULE:FREQ=WEEKLY", Err("must recur yearly")),
         ("DTSTART:20270310\nDTEND:99990101", Err("past 20000 days")),
     ] {
-        let found = read("nl.ics", format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n"));
-        assert_gives(found, "/calendars/nl/moreHolidays", expected);
+        let file = format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n");
+        for line_end in ["\n", "\r\n", "\r"] {
+            assert_gives(read("nl.ics", file.replace('\n', line_end)), "/calendars/nl/moreHolidays", expected.clone());
+        }
     }
 }
