@@ -125,7 +125,9 @@ fn recurrences(first: Date, rule: &str) -> Read<Vec<Date>> {
     let text = format!("DTSTART:{}T000000Z\nRRULE:{}", first.strftime("%Y%m%d"), parts.join(";"));
     let set: RRuleSet = text.parse().map_err(|error| format!("has a rule that cannot be read: {error}"))?;
     let set = set.limit();
-    let days = set.into_iter().map_while(|time| time.date_naive().to_string().parse::<Date>().ok());
+    let mut days = set.into_iter().map_while(|time| time.date_naive().to_string().parse::<Date>().ok()).peekable();
+    // Finding that out takes thousands of years of searching, which a file may cost only once.
+    days.peek().ok_or("has a rule that no day ever meets")?;
     Ok(days.take_while(|&day| day <= last).take(MOST_DAYS + 1).collect())
 }
 

@@ -149,7 +149,7 @@ fn events_give_their_days() {
             Ok(json!(["2027-01-01", "2029-01-01"])),
         ),
         ("DTSTART:20981225\nRRULE:FREQ=YEARLY", Ok(json!(["2098-12-25", "2099-12-25"]))),
-        ("DTSTART:20270101\nRRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", Ok(json!(["2027-01-01"]))),
+        ("DTSTART:20270101\nRRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", Err("no day ever meets")),
         (moved, Ok(json!(["2027-04-27", "2028-04-26"]))),
         ("DTSTART:20270310\nSTATUS:CANCELLED", Ok(json!([]))),
         ("SUMMARY:Drinks\nDTSTART:20270310T160000Z", Err("nl.ics:2:1: 'Drinks' has a time of day")),
