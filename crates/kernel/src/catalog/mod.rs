@@ -7,6 +7,7 @@ mod check;
 mod definition;
 mod delegation;
 mod directory;
+mod entry;
 mod history;
 mod money;
 mod parameter;
@@ -19,12 +20,12 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use paraf_expr::{Candidate, Datum, Name, Time};
-use serde::{Deserialize, Serialize};
 
 pub use calendar::{Calendar, Timetable, days};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
 pub use delegation::{Absence, Delegation};
 pub use directory::{Grant, Unit, User, UserKind};
+pub use entry::{Entry, Token};
 pub use history::{History, Holding, HoldingFilter, Power};
 pub use money::{Money, Rate};
 pub use parameter::Parameter;
@@ -32,7 +33,6 @@ pub use proposal::{Difference, FieldDifference, Proposal, Replacement};
 pub use settings::Settings;
 
 use crate::RootId;
-use crate::chain::Digest;
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -64,77 +64,6 @@ pub struct Catalog {
     has_settings: bool,
     given: delegation::ByEnd,
     received: delegation::ByEnd,
-}
-
-/// One stored item of a catalog. Items are replaced and never removed, so a replica catches up by reading those
-/// that are newer than its copy.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Entry {
-    User(User),
-    Unit(Unit),
-    Calendar { id: Name, calendar: Timetable },
-    Rate(Rate),
-    Delegation(Delegation),
-    Settings(Settings),
-    Proposals { proposer: Name, open: Vec<Proposal> },
-    Password { user: Name, hash: Name },
-    Token(Token),
-    Series(Series),
-    Tenant { id: Name, catalog: RootId },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Token {
-    pub id: Name,
-    pub user: Name,
-    pub label: Name,
-    /// Of the whole token, which is random and so needs no slow hash.
-    pub digest: Digest,
-    pub issued_at: Time,
-    pub expires_at: Option<Time>,
-    pub revoked: bool,
-}
-
-impl Token {
-    pub fn is_valid(&self, now: Time) -> bool {
-        !self.revoked && self.expires_at.is_none_or(|end| now < end)
-    }
-}
-
-impl Entry {
-    /// What a chain covers can never be erased, so personal details stay out of it.
-    pub fn audited(&self) -> Self {
-        match self {
-            Self::User(user) => Self::User(User { name: None, email: None, ..user.clone() }),
-            other => other.clone(),
-        }
-    }
-
-    pub fn is_of_directory(&self) -> bool {
-        matches!(self, Self::User(_) | Self::Unit(_) | Self::Calendar { .. } | Self::Rate(_))
-            || matches!(self, Self::Delegation(_) | Self::Settings(_))
-    }
-
-    pub fn key(&self) -> String {
-        match self {
-            Self::User(user) => format!("user/{}", user.id),
-            Self::Unit(unit) => format!("unit/{}", unit.id),
-            Self::Calendar { id, .. } => format!("calendar/{id}"),
-            Self::Rate(rate) => {
-                let (first, second, since) = rate.key();
-                format!("rate/{first}/{second}/{since}")
-            }
-            Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
-            Self::Settings(_) => "settings".to_owned(),
-            Self::Proposals { proposer, .. } => format!("proposals/{proposer}"),
-            Self::Password { user, .. } => format!("password/{user}"),
-            Self::Token(token) => format!("token/{}", token.id),
-            Self::Series(series) => format!("{}/{}", series.family.name(), series.key),
-            Self::Tenant { id, .. } => format!("tenant/{id}"),
-        }
-    }
 }
 
 impl Catalog {
