@@ -55,12 +55,12 @@ def sealed_digests(tree, pages):
 
 
 def check_chain(chain, sealed, files):
-    root, head, parts = bytes.fromhex(chain["root"]), bytes(32), {}
+    root, head, parts, erased_below = bytes.fromhex(chain["root"]), bytes(32), {}, 0
     for seq, entry in enumerate(chain["entries"], 1):
         head = digest(head, root, number(seq), entry.encode())
         for event in json.loads(entry)["events"]:
             if event["type"] == "document.erased":
-                parts.clear()
+                erased_below = event["partsBelow"]
             for found in objects_in(event):
                 if found.keys() == {"part", "digest"}:
                     parts[str(found["part"])] = found["digest"]
@@ -68,7 +68,8 @@ def check_chain(chain, sealed, files):
                     require(files.get(found["definition"]) == found["definitionChecksum"], "a definition")
     require(digest(b"head", root, number(len(chain["entries"])), head).hex() in sealed, f"the chain {root.hex()}")
     held = {part: sha256(b64decode(data)).hexdigest() for part, data in chain["parts"].items()}
-    require(held == parts, f"a part of the chain {root.hex()}")
+    kept = {part: checksum for part, checksum in parts.items() if int(part) >= erased_below}
+    require(held == kept, f"a part of the chain {root.hex()}")
 
 
 def main(path, key):

@@ -85,10 +85,10 @@ impl BundleCheck {
         if !sealed.remove(&head_digest(chain.id(), head)) {
             return Err("its entries are not those that were sealed".to_owned());
         }
-        let mut parts = BTreeMap::new();
+        let (mut parts, mut erased_below) = (BTreeMap::new(), 0);
         for event in chain.read().iter().flat_map(events) {
             if event["type"] == "document.erased" {
-                self.erased += std::mem::take(&mut parts).len() as u64;
+                erased_below = event["partsBelow"].as_u64().unwrap_or(0);
             }
             parts.extend(sealed_in(event).map(|sealed| (sealed.part, sealed.digest)));
             for (id, checksum) in definitions_in(event) {
@@ -96,6 +96,7 @@ impl BundleCheck {
                 file.ok_or_else(|| format!("the definition {id} was altered or removed"))?.1 = true;
             }
         }
+        self.erased += parts.extract_if(.., |&part, _| u64::from(part) < erased_below).count() as u64;
         let held = chain.parts.iter().map(|(&part, data)| (part, Digest::of(&data.0)));
         if held.eq(parts) { Ok(()) } else { Err("a document or comment was altered, removed or added".to_owned()) }
     }

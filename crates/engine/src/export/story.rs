@@ -10,6 +10,9 @@ use super::bundle::{Chain, events, sealed_in};
 pub(super) const EXCEPTIONS: [&str; 6] =
     ["delegated", "substituted", "reassigned", "corrected", "unattended", "acted-for"];
 
+/// In bytes.
+const LONGEST_SHOWN: usize = 100_000;
+
 pub(super) struct Story<'b> {
     pub chain: &'b Chain,
     pub lines: Vec<Line>,
@@ -65,8 +68,8 @@ impl<'b> Story<'b> {
     pub fn contents(&self, line: &Line) -> impl Iterator<Item = Cow<'b, str>> {
         sealed_in(&line.event).map(|sealed| match self.chain.content(&sealed).map(str::from_utf8) {
             None => "(erased)".into(),
-            Some(Ok(text)) => text.into(),
-            Some(Err(_)) => format!("(binary: part {} in evidence.json)", sealed.part).into(),
+            Some(Ok(text)) if text.len() <= LONGEST_SHOWN => text.into(),
+            Some(_) => format!("(binary or long: part {} in evidence.json)", sealed.part).into(),
         })
     }
 }
@@ -84,10 +87,10 @@ impl Line {
     /// The ways in which it departs from the proper person deciding in their own name.
     pub fn exceptions(&self) -> Vec<&'static str> {
         let (event, is_decision) = (&self.event, self.kind() == "decision.recorded");
-        let grounds = text(&event["evidence"]["grounds"]).to_lowercase();
+        let mandate = &event["evidence"]["authority"]["mandate"];
         let applies = [
-            is_decision && grounds.starts_with("delegation"),
-            is_decision && grounds.starts_with("substitution"),
+            is_decision && mandate.get("delegation").is_some(),
+            is_decision && mandate == "substitution",
             self.kind() == "task.reassigned",
             self.kind() == "correction.applied",
             self.kind() == "request.approved" && event["unattended"] == true,
@@ -113,8 +116,7 @@ impl Line {
         ];
         let objects = [&self.event, &self.event["submission"], &self.event["evidence"]];
         let fields = objects.into_iter().filter_map(Value::as_object).flatten();
-        let shown =
-            fields.filter(|(name, value)| !FOR_PROGRAMS.contains(&name.as_str()) && value.get("part").is_none());
+        let shown = fields.filter(|(name, _)| !FOR_PROGRAMS.contains(&name.as_str()));
         shown.map(|(name, value)| (name.as_str(), text(value))).filter(|(_, value)| !value.is_empty()).collect()
     }
 }
@@ -126,6 +128,8 @@ pub(super) fn text(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => list(items.iter().map(text).collect()),
+        // What it points to is shown by itself.
+        Value::Object(sealed) if sealed.contains_key("part") => String::new(),
         Value::Object(members) => {
             let members =
                 members.iter().map(|(name, value)| (name, text(value))).filter(|(_, value)| !value.is_empty());

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use paraf_kernel::RootId;
 use paraf_kernel::approval::Document;
-use paraf_kernel::audit::AuditEvent;
 use paraf_kernel::chain::{Digest, Head};
 use paraf_kernel::retention::Retention;
 
@@ -47,11 +46,8 @@ pub(super) async fn follow(
             }
         }
         for audited in &entry.events {
-            if let AuditEvent::DocumentErased { .. } = audited.event {
-                found.erased += std::mem::take(&mut parts).len() as u64;
-            }
             told.retention.apply(&audited.event, entry.at);
-            parts.extend(audited.event.sealed().into_iter().map(|sealed| (sealed.part, (sealed.digest, row.seq))));
+            parts.extend(audited.event.sealed().into_iter().map(|sealed| (sealed.part, (*sealed, row.seq))));
             audited.request.iter().for_each(|request| told.document.apply(request.n, &audited.event, entry.at));
         }
         told.catalog.add(entry);
@@ -77,8 +73,9 @@ pub(super) async fn follow(
         }
         None => {}
     }
+    found.erased += parts.extract_if(.., |_, (sealed, _)| told.retention.has_erased(sealed)).count() as u64;
     let stored: BTreeMap<_, _> = tables.parts.all(id, |row| (row.n, Digest::of(&row.data))).await?;
-    match parts.iter().find(|(part, (digest, _))| stored.get(part) != Some(digest)) {
+    match parts.iter().find(|(part, (sealed, _))| stored.get(part) != Some(&sealed.digest)) {
         Some((_, (_, seq))) => {
             Err(Halt::Fault(format!("the document or comment of audit entry {seq} was altered or removed")))
         }

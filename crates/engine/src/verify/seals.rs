@@ -38,7 +38,7 @@ impl<'s> Seals<'s> {
             self.heads = leaf.heads.map(|heads| heads.iter().copied().filter(|&(root, _)| root >= from).collect());
             self.end = leaf.end;
             if self.heads.is_none() {
-                let from = (from.0 > i64::MIN).then(|| format!(" from {from}")).unwrap_or_default();
+                let from = if from.0 > i64::MIN { format!(" from {from}") } else { String::new() };
                 let to = self.end.map(|end| format!(" before {end}")).unwrap_or_default();
                 faults.add(format!("the seals of the audit chains{from}{to} were altered or removed"));
             }
