@@ -98,7 +98,14 @@ async fn add_work(engine: &Engine) -> Result<()> {
         let mut request = engine.execute(&Caller::user("buyer"), submit).await?.request;
         for &(user, verdict, reason) in decisions {
             let task = request.steps.last().context("a sample order has no step")?.task;
-            let decide = Decide { task, revision: 1, verdict, reason: reason.map(str::to_owned), reason_code: None };
+            let decide = Decide {
+                on_behalf_of: None,
+                task,
+                revision: 1,
+                verdict,
+                reason: reason.map(str::to_owned),
+                reason_code: None,
+            };
             request = engine.execute(&Caller::user(user), decide).await?;
         }
     }

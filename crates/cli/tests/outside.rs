@@ -15,7 +15,8 @@ const NOT_REPLAYED: &str = "operate";
 /// Names each case in which Paraf differs from Camunda on purpose.
 const COMPATIBILITY: &str = include_str!("../../../docs/compatibility.md");
 /// Those whose features Paraf has.
-const SCENARIOS: &[&str] = &["basics.test.yaml"];
+const SCENARIOS: &[&str] =
+    &["basics.test.yaml", "deadlines.test.yaml", "delegation.test.yaml", "parallel.test.yaml", "routing.test.yaml"];
 
 fn main() -> ExitCode {
     let Some(shared) = shared_folder() else {

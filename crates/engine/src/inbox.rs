@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::try_join_all;
-use paraf_expr::Name;
+use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Access, Caller, Permission};
 use paraf_kernel::approval::RequestView;
 use paraf_kernel::commands::{ReadInbox, ReadRequests, TaskView};
@@ -38,17 +38,21 @@ struct Owner {
 }
 
 impl Owner {
-    fn of(access: &Access<'_>) -> Result<Self, Error> {
+    /// The tasks of all whom they may stand in for are nominated too.
+    fn of(access: &Access<'_>, now: Time) -> Result<Self, Error> {
         let user = access.signed_in()?;
         let tenants = user.tenants.iter().chain([&access.home.tenant]).cloned().collect();
-        Ok(Self { id: user.id.clone(), tenants, keys: candidate_keys(user).collect() })
+        let delegators = access.home.delegations_to(&user.id, now).filter_map(|given| access.home.user(&given.holder));
+        let holders = delegators.chain(access.home.substituted_by(&user.id)).chain([user]);
+        Ok(Self { id: user.id.clone(), tenants, keys: holders.flat_map(candidate_keys).collect() })
     }
 }
 
 impl Engine {
     /// The open tasks, approvals and plain ones, that the caller may act on now, oldest instance first.
     pub async fn inbox(&self, caller: &Caller, paging: Paging) -> Result<Page<TaskView>, Error> {
-        let owner = self.with_access(caller, Owner::of).await?;
+        let now = self.0.store.now();
+        let owner = self.with_access(caller, move |access| Owner::of(access, now)).await?;
         let (mut items, mut after, mut examined) = (Vec::new(), paging.after, 0);
         loop {
             let room = paging.limit - items.len();

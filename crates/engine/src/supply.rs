@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use paraf_kernel::process::{Opened, Sought, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
-use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow};
+use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow, TaskRow};
 use paraf_store::{Condition, Query};
 
 use crate::Engine;
@@ -42,6 +42,13 @@ impl<'e> Knowledge<'e> {
             Need::Claim(key) => {
                 let claim = parts.store.select(Query::of(ClaimRow::key().is(key))).await?.pop();
                 self.facts.claims.insert(key, claim.map(|claim| claim.value));
+            }
+            Need::Workloads(tenant, users) => {
+                self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
+                let held = Query::of(TaskRow::assignee().among(users)).and(TaskRow::governed().is(true));
+                for task in parts.store.select(held.and(TaskRow::tenant().is(tenant))).await? {
+                    *self.facts.workloads.entry((task.tenant, task.assignee.unwrap_or_default())).or_default() += 1;
+                }
             }
             Need::Subscribers(wanted) => {
                 let waits = parts.store.select(subscribers(&wanted)).await?.iter().map(SubscriptionRow::id).collect();
@@ -134,9 +141,12 @@ impl<'e> Knowledge<'e> {
 
     /// Adds the root's definitions too, which saves the command a run.
     fn learn(&mut self, id: RootId, read: Versioned) {
-        for instance in read.root.iter().flat_map(|root| root.runtime.instances.values()) {
-            let cached = self.engine.0.caches.definitions.get(&instance.definition);
-            self.facts.definitions.extend(cached.map(|definition| (instance.definition, Some(definition))));
+        let running =
+            read.root.iter().flat_map(|root| root.runtime.instances.values()).map(|instance| instance.definition);
+        let governing = read.root.iter().flat_map(|root| &root.document).map(|all| all.latest().submission.definition);
+        for wanted in running.chain(governing) {
+            let cached = self.engine.0.caches.definitions.get(&wanted);
+            self.facts.definitions.extend(cached.map(|definition| (wanted, Some(definition))));
         }
         self.facts.roots.insert(id, read);
     }

@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use paraf_expr::{Candidate, Name, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Block, Evidence, Submission, Verdict};
+use crate::approval::{
+    Attached, Block, BlockCode, Evidence, Proposal, Remedy, SeatKind, Submission, Tally, Usage, Verdict, Voter,
+};
 use crate::catalog::{DefinitionInfo, Delegation, Entry};
 use crate::chain::{Digest, Sealed};
 use crate::{Id, Reason, RootId};
@@ -43,35 +45,93 @@ pub struct Audited {
 pub enum AuditEvent {
     #[serde(rename = "request.submitted")]
     RequestSubmitted { submission: Box<Submission> },
+    /// The decisions on the revision before stand for this one. Its open tasks are listed with their new ids.
+    #[serde(rename = "request.carried_over")]
+    RequestCarriedOver { from: Id, tasks: Vec<(Id, Id)> },
     #[serde(rename = "request.approved")]
-    RequestApproved,
+    RequestApproved { unattended: bool, valid_until: Option<Time> },
     #[serde(rename = "request.rejected")]
     RequestRejected,
     #[serde(rename = "request.changes_requested")]
     ChangesRequested,
     #[serde(rename = "request.cancelled")]
     RequestCancelled { comment: Sealed },
+    #[serde(rename = "request.expired")]
+    RequestExpired,
     #[serde(rename = "request.superseded")]
     RequestSuperseded { by_revision: u64 },
+    #[serde(rename = "request.reopened")]
+    RequestReopened { expires_at: Option<Time> },
+    /// To another version of its definition.
+    #[serde(rename = "request.moved")]
+    RequestMoved { submission: Box<Submission> },
+    /// It would pass the cap on unattended approvals, so these steps apply after all.
+    #[serde(rename = "request.cap_reached")]
+    CapReached { steps: Vec<Name> },
     #[serde(rename = "request.blocked")]
     RequestBlocked { task: Id, step: Name, block: Block },
     #[serde(rename = "request.unblocked")]
     RequestUnblocked { task: Id, step: Name },
+    /// The route left the step unsettled, or came back to it or to an earlier one.
+    #[serde(rename = "step.closed")]
+    StepClosed { task: Id, step: Name },
+    /// A step opens with its first task. Its other tasks name that one as `beside`.
     #[serde(rename = "task.opened")]
-    TaskOpened { task: Id, step: Name, candidates: Vec<Candidate> },
+    TaskOpened { task: Id, step: Name, beside: Option<Id>, seat: SeatKind, candidates: Vec<Candidate> },
     #[serde(rename = "task.candidates_changed")]
     CandidatesChanged { task: Id, step: Name, candidates: Vec<Candidate> },
+    #[serde(rename = "task.quorum_convened")]
+    QuorumConvened { task: Id, step: Name, electorate: Vec<Voter> },
     #[serde(rename = "task.claimed")]
-    TaskClaimed { task: Id, step: Name },
+    TaskClaimed { task: Id, step: Name, holder: Name },
     #[serde(rename = "task.released")]
     TaskReleased { task: Id, step: Name, holder: Name },
+    /// Unless it is the `whole` task that moves, `to` gets a vote in its quorum, in the place of `from` if there is one.
+    #[serde(rename = "task.reassigned")]
+    TaskReassigned { task: Id, step: Name, from: Option<Name>, to: Name, whole: bool },
+    #[serde(rename = "task.reminded")]
+    TaskReminded { task: Id, step: Name },
+    #[serde(rename = "task.overdue")]
+    TaskOverdue { task: Id, step: Name, due: Time },
+    /// To the next in the step's chain or, where that has run out, `to` a manager.
+    #[serde(rename = "task.escalated")]
+    TaskEscalated { task: Id, step: Name, by: Option<Name>, to: Option<Name>, comment: Option<Sealed> },
+    #[serde(rename = "task.asked")]
+    QuestionAsked { task: Id, step: Name, by: Name, worked_millis: u64, comment: Sealed },
+    #[serde(rename = "task.answered")]
+    QuestionAnswered { task: Id, step: Name, by: Name, comment: Sealed },
+    #[serde(rename = "task.sent_back")]
+    SentBack { task: Id, step: Name, to: Name, evidence: Box<Evidence> },
+    #[serde(rename = "task.signer_added")]
+    SignerAdded { task: Id, step: Name, by: Name, signer: Name, comment: Option<Sealed> },
+    #[serde(rename = "task.settled")]
+    TaskSettled { task: Id, step: Name, outcome: Name, tally: Option<Tally> },
+    #[serde(rename = "service.answered")]
+    ServiceAnswered { task: Id, step: Name, by: Name, result: Option<Sealed> },
     #[serde(rename = "decision.recorded")]
     DecisionRecorded { task: Id, step: Name, verdict: Verdict, evidence: Box<Evidence> },
     #[serde(rename = "decision.refused")]
     DecisionRefused { task: Id, step: Name, verdict: Verdict, reasons: Vec<Reason>, evidence: Box<Evidence> },
     /// The route came back to this step or to an earlier one.
     #[serde(rename = "decision.voided")]
-    DecisionVoided { task: Id, step: Name },
+    DecisionVoided { task: Id, step: Name, by: Name },
+    #[serde(rename = "decision.taken_back")]
+    DecisionTakenBack { task: Id, step: Name, by: Name, comment: Option<Sealed> },
+    #[serde(rename = "correction.proposed")]
+    CorrectionProposed { proposal: Proposal },
+    #[serde(rename = "correction.declined")]
+    CorrectionDeclined { correction: Id, by: Name, comment: Option<Sealed> },
+    #[serde(rename = "correction.applied")]
+    CorrectionApplied { remedy: Remedy, by: Name, confirmed_by: Option<Name>, comment: Sealed },
+    #[serde(rename = "case.opened")]
+    CaseOpened { case: Id, kind: BlockCode, step: Name },
+    #[serde(rename = "case.resolved")]
+    CaseResolved { case: Id },
+    #[serde(rename = "case.reopened")]
+    CaseReopened { case: Id },
+    /// In the chain of an allowance for unattended approvals. `by` is the request.
+    #[serde(rename = "allowance.used")]
+    AllowanceUsed { by: Id, usage: Usage },
     /// Holds the entry as it now stands, without personal details.
     #[serde(rename = "directory.changed")]
     DirectoryChanged { entry: Box<Entry> },
@@ -118,20 +178,76 @@ impl AuditEvent {
     /// The comment that somebody wrote with this event.
     pub fn comment(&self) -> Option<&Sealed> {
         match self {
-            Self::RequestCancelled { comment } => Some(comment),
-            Self::DecisionRecorded { evidence, .. } | Self::DecisionRefused { evidence, .. } => {
-                evidence.comment.as_ref()
-            }
+            Self::RequestCancelled { comment }
+            | Self::QuestionAsked { comment, .. }
+            | Self::QuestionAnswered { comment, .. }
+            | Self::CorrectionProposed { proposal: Proposal { comment, .. } }
+            | Self::CorrectionApplied { comment, .. } => Some(comment),
+            Self::TaskEscalated { comment, .. }
+            | Self::SignerAdded { comment, .. }
+            | Self::DecisionTakenBack { comment, .. }
+            | Self::CorrectionDeclined { comment, .. } => comment.as_ref(),
+            Self::DecisionRecorded { evidence, .. }
+            | Self::DecisionRefused { evidence, .. }
+            | Self::SentBack { evidence, .. } => evidence.comment.as_ref(),
             Self::DelegationGiven { comment, .. } => comment.as_ref(),
             _ => None,
         }
     }
 
     /// Everything that the chain covers by digest only.
-    pub fn sealed(&self) -> Option<&Sealed> {
+    pub fn sealed(&self) -> Vec<&Sealed> {
+        let own = match self {
+            Self::RequestSubmitted { submission } => {
+                submission.attachments.iter().flat_map(Attached::parts).chain([&submission.content]).collect()
+            }
+            Self::CorrectionApplied { remedy: Remedy::AttachEvidence(attached), .. } => attached.parts().collect(),
+            Self::ServiceAnswered { result, .. } => result.iter().collect(),
+            _ => Vec::new(),
+        };
+        own.into_iter().chain(self.comment()).collect()
+    }
+
+    /// The task that the event is about.
+    pub fn task(&self) -> Option<Id> {
+        use AuditEvent::*;
         match self {
-            Self::RequestSubmitted { submission } => Some(&submission.content),
-            other => other.comment(),
+            RequestBlocked { task, .. }
+            | RequestUnblocked { task, .. }
+            | StepClosed { task, .. }
+            | TaskOpened { task, .. }
+            | CandidatesChanged { task, .. }
+            | QuorumConvened { task, .. }
+            | TaskClaimed { task, .. }
+            | TaskReleased { task, .. }
+            | TaskReassigned { task, .. }
+            | TaskReminded { task, .. }
+            | TaskOverdue { task, .. }
+            | TaskEscalated { task, .. }
+            | QuestionAsked { task, .. }
+            | QuestionAnswered { task, .. }
+            | SentBack { task, .. }
+            | SignerAdded { task, .. }
+            | TaskSettled { task, .. }
+            | ServiceAnswered { task, .. }
+            | DecisionRecorded { task, .. }
+            | DecisionRefused { task, .. }
+            | DecisionVoided { task, .. }
+            | DecisionTakenBack { task, .. } => Some(*task),
+            _ => None,
+        }
+    }
+
+    /// Who did something on a step, beyond claiming it.
+    pub(crate) fn actor_on_step(&self) -> Option<&Name> {
+        match self {
+            Self::DecisionRecorded { evidence, .. } | Self::SentBack { evidence, .. } => Some(&evidence.actor),
+            Self::QuestionAsked { by, .. }
+            | Self::SignerAdded { by, .. }
+            | Self::ServiceAnswered { by, .. }
+            | Self::DecisionTakenBack { by, .. } => Some(by),
+            Self::TaskEscalated { by, .. } => by.as_ref(),
+            _ => None,
         }
     }
 }

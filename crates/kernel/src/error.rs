@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use paraf_expr::EvalError;
+use paraf_expr::{EvalError, Name};
 use paraf_model::Diagnostic;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub struct Error {
 pub struct Reason {
     pub code: Code,
     pub message: String,
+    /// The code of the definition's own rule, for `SEPARATION_OF_DUTIES`.
+    pub rule: Option<Name>,
 }
 
 /// Stable codes. Programs may depend on them; messages may change.
@@ -60,6 +62,8 @@ pub enum Code {
     MakerCannotApprove,
     EditorCannotApprove,
     AlreadyDecided,
+    SeparationOfDuties,
+    WorkloadLimit,
     TaskNotOpen,
     TaskClaimed,
     StepBlocked,
@@ -83,7 +87,7 @@ impl Code {
     }
 
     pub fn reason(self, message: impl Into<String>) -> Reason {
-        Reason { code: self, message: message.into() }
+        Reason { code: self, message: message.into(), rule: None }
     }
 }
 

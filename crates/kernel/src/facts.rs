@@ -19,6 +19,8 @@ pub struct Facts {
     /// With their salt.
     pub parts: BTreeMap<Id, Arc<[u8]>>,
     pub claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
+    /// By tenant and user.
+    pub workloads: BTreeMap<(Name, Name), u32>,
     pub subscribers: Vec<(Subscribers, Vec<Id>)>,
 }
 
@@ -39,6 +41,8 @@ pub enum Need {
     Definition(RootId),
     Parts(Vec<Id>),
     Claim(ClaimKey),
+    /// Of these users of a tenant.
+    Workloads(Name, Vec<Name>),
     Subscribers(Box<Subscribers>),
 }
 

@@ -30,6 +30,12 @@ pub const DELEGATED: usize = 100;
 pub const MEMBERSHIPS: usize = 1000;
 /// Open proposals of one user.
 pub const PROPOSALS: usize = 100;
+/// Seats of one step, and documents that one separation rule links.
+pub const SEATS: usize = 200;
+/// Times that steps open in one request.
+pub const OPENINGS: usize = 1000;
+/// Attachments of one revision, and files of evidence on one request.
+pub const ATTACHMENTS: usize = 100;
 /// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 

@@ -4,13 +4,14 @@ use paraf_expr::Name;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::approval::Document;
+use crate::approval::{Document, Usage};
 use crate::chain::Head;
 use crate::process::Runtime;
 use crate::retention::Retention;
 use crate::{Code, Error};
 
-/// A process instance, a document with all its revisions, a definition's start events, or a tenant's catalog.
+/// A process instance, a document with all its revisions, a definition's start events, a tenant's catalog, or
+/// an allowance for unattended approvals.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Root {
     pub tenant: Name,
@@ -21,6 +22,7 @@ pub struct Root {
     pub runtime: Runtime,
     pub document: Option<Box<Document>>,
     pub retention: Retention,
+    pub usage: Option<Box<Usage>>,
 }
 
 /// The first byte of every binary record. Fields are stored by position, so a change of shape needs a new number.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use paraf_expr::{Name, Time, Value};
+use paraf_model::approval::Content;
 
 use crate::access::{Access, Caller};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
@@ -34,6 +35,8 @@ pub struct Tx<'a> {
     pub(crate) transient: BTreeMap<(Id, Name), Stored>,
     /// The large values that it has read, by part.
     pub(crate) decoded: RefCell<BTreeMap<Id, Value>>,
+    /// The documents that it has read, by part and definition.
+    pub(crate) contents: RefCell<BTreeMap<(Id, RootId), Content>>,
     /// The roots in which this command has begun to wait for a signal. No row says so yet.
     pub(crate) new_listeners: BTreeSet<RootId>,
 }
@@ -76,6 +79,7 @@ impl<'a> Tx<'a> {
             value_bytes: 0,
             transient: BTreeMap::new(),
             decoded: RefCell::default(),
+            contents: RefCell::default(),
             new_listeners: BTreeSet::new(),
         })
     }
@@ -189,6 +193,13 @@ impl<'a> Tx<'a> {
         self.open_shelves(waits).map(|()| roots)
     }
 
+    /// How many approval tasks each of these users holds. No commit checks it.
+    pub(crate) fn workloads(&self, tenant: &Name, users: BTreeSet<Name>) -> Decided<BTreeMap<Name, u32>> {
+        let known = |user: &Name| Some((user.clone(), *self.facts.workloads.get(&(tenant.clone(), user.clone()))?));
+        let all = users.iter().map(known).collect::<Option<_>>();
+        all.ok_or_else(|| Need::Workloads(tenant.clone(), users.into_iter().collect()).into())
+    }
+
     /// The waits of that kind in the roots, as they are now.
     pub(crate) fn subscriptions(&self, roots: &[RootId], kind: &WaitKind) -> Decided<Vec<Id>> {
         self.load(roots)?;
@@ -264,6 +275,9 @@ impl<'a> Tx<'a> {
         let now = self.now;
         let draft = self.draft(id);
         draft.root.retention.apply(&event, now);
+        if let AuditEvent::AllowanceUsed { usage, .. } = &event {
+            draft.root.usage = Some(Box::new(usage.clone()));
+        }
         let (request, correlation_id) = request
             .map(|n| {
                 let document = draft.root.document.get_or_insert_default();

@@ -10,7 +10,7 @@ mod logic;
 use std::collections::HashMap;
 use std::ops::Index;
 
-use paraf_expr::{Expression, Name};
+use paraf_expr::{Expression, Name, Rule};
 use serde::{Deserialize, Serialize};
 
 pub use activities::*;
@@ -63,7 +63,7 @@ pub struct Node {
     /// Camunda's name for this kind of node in history, such as `userTask` or `boundaryTimer`.
     pub activity_type: &'static str,
     pub kind: NodeKind,
-    /// The subprocess or multi-instance body that it lies in. A boundary event lies beside its activity,
+    /// The subprocess, multi-instance body or parallel step that it lies in. A boundary event lies beside its activity,
     /// and the compensation handler of an activity that repeats lies in that activity's body.
     pub parent: Option<NodeIx>,
     pub incoming: Vec<FlowIx>,
@@ -87,6 +87,8 @@ pub struct Node {
     pub may_overlap: bool,
     pub job_priority: Option<Expression>,
     pub retry_cycle: Option<Expression>,
+    /// On an approval route: where this is false, a request passes the node over.
+    pub guard: Option<Rule>,
 }
 
 #[derive(Debug, Default)]
@@ -142,8 +144,8 @@ pub struct Flow {
     pub condition: Option<Logic>,
     /// Run when a token takes it.
     pub listeners: Vec<Logic>,
-    /// Set on the flows that leave an approval step, which has exactly one for each verdict.
-    pub on: Option<Verdict>,
+    /// On an approval route, the event that takes it: see [`crate::approval::event`].
+    pub on: Option<Name>,
 }
 
 /// What an approver says of a request, and how a route ends.
@@ -153,6 +155,7 @@ pub enum Verdict {
     Approve,
     Reject,
     RequestChange,
+    Abstain,
 }
 
 impl Graph {
@@ -164,9 +167,10 @@ impl Graph {
         source.outgoing.iter().map(|&flow| &self[flow]).find(|flow| flow.id == id)
     }
 
-    /// The flow that a verdict takes out of an approval step.
-    pub fn flow_on(&self, step: &Node, verdict: Verdict) -> Option<&Flow> {
-        step.outgoing.iter().map(|&flow| &self[flow]).find(|flow| flow.on == Some(verdict))
+    /// Where an event leads from a node of an approval route.
+    pub fn after<'g>(&'g self, step: &'g Node, event: &str) -> impl Iterator<Item = &'g Node> {
+        let flows = step.outgoing.iter().map(|&flow| &self[flow]);
+        flows.filter(move |flow| flow.on.as_deref() == Some(event)).map(|flow| &self[flow.target])
     }
 }
 

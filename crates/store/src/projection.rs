@@ -246,7 +246,7 @@ impl Difference<'_> {
 
     fn wait(&mut self, action: Action, n: u32, wait: &Wait, offer: Offer<'_>) {
         let owner = wait.token.and_then(|token| self.after.runtime.instance_of(token));
-        let is_chore = wait.job().is_some_and(|job| job.work == Work::Reassess);
+        let is_chore = wait.job().is_some_and(|job| job.work.is_chore()) || self.after.document.is_some();
         let definition = owner.map(|(_, instance)| instance.definition).or((!is_chore).then_some(self.id));
         let business_key = owner.and_then(|(_, instance)| instance.business_key.clone());
         let text = |text: &Option<String>| text.as_deref().map(Name::from);
@@ -329,5 +329,6 @@ fn kind_of(work: &Work) -> &'static str {
         Work::Request { .. } => JobRow::CONNECTOR,
         Work::Deliver { .. } => JobRow::SIGNAL,
         Work::Reassess => JobRow::REASSESS,
+        Work::Deadline => JobRow::DEADLINE,
     }
 }

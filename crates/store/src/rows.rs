@@ -114,6 +114,7 @@ impl JobRow {
     pub const SIGNAL: &str = "signal";
     pub const CONNECTOR: &str = "connector";
     pub const REASSESS: &str = "reassess";
+    pub const DEADLINE: &str = "deadline";
 }
 
 impl ExternalTaskRow {

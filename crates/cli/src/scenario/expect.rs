@@ -1,10 +1,11 @@
 //! `expect`: compares a request with what a scenario says of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use paraf_engine::approval::RequestView;
+use paraf_engine::approval::{RequestView, SeatKind, StepView};
 use paraf_engine::commands::RequestDetail;
+use paraf_engine::model::timer;
 use paraf_engine::{Caller, Id, Name};
 use serde_json::{Value, json};
 
@@ -12,48 +13,50 @@ use super::comparison::Comparison;
 use super::fields::Fields;
 use super::world::World;
 
-pub const KEYS: [&str; 7] = ["revision", "state", "route", "open", "decided", "blocked", "events"];
-
-/// Parts of the scenario format that the engine cannot do yet.
-const PLANNED_KEYS: [&str; 2] = ["due", "cases"];
+pub const KEYS: [&str; 9] = ["revision", "state", "route", "open", "due", "decided", "blocked", "cases", "events"];
 
 /// What a request's trail can hold. A misspelt type would otherwise count as 0 and pass.
-const EVENT_TYPES: [&str; 15] = [
-    "request.submitted",
-    "request.approved",
-    "request.rejected",
-    "request.changes_requested",
-    "request.cancelled",
-    "request.superseded",
-    "request.blocked",
-    "request.unblocked",
-    "task.opened",
-    "task.candidates_changed",
-    "task.claimed",
-    "task.released",
-    "decision.recorded",
-    "decision.refused",
-    "decision.voided",
+#[rustfmt::skip]
+const EVENT_TYPES: [&str; 39] = [
+    "request.submitted", "request.carried_over", "request.approved", "request.rejected", "request.changes_requested",
+    "request.cancelled", "request.expired", "request.superseded", "request.reopened", "request.moved",
+    "request.cap_reached", "request.blocked", "request.unblocked", "step.closed", "task.opened",
+    "task.candidates_changed", "task.quorum_convened", "task.claimed", "task.released", "task.reassigned",
+    "task.reminded", "task.overdue", "task.escalated", "task.asked", "task.answered", "task.sent_back",
+    "task.signer_added", "task.settled", "service.answered", "decision.recorded", "decision.refused",
+    "decision.voided", "decision.taken_back", "correction.proposed", "correction.declined", "correction.applied",
+    "case.opened", "case.resolved", "case.reopened",
 ];
-
-/// The engine never writes these yet, so their count is 0.
-const PLANNED_EVENT_TYPES: [&str; 6] =
-    ["task.reminded", "task.overdue", "task.escalated", "task.reassigned", "execution.begun", "correction.applied"];
 
 /// Steps, each with its users.
 type UsersByStep = BTreeMap<Name, Vec<Name>>;
 
 pub async fn check(world: &World<'_>, mut fields: Fields) -> Result<()> {
-    fields.refuse_planned("expectation", &PLANNED_KEYS)?;
     let RequestDetail { request, deciders, .. } = world.request(fields.optional("revision")?).await?;
-    let open = deciders.into_iter().map(|(step, users)| (step, users.into_iter().collect())).collect();
+    let approvals = request.steps.iter().filter(|step| step.open && step.seats[0].seat.kind != SeatKind::Service);
+    let users = |step: &StepView| {
+        let users: BTreeSet<_> = step.seats.iter().filter_map(|seat| deciders.get(&seat.task)).flatten().collect();
+        (step.key.clone(), users.into_iter().cloned().collect())
+    };
+    let open = approvals.map(users).collect();
 
     let mut comparison = Comparison::new(fields);
     comparison.exactly("state", request.state.name().to_owned())?;
-    comparison.exactly("route", request.submission.route.clone())?;
+    comparison.exactly("route", request.route.clone())?;
     in_any_order(&mut comparison, "open", open)?;
     in_any_order(&mut comparison, "decided", decided(&request))?;
     comparison.exactly("blocked", request.block.as_ref().map(|block| block.code.to_string()))?;
+    if let Some(expected) = comparison.fields.optional::<BTreeMap<Name, String>>("due")? {
+        let time = |(step, text): (Name, String)| Ok((step, timer::date(&text, &world.file.zone)?));
+        let found = request.steps.iter().filter_map(|step| Some((step.key.clone(), step.due?)));
+        comparison.add("due", expected.into_iter().map(time).collect::<Result<BTreeMap<_, _>>>()?, found.collect());
+    }
+    if let Some(mut expected) = comparison.fields.optional::<Vec<String>>("cases")? {
+        let open = request.cases.iter().filter(|case| case.resolved_at.is_none());
+        let mut found: Vec<_> = open.map(|case| case.kind.to_string()).collect();
+        [&mut expected, &mut found].into_iter().for_each(|kinds| kinds.sort());
+        comparison.add("cases", expected, found);
+    }
     if let Some(expected) = comparison.fields.optional::<BTreeMap<String, usize>>("events")? {
         ensure!(!expected.is_empty(), "`events` names no type, so it checks nothing");
         let found = count_events(world, request.id, expected.keys()).await?;
@@ -73,10 +76,16 @@ fn in_any_order(comparison: &mut Comparison, key: &'static str, mut found: Users
 /// The decisions that still stand.
 fn decided(request: &RequestView) -> UsersByStep {
     let mut decided = UsersByStep::new();
-    for step in request.steps.iter().map(|view| &view.step) {
-        if let Some(decision) = step.decision.as_ref().filter(|decision| decision.stands) {
-            decided.entry(step.key.clone()).or_default().push(decision.by.clone());
-        }
+    for step in &request.steps {
+        let names =
+            step.seats.iter().flat_map(|view| view.seat.standing()).map(|decision| match &decision.on_behalf_of {
+                Some(holder) => format!("{} for {holder}", decision.by).into(),
+                None => decision.by.clone(),
+            });
+        names
+            .collect::<BTreeSet<Name>>()
+            .into_iter()
+            .for_each(|name| decided.entry(step.key.clone()).or_default().push(name));
     }
     decided
 }
@@ -91,7 +100,7 @@ async fn count_events(
     let own = trail.iter().flat_map(|link| &link.entry.events).filter(|audited| audited.request == Some(request));
     let events: Vec<Value> = own.map(|audited| json!(audited.event)).collect();
     let count = |kind: &String| {
-        let known = EVENT_TYPES.iter().chain(&PLANNED_EVENT_TYPES).any(|known| known == kind);
+        let known = EVENT_TYPES.contains(&kind.as_str());
         ensure!(known, "unknown event type `{kind}`; the types are {}", EVENT_TYPES.join(", "));
         Ok((kind.clone(), events.iter().filter(|event| event["type"] == *kind).count()))
     };

@@ -1,5 +1,6 @@
 //! A scenario file. Its steps are read as they run, so that a fault in one fails only its own scenario.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
@@ -47,6 +48,8 @@ pub struct Submission {
     pub id: Option<Name>,
     pub revision: Option<u64>,
     pub document: Map<String, Value>,
+    /// Each file's name, with its text.
+    pub attachments: Option<BTreeMap<Name, String>>,
     pub editors: Option<Vec<Name>>,
     pub created_by: Option<Name>,
 }
@@ -112,6 +115,7 @@ impl Submission {
             id: self.id.or(defaults.id),
             revision: self.revision.or(defaults.revision),
             document: defaults.document.into_iter().chain(self.document).collect(),
+            attachments: self.attachments.or(defaults.attachments),
             editors: self.editors.or(defaults.editors),
             created_by: self.created_by.or(defaults.created_by),
         }

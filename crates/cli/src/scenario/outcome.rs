@@ -45,5 +45,6 @@ fn codes(error: &Error) -> Vec<String> {
     let mut codes: Vec<_> = error.reasons.iter().map(|reason| reason.code).collect();
     codes.insert(0, error.code);
     codes.dedup();
-    codes.iter().map(Code::to_string).collect()
+    let own_rules = error.reasons.iter().filter_map(|reason| Some(reason.rule.as_ref()?.to_string()));
+    codes.iter().map(Code::to_string).chain(own_rules).collect()
 }

@@ -24,6 +24,8 @@ pub struct World<'a> {
     pub document: Option<(Name, Name)>,
     /// The process instance that a step started last.
     pub instance: Option<Id>,
+    /// The id of the delegation that was given last.
+    pub delegation: Option<Name>,
 }
 
 impl<'a> World<'a> {
@@ -32,7 +34,7 @@ impl<'a> World<'a> {
         engine.simulate_sites(|_| Err("no step has answered".to_owned()));
         // A directory needs an administrator. Nobody signs in here, so it gets a hash that no password matches.
         engine.execute(&Caller::System, Bootstrap { password_hash: "!".into() }).await?;
-        Ok(Self { file, engine, clock, document: None, instance: None })
+        Ok(Self { file, engine, clock, document: None, instance: None, delegation: None })
     }
 
     pub async fn take(&mut self, step: &Value) -> Result<()> {
@@ -77,6 +79,12 @@ impl<'a> World<'a> {
     pub async fn request(&self, revision: Option<u64>) -> Result<RequestDetail> {
         let missing = || format!("revision {} has not been submitted", revision.unwrap_or_default());
         self.find_request(revision).await?.with_context(missing)
+    }
+
+    /// The latest request for another document of the last one's type.
+    pub async fn request_for(&self, document_id: Name) -> Result<Id> {
+        let (document_type, _) = self.document.clone().context("no document has been submitted yet")?;
+        Ok(self.engine.execute(&Caller::System, FindRequest { document_type, document_id, revision: None }).await?)
     }
 
     pub async fn find_request(&self, revision: Option<u64>) -> Result<Option<RequestDetail>> {

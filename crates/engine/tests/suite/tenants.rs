@@ -127,7 +127,7 @@ async fn requests_stay_within_their_tenant(database: Database) {
         engine.document_trail(caller, request, 0, 10) => Code::NotFound,
         engine.execute(caller, approve(submitted)) => Code::NotFound,
         engine.execute(caller, ClaimTask { task, user: None }) => Code::NotFound,
-        engine.execute(caller, CancelRequest { request, reason: Some("no".into()) }) => Code::NotFound,
+        engine.execute(caller, CancelRequest { duplicate_of: None, request, reason: Some("no".into()) }) => Code::NotFound,
     ];
     for tenant in ["zeta", ""] {
         for outsider in ["admin", "operator", "requester", "approver"].map(|id| user(tenant, id)) {

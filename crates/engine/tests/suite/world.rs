@@ -206,5 +206,12 @@ pub fn expense() -> Submit {
 
 pub fn approve(request: &RequestView) -> Decide {
     let reason = Some("looks right".to_owned());
-    Decide { task: request.steps[0].task, revision: 1, verdict: Verdict::Approve, reason, reason_code: None }
+    Decide {
+        task: request.steps[0].task,
+        revision: 1,
+        verdict: Verdict::Approve,
+        on_behalf_of: None,
+        reason,
+        reason_code: None,
+    }
 }

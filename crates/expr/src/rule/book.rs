@@ -49,7 +49,7 @@ impl RuleBook {
 }
 
 fn is_reserved(name: &str) -> bool {
-    matches!(name, "document" | "requester")
+    matches!(name, "document" | "requester" | "each")
 }
 
 fn read_signature(node: &Node) -> Option<(Name, Vec<Name>)> {

@@ -110,6 +110,7 @@ impl<'a> Compiler<'a> {
             (Some(slot), _) => Ok(Term::Parameter(slot)),
             (None, "document") => Ok(Term::Document),
             (None, "requester") => Ok(Term::Requester),
+            (None, "each") => Ok(Term::Each),
             (None, _) => refuse(
                 node,
                 format!(

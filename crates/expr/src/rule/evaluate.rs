@@ -31,6 +31,7 @@ impl<'a> Evaluator<'a> {
             Term::Constant(datum) => Ok(datum.clone()),
             Term::Document => Ok(self.scope.document().clone()),
             Term::Requester => Ok(self.scope.requester()),
+            Term::Each => self.scope.each(),
             Term::Parameter(slot) => Ok(frame[*slot].clone()),
             Term::Member(terms, path) => self.member(terms, path, frame),
             Term::IsNull(term) => {

@@ -29,6 +29,9 @@ pub struct Rule {
 pub trait RuleScope {
     fn document(&self) -> &Datum;
     fn requester(&self) -> Datum;
+    fn each(&self) -> Result<Datum, EvalError> {
+        Err(EvalError("`each` has a value only in a step with `forEach`".to_owned()))
+    }
     /// The argument is never `Datum::Missing`.
     fn call(&self, function: Function, argument: Datum) -> Result<Datum, EvalError>;
 }
@@ -85,6 +88,10 @@ impl Rule {
     /// Each distinct call of a [`Function`], with its argument where that is a text literal.
     pub fn calls(&self) -> Vec<(Function, Option<Name>)> {
         Survey::of(&self.term).calls.into_iter().collect()
+    }
+
+    pub fn reads_each(&self) -> bool {
+        Survey::of(&self.term).reads_each
     }
 
     /// `None` if that depends on the document.

@@ -12,6 +12,7 @@ pub(super) struct Survey {
     pub paths: BTreeSet<Vec<Name>>,
     pub calls: BTreeSet<(Function, Option<Name>)>,
     pub yields: Option<Yield>,
+    pub reads_each: bool,
 }
 
 /// What is known of a term's value.
@@ -64,6 +65,10 @@ impl Survey {
             Term::Constant(_) => Some(Yield::Other),
             Term::Document => return Shape::Path(Vec::new()),
             Term::Requester => None,
+            Term::Each => {
+                self.reads_each = true;
+                None
+            }
             Term::Parameter(slot) => return frame[*slot].clone(),
             Term::Member(terms, _) => return self.member(terms, frame),
             Term::Named(body, arguments) => {

@@ -11,6 +11,8 @@ pub(super) enum Term {
     Constant(Datum),
     Document,
     Requester,
+    /// The value that a seat stands for, in a step with one seat for each value.
+    Each,
     /// A parameter of the named rule or of a lambda around the term, counted from the outermost.
     Parameter(usize),
     /// A base and a key, with the path as it was written.

@@ -1,13 +1,15 @@
 //! A document and its requests. This state changes only by audit events, so the audit chain accounts for all of it.
 
-use paraf_expr::{Candidate, Name, Time};
+use std::collections::BTreeSet;
+
+use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Authority, State, Verdict};
-use crate::RootId;
+use super::{Block, BlockCode, Decision, Priority, Seat, State, Step};
 use crate::audit::AuditEvent;
 use crate::catalog::{Money, Rate};
 use crate::chain::{Digest, Sealed};
+use crate::{Id, RootId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Document {
@@ -15,7 +17,7 @@ pub struct Document {
     pub requests: Vec<Request>,
 }
 
-/// One revision under approval. Its number is also that of the instance that runs its route.
+/// One revision under approval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub n: u32,
@@ -24,8 +26,23 @@ pub struct Request {
     pub state: State,
     /// When it last changed state.
     pub settled_at: Option<Time>,
+    /// When it expires, if it is still pending or approved by then.
+    pub expires_at: Option<Time>,
+    /// Whether it was approved with no human decision.
+    pub unattended: bool,
+    /// The steps that apply despite their guards, because the cap on unattended approvals was reached.
+    pub reviews: Vec<Name>,
     /// Each time that a step opened, in order.
     pub steps: Vec<Step>,
+    /// Who decided last, as long as nobody has acted since.
+    pub last_decider: Option<Name>,
+    /// All who have acted on its steps, or been acted for.
+    pub actors: BTreeSet<Name>,
+    /// A correction that waits for a second operator.
+    pub proposal: Option<Proposal>,
+    /// Attached by operators afterwards, and so no part of the fingerprint.
+    pub evidence: Vec<Attached>,
+    pub cases: Vec<Case>,
 }
 
 /// What is fixed when a revision is submitted.
@@ -39,94 +56,86 @@ pub struct Submission {
     pub definition_code: Name,
     pub definition_version: u32,
     pub definition_checksum: Digest,
-    /// Of the fields that matter for approval.
+    /// Of the fields that matter for approval, and of the attachments.
     pub fingerprint: Digest,
     pub content: Sealed,
+    pub attachments: Vec<Attached>,
     pub unit: Option<Name>,
     pub amount: Option<Money>,
+    pub commodity: Option<Name>,
+    pub priority: Priority,
     /// The rates that its guards used, and those for the currencies of authority limits.
     pub rates: Vec<Rate>,
     pub requester: Name,
     pub created_by: Option<Name>,
     pub editors: Vec<Name>,
     pub correlation_id: Name,
-    /// The steps that approve it if all goes well.
+    /// Names what an approval permits. It stays the same where decisions carry over.
+    pub operation_id: Id,
+    pub expires_at: Option<Time>,
+    /// The approval steps that approve it if all goes well.
     pub route: Vec<Name>,
     /// The steps whose guards were false.
     pub passed_over: Vec<Name>,
+    /// For each step with `forEach`, the values that get a seat.
+    pub seat_values: Vec<(Name, Vec<Name>)>,
+}
+
+/// A file that is stored, or one elsewhere that is known by its hash.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attached {
+    pub sha256: Digest,
+    /// Its name, media type and address, as JSON.
+    pub label: Sealed,
+    pub content: Option<Sealed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub key: Name,
-    pub task: u32,
-    pub opened_at: Time,
-    pub candidates: Vec<Candidate>,
-    pub block: Option<Block>,
-    pub decision: Option<Decision>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Decision {
+pub struct Proposal {
+    pub id: Id,
+    pub remedy: Remedy,
     pub by: Name,
-    pub verdict: Verdict,
-    pub at: Time,
-    /// False once the route has come back to this step or an earlier one.
-    pub stands: bool,
+    pub comment: Sealed,
 }
 
-/// Why a step cannot move.
+/// What an operator's correction does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Block {
-    pub code: BlockCode,
-    pub message: String,
+#[serde(rename_all = "kebab-case")]
+pub enum Remedy {
+    /// Holds the step's key.
+    Reopen(Name),
+    /// Holds the definition's id.
+    MoveToVersion(RootId),
+    /// This and the next two hold a task's id.
+    Reassign(Id),
+    RetryService(Id),
+    FailService(Id),
+    /// Holds the request that this one repeats.
+    CancelDuplicate(Id),
+    AttachEvidence(Attached),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum BlockCode {
-    NoEligibleApprover,
-    RuleFailed,
-    QuorumNotSupported,
-}
-
-/// What is stored with a decision, and with a refused one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Evidence {
-    pub actor: Name,
-    /// How the actor signed in: `password`, `token:ID`, or `vouched` for by an embedding program.
-    pub credential: Name,
-    /// None where the actor was refused for lack of it.
-    pub authority: Option<Authority>,
-    pub amount: Option<Money>,
-    pub definition: RootId,
-    pub definition_version: u32,
-    pub definition_checksum: Digest,
-    /// The version of the catalog that the checks were made against.
-    pub directory_version: u64,
-    /// The revision that the actor named.
-    pub revision: u64,
-    pub fingerprint: Digest,
-    pub reason_code: Option<Name>,
-    pub comment: Option<Sealed>,
+/// Opened for a block. There is one for each cause, however often that is seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub n: u32,
+    pub kind: BlockCode,
+    pub step: Name,
+    pub opened_at: Time,
+    pub resolved_at: Option<Time>,
 }
 
 impl Document {
     pub fn apply(&mut self, n: u32, event: &AuditEvent, at: Time) {
-        if let AuditEvent::RequestSubmitted { submission } = event {
-            let submission = (**submission).clone();
-            let steps = Vec::new();
-            self.requests.push(Request {
-                n,
-                submission,
-                submitted_at: at,
-                state: State::Pending,
-                settled_at: None,
-                steps,
-            });
-        } else if let Some(request) = self.requests.iter_mut().rfind(|request| request.n == n) {
-            request.apply(event, at);
+        let earlier = match event {
+            AuditEvent::RequestSubmitted { submission } => return self.requests.push(Request::new(n, submission, at)),
+            AuditEvent::RequestCarriedOver { from, .. } => self.request(from.n).cloned(),
+            _ => None,
+        };
+        let Some(request) = self.requests.iter_mut().rfind(|request| request.n == n) else { return };
+        match (event, earlier) {
+            (AuditEvent::RequestCarriedOver { tasks, .. }, Some(earlier)) => request.take_over(earlier, tasks),
+            _ => request.apply(event, at),
         }
     }
 
@@ -138,10 +147,10 @@ impl Document {
         self.requests.last().expect("a document begins with a request")
     }
 
-    /// The request and step that a task, open or closed, belongs to.
-    pub fn step(&self, task: u32) -> Option<(&Request, &Step)> {
+    /// What a task, open or closed, belongs to.
+    pub fn seat(&self, task: u32) -> Option<(&Request, &Step, &Seat)> {
         let mut newest_first = self.requests.iter().rev();
-        newest_first.find_map(|request| Some((request, request.steps.iter().rfind(|step| step.task == task)?)))
+        newest_first.find_map(|request| request.seat(task).map(|(step, seat)| (request, step, seat)))
     }
 
     pub fn is_maker(&self, user: &Name) -> bool {
@@ -152,58 +161,133 @@ impl Document {
         self.submissions().any(|made| made.editors.contains(user))
     }
 
-    fn submissions(&self) -> impl Iterator<Item = &Submission> {
+    pub(super) fn submissions(&self) -> impl Iterator<Item = &Submission> {
         self.requests.iter().map(|request| &request.submission)
     }
 }
 
 impl Request {
-    fn apply(&mut self, event: &AuditEvent, at: Time) -> Option<()> {
-        match event {
-            AuditEvent::TaskOpened { task, step, candidates } => {
-                let (key, candidates) = (step.clone(), candidates.clone());
-                self.steps.push(Step { key, task: task.n, opened_at: at, candidates, block: None, decision: None });
-            }
-            AuditEvent::CandidatesChanged { task, candidates, .. } => {
-                self.step_mut(task.n)?.candidates = candidates.clone()
-            }
-            AuditEvent::RequestBlocked { task, block, .. } => self.step_mut(task.n)?.block = Some(block.clone()),
-            AuditEvent::RequestUnblocked { task, .. } => self.step_mut(task.n)?.block = None,
-            AuditEvent::DecisionRecorded { task, verdict, evidence, .. } => {
-                let decision = Decision { by: evidence.actor.clone(), verdict: *verdict, at, stands: true };
-                self.step_mut(task.n)?.decision = Some(decision);
-            }
-            AuditEvent::DecisionVoided { task, .. } => self.step_mut(task.n)?.decision.as_mut()?.stands = false,
-            other => (self.state, self.settled_at) = (State::after(other)?, Some(at)),
+    fn new(n: u32, submission: &Submission, at: Time) -> Self {
+        Self {
+            n,
+            submission: submission.clone(),
+            submitted_at: at,
+            state: State::Pending,
+            settled_at: None,
+            expires_at: submission.expires_at,
+            unattended: false,
+            reviews: Vec::new(),
+            steps: Vec::new(),
+            last_decider: None,
+            actors: BTreeSet::new(),
+            proposal: None,
+            evidence: Vec::new(),
+            cases: Vec::new(),
         }
-        Some(())
+    }
+
+    /// Open tasks get new ids, so that a page of the earlier revision decides nothing.
+    fn take_over(&mut self, earlier: Self, renumbered: &[(Id, Id)]) {
+        Self { steps: self.steps, reviews: self.reviews, last_decider: self.last_decider, actors: self.actors, .. } =
+            earlier;
+        for seat in self.steps.iter_mut().flat_map(|step| &mut step.seats) {
+            seat.task = renumbered.iter().find(|(old, _)| old.n == seat.task).map_or(seat.task, |(_, new)| new.n);
+            seat.block = None;
+        }
+    }
+
+    fn apply(&mut self, event: &AuditEvent, at: Time) {
+        if let Some(state) = State::after(event) {
+            (self.state, self.settled_at, self.proposal) = (state, Some(at), None);
+        }
+        if let Some(actor) = event.actor_on_step() {
+            self.actors.insert(actor.clone());
+            self.last_decider = matches!(event, AuditEvent::DecisionRecorded { .. }).then(|| actor.clone());
+        }
+        match event {
+            AuditEvent::RequestApproved { unattended, valid_until } => {
+                (self.unattended, self.expires_at) = (*unattended, *valid_until);
+            }
+            AuditEvent::RequestReopened { expires_at } => (self.unattended, self.expires_at) = (false, *expires_at),
+            AuditEvent::RequestMoved { submission } => self.submission = (**submission).clone(),
+            AuditEvent::CapReached { steps } => self.reviews.extend(steps.iter().cloned()),
+            AuditEvent::DecisionRecorded { evidence, .. } => self.actors.extend(evidence.on_behalf_of.clone()),
+            AuditEvent::TaskOpened { task, step, beside, seat, candidates } => {
+                let seat = Seat { candidates: candidates.clone(), ..Seat::new(task.n, seat.clone()) };
+                match beside.and_then(|first| self.step_mut(first.n)) {
+                    Some(step) => step.seats.push(seat),
+                    None => self.steps.push(Step::new(step.clone(), at, seat)),
+                }
+            }
+            AuditEvent::CorrectionProposed { proposal } => self.proposal = Some(proposal.clone()),
+            AuditEvent::CorrectionDeclined { .. } => self.proposal = None,
+            AuditEvent::CorrectionApplied { remedy: Remedy::AttachEvidence(attached), .. } => {
+                self.evidence.push(attached.clone());
+            }
+            AuditEvent::CorrectionApplied { confirmed_by, .. } => {
+                self.proposal.take_if(|_| confirmed_by.is_some());
+                self.last_decider = None;
+            }
+            AuditEvent::CaseOpened { case, kind, step } => {
+                self.cases.push(Case { n: case.n, kind: *kind, step: step.clone(), opened_at: at, resolved_at: None });
+            }
+            AuditEvent::CaseResolved { case } => self.resolve(case.n, Some(at)),
+            AuditEvent::CaseReopened { case } => self.resolve(case.n, None),
+            _ => {}
+        }
+        event.task().and_then(|task| self.step_mut(task.n)?.apply(task.n, event, at));
+    }
+
+    fn resolve(&mut self, case: u32, at: Option<Time>) {
+        self.cases.iter_mut().filter(|known| known.n == case).for_each(|known| known.resolved_at = at);
     }
 
     fn step_mut(&mut self, task: u32) -> Option<&mut Step> {
-        self.steps.iter_mut().rfind(|step| step.task == task)
+        self.steps.iter_mut().rfind(|step| step.seats.iter().any(|seat| seat.task == task))
+    }
+
+    pub fn seat(&self, task: u32) -> Option<(&Step, &Seat)> {
+        self.steps.iter().rev().find_map(|step| Some((step, step.seats.iter().find(|seat| seat.task == task)?)))
+    }
+
+    /// The opening of a step that counts, whether it is open or settled.
+    pub fn current(&self, key: &str) -> Option<&Step> {
+        self.steps.iter().rfind(|step| !step.void && step.key == key)
+    }
+
+    pub fn is_open(&self, step: &Step) -> bool {
+        self.state == State::Pending && !step.void && step.outcome().is_none()
     }
 
     pub fn open_steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| self.state == State::Pending && step.decision.is_none())
+        self.steps.iter().filter(|step| self.is_open(step))
     }
 
-    /// Its makers, and all who decided on it.
+    pub fn open_seats(&self) -> impl Iterator<Item = (&Step, &Seat)> {
+        let seats = self.open_steps().flat_map(|step| step.seats.iter().map(move |seat| (step, seat)));
+        seats.filter(|(_, seat)| seat.outcome.is_none())
+    }
+
+    pub fn passes_over(&self, key: &Name) -> bool {
+        self.submission.passed_over.contains(key) && !self.reviews.contains(key)
+    }
+
+    /// Its makers, and all who acted on it.
     pub fn participants(&self) -> impl Iterator<Item = &Name> {
-        let deciders = self.steps.iter().flat_map(|step| &step.decision).map(|decision| &decision.by);
-        deciders.chain(&self.submission.created_by).chain([&self.submission.requester])
+        self.actors.iter().chain(&self.submission.created_by).chain([&self.submission.requester])
     }
 
     pub fn block(&self) -> Option<&Block> {
-        self.open_steps().find_map(|step| step.block.as_ref())
+        self.open_seats().find_map(|(_, seat)| seat.block.as_ref())
     }
 
-    pub fn standing(&self) -> impl Iterator<Item = (&Step, &Decision)> {
-        self.steps.iter().filter_map(|step| Some((step, step.decision.as_ref().filter(|decision| decision.stands)?)))
+    pub fn standing(&self) -> impl Iterator<Item = &Decision> {
+        self.steps.iter().flat_map(Step::standing).map(|(_, decision)| decision)
     }
 }
 
-impl std::fmt::Display for BlockCode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+impl Attached {
+    pub fn parts(&self) -> impl Iterator<Item = &Sealed> {
+        [&self.label].into_iter().chain(&self.content)
     }
 }

@@ -1,150 +1,318 @@
-//! Who may decide a step. The candidate rule proposes, and the checks here filter.
+//! Who may decide a seat. Rules propose holders, holders may have stand-ins, and the checks filter both.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use paraf_expr::{Candidate, Name, Rule};
-use paraf_model::approval::Policy;
-use serde::{Deserialize, Serialize};
+use jiff::tz::TimeZone;
+use paraf_expr::{Candidate, EvalError, Name, Rule, Time};
+use paraf_model::Verdict;
+use paraf_model::approval::{Approval, Policy, Quorum};
 
-use super::{Block, BlockCode, Document, Request, RuleFacts};
-use crate::catalog::{Catalog, Grant, Rate, User, UserKind};
-use crate::{Code, Decided, Error, Id, Reason, Tx};
+use super::separation::{Bar, personal_reasons};
+use super::{Authority, Block, BlockCode, Document, Request, RuleFacts, Seat, SeatKind, StandIn, Step, Voter};
+use crate::catalog::{Catalog, User, UserKind};
+use crate::{Code, Decided, Id, Reason, Tx};
 
-/// A step's candidates as the directory stands now.
+/// A seat's candidates as the directory stands now.
 pub(crate) struct Panel<'a> {
-    pub catalog: &'a Catalog,
+    pub(super) catalog: &'a Catalog,
     document: &'a Document,
-    request: &'a Request,
-    facts: RuleFacts<'a>,
+    pub(super) request: &'a Request,
+    pub(super) step: &'a Step,
+    pub(super) seat: &'a Seat,
+    pub(super) approval: &'a Approval,
+    policy: &'a Policy,
+    pub(super) facts: RuleFacts<'a>,
+    now: Time,
+    zone: &'a TimeZone,
+    /// By the step's rule, and its fallback.
+    pub(super) proposed: Vec<Candidate>,
+    pub(super) escalated: Vec<Candidate>,
+    /// Those that the step is routed by. Whoever is appointed needs one of them.
+    pub(super) roles: Vec<Candidate>,
+    /// All of the proposed, the escalated and the appointed.
     pub candidates: Vec<Candidate>,
-    pub block: Option<Block>,
+    pub electorate: Vec<Voter>,
+    bars: Vec<Bar<'a>>,
+    /// How many approval tasks each actor holds, where the step asks.
+    workloads: BTreeMap<Name, u32>,
+    /// Why a rule could not be worked out. Nobody may decide then.
+    failure: Option<String>,
 }
 
-/// On what grounds somebody may decide.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Authority {
-    /// What made them a candidate.
-    pub candidate: Candidate,
-    pub grant: Option<Grant>,
-    /// The rate at which the amount was compared with the grant's limit.
-    pub rate: Option<Rate>,
+/// In whose name somebody acts.
+#[derive(Clone, Copy)]
+pub(crate) enum Acting<'n> {
+    /// In their own where they are a candidate, and otherwise for whoever they may.
+    Unstated,
+    For(&'n Name),
+    /// For anybody at all.
+    Somehow,
 }
+
+type Checked = Result<Authority, Vec<Reason>>;
 
 impl<'a> Panel<'a> {
-    pub fn convene(tx: &'a Tx<'_>, request: Id, step: &str) -> Decided<Self> {
-        let (document, found) = tx.request(request)?;
-        let (submission, catalog) = (&found.submission, tx.catalog(&tx.root(request.root).tenant)?);
-        let node = tx.definition(submission.definition)?.node(step)?;
-        let policy = node.policy().ok_or_else(|| Error::not_found("approval step", step))?;
-        let datum = tx.content(request.root, submission)?.datum;
-        let facts =
-            RuleFacts::new(catalog, datum, &submission.requester, submission.amount.as_ref(), found.submitted_at);
-        let facts = facts.with_recorded(&submission.rates);
-        let mut panel = Self { catalog, document, request: found, facts, candidates: Vec::new(), block: None };
-        panel.block = panel.fill(policy).err();
+    pub fn of(tx: &'a Tx<'_>, task: Id) -> Decided<Self> {
+        let (request, step, seat) = tx.seat(task)?;
+        Self::convene(tx, task.root.with(request.n), step, seat)
+    }
+
+    pub fn convene(tx: &'a Tx<'_>, id: Id, step: &'a Step, seat: &'a Seat) -> Decided<Self> {
+        let (document, request) = tx.request(id)?;
+        let (approval, policy) = (tx.approval(request.submission.definition)?.1, tx.policy(request, &step.key)?);
+        let mut facts = tx.rule_facts(id.root, request)?;
+        facts.each = if let SeatKind::Value(value) = &seat.kind { Some(value) } else { None };
+        let bars = bars(tx, approval, policy, &facts)?;
+        let mut panel = Self {
+            catalog: facts.catalog,
+            document,
+            request,
+            step,
+            seat,
+            approval,
+            policy,
+            facts,
+            now: tx.now,
+            zone: tx.zone,
+            proposed: Vec::new(),
+            escalated: Vec::new(),
+            roles: Vec::new(),
+            candidates: Vec::new(),
+            electorate: seat.electorate.clone(),
+            bars: Vec::new(),
+            workloads: BTreeMap::new(),
+            failure: None,
+        };
+        panel.failure = bars.and_then(|bars| panel.fill(bars)).err();
+        if policy.direct || policy.workload_limit.is_some() {
+            panel.workloads =
+                tx.workloads(&panel.catalog.tenant, panel.actors().map(|user| user.id.clone()).collect())?;
+        }
         Ok(panel)
     }
 
-    fn fill(&mut self, policy: &Policy) -> Result<(), Block> {
-        let propose = |rule: &Rule, facts: &RuleFacts<'_>| {
-            let failed =
-                |error| Block { code: BlockCode::RuleFailed, message: format!("{} failed: {error}", rule.source()) };
-            Ok(rule.candidates(facts).map_err(failed)?.into_iter().filter(super::rules::can_approve).collect())
-        };
-        self.candidates = propose(&policy.candidates, &self.facts)?;
-        if let Some(fallback) = policy.fallback.as_ref().filter(|_| self.eligible().next().is_none()) {
+    fn fill(&mut self, bars: Vec<Bar<'a>>) -> Result<(), String> {
+        let (seat, policy) = (self.seat, self.policy);
+        self.bars = bars;
+        if !matches!(seat.kind, SeatKind::Signer(_)) {
+            self.proposed = self.propose(&policy.candidates)?;
+            self.roles = self.proposed.iter().filter(|way| matches!(way, Candidate::Role(_))).cloned().collect();
+            let chain = &policy.deadlines.at(self.request.submission.priority).escalations;
+            let fired = chain.iter().take(self.step.clock.escalations as usize);
+            for (_, rule) in fired.skip(seat.reassigned_after.unwrap_or(0) as usize) {
+                self.escalated.extend(self.propose(rule)?);
+            }
+        }
+        if seat.reassigned_after.is_some() {
+            self.proposed.clear();
+        }
+        self.list_candidates();
+        let may_fall_back = seat.appointed.is_empty() && (self.quorum().is_none() || seat.standing().next().is_none());
+        if let Some(fallback) = policy.fallback.as_ref().filter(|_| may_fall_back && self.actors().next().is_none()) {
             // Those whom the first rule proposed stay on the list, so that their refusals name the true reason.
-            let fallback: Vec<_> = propose(fallback, &self.facts)?;
-            self.candidates = self.candidates.drain(..).chain(fallback).collect::<BTreeSet<_>>().into_iter().collect();
+            self.proposed.extend(self.propose(fallback)?);
+            self.list_candidates();
         }
-        if policy.quorum.is_some() {
-            let message = "the step needs a quorum, which this version cannot count".to_owned();
-            return Err(Block { code: BlockCode::QuorumNotSupported, message });
-        }
-        if self.eligible().next().is_none() {
-            let message = format!("nobody whom {} proposes may decide", policy.candidates.source());
-            return Err(Block { code: BlockCode::NoEligibleApprover, message });
+        if self.electorate.is_empty() {
+            self.electorate = self.convene_electorate();
         }
         Ok(())
     }
 
-    /// Somebody who is a candidate in two ways comes twice.
-    fn eligible(&self) -> impl Iterator<Item = &User> {
-        let proposed = self.candidates.iter().flat_map(|candidate| self.catalog.members(candidate));
-        proposed.filter(|user| self.check(user).is_ok())
+    fn propose(&self, rule: &Rule) -> Result<Vec<Candidate>, String> {
+        let proposed = rule.candidates(&self.facts).map_err(|error| failed(rule.source(), &error))?;
+        Ok(proposed.into_iter().filter(super::rules::can_approve).collect())
+    }
+
+    fn list_candidates(&mut self) {
+        let appointed = self.seat.appointed.iter().cloned().map(Candidate::User);
+        let all = self.proposed.iter().chain(&self.escalated).cloned().chain(appointed);
+        self.candidates = all.collect::<BTreeSet<_>>().into_iter().collect();
+    }
+
+    /// An added signer's seat has none.
+    pub fn quorum(&self) -> Option<&'a Quorum> {
+        self.policy.quorum.as_ref().filter(|_| self.seat.kind == SeatKind::Main)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// Being too busy blocks nothing, because it passes by itself.
+    pub fn block(&self) -> Option<Block> {
+        let block = |code, message: &str| Some(Block { code, message: message.to_owned() });
+        let voted = self.quorum().is_some() && self.seat.standing().next().is_some();
+        if let Some(failure) = &self.failure {
+            block(BlockCode::RuleFailed, failure)
+        } else if self.seat.kind == SeatKind::Service && self.step.clock.overdue.is_some() {
+            block(BlockCode::ServiceTimeout, "the service has not answered in time")
+        } else if !voted && self.actors().next().is_none() {
+            block(BlockCode::NoEligibleApprover, "none of the step's candidates passes the checks")
+        } else if self.tally().is_some_and(|tally| !tally.is_reachable()) {
+            block(BlockCode::QuorumUnreachable, "too few who may still vote are left to reach the quorum")
+        } else {
+            None
+        }
+    }
+
+    /// All whom the candidates stand for, each once.
+    pub fn holders(&self) -> Vec<&User> {
+        let members = self.candidates.iter().flat_map(|candidate| self.catalog.members(candidate));
+        members.map(|user| (&user.id, user)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// All who pass the checks, busy or not. Somebody who does so in two ways comes twice.
+    fn actors(&self) -> impl Iterator<Item = &User> {
+        let members = self.candidates.iter().flat_map(|candidate| self.catalog.members(candidate));
+        members.flat_map(|holder| self.actors_for(holder))
+    }
+
+    /// Those who may use a holder's authority: the holder, their delegates and their substitute.
+    pub(super) fn actors_for<'p>(&'p self, holder: &'p User) -> impl Iterator<Item = &'p User> {
+        let delegates = self.catalog.delegations_of(&holder.id, self.now).map(|delegation| &delegation.to);
+        let others = delegates.chain(holder.substitute()).filter_map(|id| self.catalog.user(id));
+        [holder].into_iter().chain(others).filter(move |actor| self.check_for(actor, holder, None).is_ok())
+    }
+
+    /// Whether somebody could decide if they were here.
+    pub(super) fn holds_authority(&self, holder: &User) -> bool {
+        let mut reasons = self.kept_out(holder);
+        self.authority(holder, &mut reasons).is_some() && reasons.is_empty()
     }
 
     /// A claim lapses when its holder stops being eligible.
-    pub fn holder<'n>(&self, assignee: Option<&'n Name>) -> Option<&'n Name> {
-        assignee.filter(|id| self.catalog.user(id).is_some_and(|user| self.check(user).is_ok()))
+    pub fn holder(&self) -> Option<&'a Name> {
+        let eligible =
+            |id: &&Name| self.catalog.user(id).is_some_and(|user| self.check(user, Acting::Somehow, None).is_ok());
+        self.seat.claimed_by.as_ref().filter(eligible)
+    }
+
+    /// Whom a task goes to where the step assigns directly: of those with room, whoever holds the fewest.
+    pub fn direct_holder(&self) -> Option<Name> {
+        let free =
+            self.actors().filter(|user| self.policy.direct && !self.has_failed() && self.too_busy(user).is_none());
+        let stands_in = |user: &User| self.check_for(user, user, None).is_err();
+        let wanted = self
+            .policy
+            .direct
+            .then(|| free.min_by_key(|user| (stands_in(user), self.workloads.get(&user.id), &user.id)));
+        wanted.flatten().map(|user| user.id.clone())
     }
 
     /// All who may decide now.
-    pub fn deciders(&self, assignee: Option<&Name>) -> BTreeSet<Name> {
-        match (&self.block, self.holder(assignee)) {
-            (Some(_), _) => BTreeSet::new(),
-            (None, Some(holder)) => [holder.clone()].into(),
-            (None, None) => self.eligible().map(|user| user.id.clone()).collect(),
+    pub fn deciders(&self) -> BTreeSet<Name> {
+        match (self.has_failed(), self.holder()) {
+            (true, _) => BTreeSet::new(),
+            (false, Some(holder)) => [holder.clone()].into(),
+            (false, None) => {
+                self.actors().filter(|user| self.too_busy(user).is_none()).map(|user| user.id.clone()).collect()
+            }
         }
     }
 
-    /// The user's authority, or every reason why they may not decide.
-    pub fn check(&self, user: &User) -> Result<Authority, Vec<Reason>> {
-        let (id, mut reasons) = (&user.id, Vec::new());
-        let authority = self.authority(user, &mut reasons);
-        let mut refuse = |applies: bool, code: Code, why: &str| {
-            reasons.extend(applies.then(|| code.reason(format!("{id} {why}"))));
-        };
-        refuse(!user.active, Code::UserInactive, "is not active");
-        refuse(self.document.is_maker(id), Code::MakerCannotApprove, "created or submitted this document");
-        refuse(self.document.is_editor(id), Code::EditorCannotApprove, "edited this document");
-        let decided = self.request.standing().any(|(_, decision)| decision.by == *id);
-        refuse(decided, Code::AlreadyDecided, "has already decided on this request");
-        authority.filter(|_| reasons.is_empty()).ok_or(reasons)
+    pub fn too_busy(&self, user: &User) -> Option<Reason> {
+        let limit = self.policy.workload_limit.filter(|_| self.seat.claimed_by.as_ref() != Some(&user.id))?;
+        let busy = self.workloads.get(&user.id).is_some_and(|&held| held >= limit);
+        busy.then(|| Code::WorkloadLimit.reason(format!("{} already holds {limit} approval tasks or more", user.id)))
     }
 
-    fn authority(&self, user: &User, reasons: &mut Vec<Reason>) -> Option<Authority> {
-        let (id, submission) = (&user.id, &self.request.submission);
-        if user.kind == UserKind::Service {
-            reasons.push(Code::NotACandidate.reason(format!("{id} is a service account, and only people decide")));
+    /// The authority by which somebody may act, or every reason why they may not. Workload and claims are left aside.
+    pub fn check(&self, actor: &User, acting: Acting<'_>, verdict: Option<Verdict>) -> Checked {
+        if let Acting::For(holder) = acting {
+            let holder = self.catalog.user(holder).ok_or_else(|| vec![no_stand_in(&actor.id, holder)])?;
+            return self.check_for(actor, holder, verdict);
+        }
+        let own = self.check_for(actor, actor, verdict);
+        let is_candidate = |user: &User| {
+            let mut reasons = Vec::new();
+            self.authority(user, &mut reasons);
+            reasons.iter().all(|reason| reason.code != Code::NotACandidate)
+        };
+        if own.is_ok() || matches!(acting, Acting::Unstated) && is_candidate(actor) {
+            return own;
+        }
+        let given =
+            self.catalog.delegations_to(&actor.id, self.now).filter_map(|given| self.catalog.user(&given.holder));
+        let holders = given.chain(self.catalog.substituted_by(&actor.id));
+        let holders = holders.filter(|holder| is_candidate(holder) && self.stand_in(actor, holder, verdict).is_some());
+        let holders: BTreeMap<_, _> = holders.map(|holder| (&holder.id, holder)).collect();
+        let (served, refused): (Vec<_>, Vec<_>) =
+            holders.values().map(|holder| self.check_for(actor, holder, verdict)).partition(Result::is_ok);
+        if served.len() > 1 && self.quorum().is_some() && verdict.is_some() && matches!(acting, Acting::Unstated) {
+            let why = format!("{} stands in for several voters, and must say for whom", actor.id);
+            return Err(vec![Code::InvalidRequest.reason(why)]);
+        }
+        served.into_iter().chain(refused).next().unwrap_or(own)
+    }
+
+    fn check_for(&self, actor: &User, holder: &User, verdict: Option<Verdict>) -> Checked {
+        let (mut reasons, stands_in) = (Vec::new(), actor.id != holder.id);
+        let stand_in = stands_in.then(|| self.stand_in(actor, holder, verdict)).flatten();
+        // Where the actor does not stand in, nothing is said about the holder.
+        if stands_in && stand_in.is_none() {
+            return Err([no_stand_in(&actor.id, &holder.id)].into_iter().chain(self.kept_out(actor)).collect());
+        }
+        let authority = self.authority(holder, &mut reasons);
+        if actor.absence(self.now, self.zone).is_some() {
+            reasons.push(Code::NotACandidate.reason(format!("{} is absent", actor.id)));
+        }
+        reasons.extend(self.kept_out(actor));
+        reasons.extend(stands_in.then(|| self.kept_out(holder)).into_iter().flatten());
+        authority.filter(|_| reasons.is_empty()).map(|authority| Authority { stand_in, ..authority }).ok_or(reasons)
+    }
+
+    fn stand_in(&self, actor: &User, holder: &User, verdict: Option<Verdict>) -> Option<StandIn> {
+        if actor.kind == UserKind::Service || self.seat.kind == SeatKind::Service {
             return None;
         }
-        if let Some(candidate) = self.candidates.iter().find(|candidate| user.is_named_by(candidate)) {
-            return Some(Authority { candidate: candidate.clone(), grant: None, rate: None });
+        let substitute = holder.absence(self.now, self.zone).and_then(|absence| absence.substitute.as_ref());
+        if self.approval.substitution && substitute == Some(&actor.id) {
+            return Some(StandIn::Substitution);
         }
-        let grants: Vec<_> = user.grants_among(&self.candidates).collect();
-        if grants.is_empty() {
-            reasons.push(Code::NotACandidate.reason(format!("{id} is not a candidate for this step")));
-            return None;
-        }
-        let in_scope: Vec<_> =
-            grants.iter().copied().filter(|grant| self.catalog.covers(grant, submission.unit.as_deref())).collect();
-        if in_scope.is_empty() {
-            reasons.push(Code::OutOfScope.reason(format!("the role of {id} does not cover the document's unit")));
-        }
-        let sufficient =
-            if in_scope.is_empty() { &grants } else { &in_scope }.iter().find_map(|grant| self.within(grant));
-        if sufficient.is_none() {
-            reasons.push(
-                Code::OverAuthorityLimit.reason(format!("the limit of {id} does not cover the document's amount")),
-            );
-        }
-        sufficient.filter(|_| !in_scope.is_empty())
+        let mut given = self.catalog.delegations_of(&holder.id, self.now);
+        given
+            .find(|given| given.to == actor.id && self.serves(given, verdict))
+            .map(|given| StandIn::Delegation(given.id.clone()))
     }
 
-    /// A limit covers nothing where the document has no amount, or there is no rate.
-    fn within(&self, grant: &Grant) -> Option<Authority> {
-        let granted = |rate: Option<&Rate>| Authority {
-            candidate: Candidate::Role(grant.role.clone()),
-            grant: Some(grant.clone()),
-            rate: rate.cloned(),
-        };
-        let Some(limit) = &grant.limit else { return Some(granted(None)) };
-        let amount = self.request.submission.amount.as_ref()?;
-        if amount.currency == limit.currency {
-            return (amount.amount <= limit.amount).then(|| granted(None));
-        }
-        let rate = self.facts.rate(&limit.currency)?;
-        rate.is_within(amount, limit).ok()?.then(|| granted(Some(&rate)))
+    /// A program may answer for a document that it has submitted, as an ERP does for its own budget check.
+    fn kept_out(&self, user: &User) -> Vec<Reason> {
+        let is_program = self.seat.kind == SeatKind::Service && user.kind == UserKind::Service;
+        let personal = personal_reasons(self.document, self.request, user);
+        let personal = personal.filter(|reason| !is_program || reason.code == Code::UserInactive);
+        personal.chain(self.bars.iter().filter_map(|bar| bar.reason(user))).collect()
     }
+
+    /// With the separation rules as they come out for another requester.
+    pub fn for_requester(mut self, tx: &Tx<'_>, requester: &'a Name) -> Decided<Self> {
+        self.facts.requester = requester;
+        self.failure = bars(tx, self.approval, self.policy, &self.facts)?.map(|bars| self.bars = bars).err();
+        Ok(self)
+    }
+
+    /// Whether one of the definition's own rules keeps somebody out.
+    pub fn bars(&self, user: &User) -> bool {
+        self.has_failed() || self.bars.iter().any(|bar| bar.reason(user).is_some())
+    }
+}
+
+/// The inner error says which rule failed.
+fn bars<'a>(
+    tx: &Tx<'_>,
+    approval: &'a Approval,
+    policy: &'a Policy,
+    facts: &RuleFacts<'_>,
+) -> Decided<Result<Vec<Bar<'a>>, String>> {
+    let rules = approval.separation.iter().chain(&policy.separation).filter(|_| policy.service.is_none());
+    let bars = rules.map(|rule| Ok(Bar::of(tx, rule, facts)?.map_err(|error| failed(&rule.code, &error))));
+    Ok(bars.collect::<Decided<Vec<_>>>()?.into_iter().collect())
+}
+
+fn no_stand_in(actor: &Name, holder: &Name) -> Reason {
+    Code::NotACandidate.reason(format!("{actor} does not stand in for {holder} here"))
+}
+
+fn failed(rule: &str, error: &EvalError) -> String {
+    format!("{rule} failed: {error}")
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::audit::AuditEvent;
+use crate::{Code, Error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -12,26 +13,42 @@ pub enum State {
     Rejected,
     ChangesRequested,
     Cancelled,
+    Expired,
     Superseded,
 }
 
 impl State {
-    pub const ALL: [Self; 6] =
-        [Self::Pending, Self::Approved, Self::Rejected, Self::ChangesRequested, Self::Cancelled, Self::Superseded];
+    pub const ALL: [Self; 7] = [
+        Self::Pending,
+        Self::Approved,
+        Self::Rejected,
+        Self::ChangesRequested,
+        Self::Cancelled,
+        Self::Expired,
+        Self::Superseded,
+    ];
 
     pub fn can_become(self, next: Self) -> bool {
         use State::*;
         matches!(
             (self, next),
-            (Pending, Approved | Rejected | ChangesRequested | Cancelled | Superseded)
-                | (Approved, Cancelled | Superseded)
+            (Pending, Approved | Rejected | ChangesRequested | Cancelled | Expired | Superseded)
+                | (Approved, Cancelled | Expired | Superseded)
+                | (Approved | Rejected | ChangesRequested, Pending)
         )
+    }
+
+    pub(crate) fn require_way_to(self, next: Self) -> Result<(), Error> {
+        let refusal = || format!("a request that is {} cannot become {}", self.name(), next.name());
+        if self.can_become(next) { Ok(()) } else { Err(Code::IllegalTransition.because(refusal())) }
     }
 
     /// The state that an event leads to.
     pub(super) fn after(event: &AuditEvent) -> Option<Self> {
         Some(match event {
-            AuditEvent::RequestApproved => Self::Approved,
+            AuditEvent::RequestApproved { .. } => Self::Approved,
+            AuditEvent::RequestReopened { .. } => Self::Pending,
+            AuditEvent::RequestExpired => Self::Expired,
             AuditEvent::RequestRejected => Self::Rejected,
             AuditEvent::ChangesRequested => Self::ChangesRequested,
             AuditEvent::RequestCancelled { .. } => Self::Cancelled,
@@ -47,6 +64,7 @@ impl State {
             Self::Rejected => "rejected",
             Self::ChangesRequested => "changes_requested",
             Self::Cancelled => "cancelled",
+            Self::Expired => "expired",
             Self::Superseded => "superseded",
         }
     }

@@ -1,16 +1,35 @@
 //! Approvals: requests on a document's revisions, and the user tasks with a policy that decide them.
+//!
+//! A command checks its caller, records what they did as audit events, and calls `advance`, which works out all that
+//! follows from the request as it then stands.
 
+mod advance;
+mod authority;
+mod deadlines;
 mod document;
 mod eligibility;
+mod evidence;
 mod lifecycle;
+mod lookup;
+mod quorum;
+mod route;
 mod rules;
+mod seats;
+mod separation;
 mod step;
+mod unattended;
 mod view;
 
-pub use document::{Block, BlockCode, Decision, Document, Evidence, Request, Step, Submission};
-pub use eligibility::Authority;
-pub(crate) use eligibility::Panel;
+pub use document::{Attached, Case, Document, Proposal, Remedy, Request, Submission};
+pub(crate) use eligibility::{Acting, Panel};
+pub use evidence::{Authority, Evidence, StandIn};
 pub use lifecycle::State;
 pub use paraf_model::Verdict;
-pub(crate) use rules::RuleFacts;
-pub use view::{RequestView, StepView};
+pub use paraf_model::approval::Priority;
+pub use quorum::{Tally, Voter};
+pub(crate) use route::{Routing, Walk};
+pub(crate) use rules::{RuleFacts, ids};
+pub(crate) use separation::conflicts;
+pub use step::{Block, BlockCode, Clock, Decision, Seat, SeatKind, Step};
+pub use unattended::Usage;
+pub use view::{RequestView, SeatView, StepView};

@@ -6,12 +6,15 @@ use paraf_expr::{Candidate, Datum, EvalError, Function, Name, RuleScope, Time};
 
 use crate::access::{ADMIN, AUDITOR, OPERATOR};
 use crate::catalog::{Catalog, Money, Rate};
+use crate::{Code, Error};
 
 pub(crate) struct RuleFacts<'a> {
     pub catalog: &'a Catalog,
     pub document: Datum,
     pub requester: &'a Name,
     pub amount: Option<&'a Money>,
+    /// The value that the seat at hand stands for.
+    pub each: Option<&'a Name>,
     /// Rates are those of the day of submission.
     submitted_at: Time,
     /// Those recorded at submission, and those that have been looked up since.
@@ -27,6 +30,10 @@ impl RuleScope for RuleFacts<'_> {
 
     fn requester(&self) -> Datum {
         Datum::Text(self.requester.clone())
+    }
+
+    fn each(&self) -> Result<Datum, EvalError> {
+        self.each.cloned().map(Datum::Text).ok_or_else(|| EvalError("`each` has no value here".to_owned()))
     }
 
     /// A manager or owner who is not on record gives no candidate, so that the step falls back or blocks.
@@ -62,6 +69,7 @@ impl<'a> RuleFacts<'a> {
             requester,
             amount,
             submitted_at,
+            each: None,
             rates: RefCell::default(),
             lacked_rate: false.into(),
         }
@@ -88,7 +96,13 @@ impl<'a> RuleFacts<'a> {
         self.rates.take()
     }
 
-    fn amount_in(&self, currency: &Name) -> Result<rust_decimal::Decimal, EvalError> {
+    /// The refusal of a submission for which a rule cannot be worked out.
+    pub fn unroutable(&self, rule: &str, error: &EvalError) -> Error {
+        let code = if self.lacked_rate.get() { Code::NoRate } else { Code::InvalidDocument };
+        code.because(format!("{rule} cannot be worked out: {error}"))
+    }
+
+    pub fn amount_in(&self, currency: &Name) -> Result<rust_decimal::Decimal, EvalError> {
         let money = self.amount.ok_or_else(|| EvalError("the document has no amount".to_owned()))?;
         if money.currency == *currency {
             return Ok(money.amount);
@@ -106,11 +120,13 @@ pub(super) fn can_approve(candidate: &Candidate) -> bool {
     !matches!(candidate, Candidate::Role(role) if [ADMIN, OPERATOR, AUDITOR].contains(&role.as_str()))
 }
 
-fn ids(argument: Datum) -> Result<Vec<Name>, EvalError> {
+pub(crate) fn ids(argument: Datum) -> Result<Vec<Name>, EvalError> {
     let expected = || EvalError("expected an id, a list of ids, or users".to_owned());
     let user = |candidate| if let Candidate::User(id) = candidate { Ok(id) } else { Err(expected()) };
     let ids = match argument {
         Datum::Text(id) => vec![id],
+        Datum::Number(id) => vec![id.normalize().to_string().into()],
+        Datum::Missing(path) => return Err(EvalError(format!("{path} is missing"))),
         Datum::Candidates(candidates) => candidates.into_iter().map(user).collect::<Result<_, _>>()?,
         Datum::List(items) => items.iter().cloned().map(ids).collect::<Result<Vec<_>, _>>()?.concat(),
         _ => return Err(expected()),

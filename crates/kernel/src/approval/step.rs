@@ -1,144 +1,215 @@
-//! How a request's route runs on the graph: opening steps, following verdicts, and ending.
+//! One opening of a step, with its seats and their decisions.
 
-use paraf_expr::Name;
-use paraf_model::approval::Content;
+use paraf_expr::{Candidate, Name, Time};
+use paraf_model::approval::event;
+use serde::{Deserialize, Serialize};
 
-use super::{Document, Panel, Request, State, Submission, Verdict};
+use super::{Tally, Verdict, Voter};
 use crate::audit::AuditEvent;
-use crate::process::{At, Event, Run, Task, WaitKind};
-use crate::{Code, Decided, Error, Id, RootId, Tx};
+use crate::chain::Sealed;
 
-impl<'a> Run<'_, 'a> {
-    /// A route has no subprocesses, so the scope around a step is the request's own instance.
-    fn request_of(&self, at: At<'a>) -> Id {
-        at.id.root.with(self.runtime(at.id.root).tokens[&at.id.n].scope)
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub key: Name,
+    pub opened_at: Time,
+    /// True once the route has left it unsettled, or has come back to it or to an earlier step.
+    pub void: bool,
+    /// Never empty. All must approve.
+    pub seats: Vec<Seat>,
+    pub clock: Clock,
+}
+
+/// A task, which one person or a quorum settles.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    pub task: u32,
+    pub kind: SeatKind,
+    /// All who are proposed or appointed. Not all of them need pass the checks.
+    pub candidates: Vec<Candidate>,
+    /// Put on it by a person: as a signer, by reassignment, or by escalating to a manager.
+    pub appointed: Vec<Name>,
+    /// Those whose place in a quorum has been reassigned.
+    pub relieved: Vec<Name>,
+    /// Where the whole task was reassigned, how many escalations had fired. Only later ones add to it.
+    pub reassigned_after: Option<u32>,
+    pub electorate: Vec<Voter>,
+    pub claimed_by: Option<Name>,
+    pub block: Option<Block>,
+    pub decisions: Vec<Decision>,
+    pub tally: Option<Tally>,
+    /// The event that settled it.
+    pub outcome: Option<Name>,
+    /// What a service answered, as JSON.
+    pub result: Option<Sealed>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SeatKind {
+    #[default]
+    Main,
+    /// One of a step's seats for each distinct value.
+    Value(Name),
+    /// Added by an approver, for this person.
+    Signer(Name),
+    Service,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub by: Name,
+    pub on_behalf_of: Option<Name>,
+    pub verdict: Verdict,
+    pub at: Time,
+    /// False once it has been voided or taken back.
+    pub stands: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
+    /// None while the requester owes an answer.
+    pub running_since: Option<Time>,
+    /// Working time that had passed before that.
+    pub worked_millis: u64,
+    pub reminded: bool,
+    /// The due time, once it has passed. For a service, its timeout.
+    pub overdue: Option<Time>,
+    /// How many of the chain's escalations have fired.
+    pub escalations: u32,
+    /// Whether it has escalated at all, by the chain or by hand.
+    pub escalated: bool,
+}
+
+/// Why a seat cannot be settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    pub code: BlockCode,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum BlockCode {
+    NoEligibleApprover,
+    RuleFailed,
+    QuorumUnreachable,
+    ServiceTimeout,
+}
+
+impl Step {
+    pub(super) fn new(key: Name, at: Time, seat: Seat) -> Self {
+        Self { key, opened_at: at, void: false, seats: vec![seat], clock: Clock::started(at) }
     }
 
-    pub(crate) fn open_step(&mut self, at: At<'a>) -> Decided<()> {
-        let (id, key) = (self.request_of(at), &at.node.id);
-        let (_, request) = self.tx.request(id)?;
-        if request.submission.passed_over.contains(key) {
-            return self.follow(at, Verdict::Approve);
+    /// The number of its first task, by which events name it.
+    pub fn n(&self) -> u32 {
+        self.seats[0].task
+    }
+
+    /// The event that it has ended with. Anything but an approval ends it at once.
+    pub fn outcome(&self) -> Option<&Name> {
+        let outcomes = self.seats.iter().map(|seat| seat.outcome.as_ref());
+        let other = outcomes.clone().flatten().find(|outcome| *outcome != event::APPROVE);
+        other.or_else(|| outcomes.reduce(Option::and)?)
+    }
+
+    pub fn standing(&self) -> impl Iterator<Item = (&Seat, &Decision)> {
+        self.seats.iter().flat_map(|seat| seat.standing().map(move |decision| (seat, decision)))
+    }
+
+    /// `task` is one of its seats.
+    pub(super) fn apply(&mut self, task: u32, event: &AuditEvent, at: Time) -> Option<()> {
+        let was_settled = self.outcome().is_some();
+        let (clock, seat) = (&mut self.clock, self.seats.iter_mut().find(|seat| seat.task == task)?);
+        match event {
+            AuditEvent::StepClosed { .. } => self.void = true,
+            AuditEvent::CandidatesChanged { candidates, .. } => seat.candidates.clone_from(candidates),
+            AuditEvent::QuorumConvened { electorate, .. } => seat.electorate.clone_from(electorate),
+            AuditEvent::RequestBlocked { block, .. } => seat.block = Some(block.clone()),
+            AuditEvent::RequestUnblocked { .. } => seat.block = None,
+            AuditEvent::TaskClaimed { holder, .. } => seat.claimed_by = Some(holder.clone()),
+            AuditEvent::TaskReleased { .. } => seat.claimed_by = None,
+            AuditEvent::TaskReassigned { from, to, whole, .. } => {
+                seat.reassign(from.as_ref(), to, whole.then_some(clock.escalations));
+            }
+            AuditEvent::TaskReminded { .. } => clock.reminded = true,
+            AuditEvent::TaskOverdue { due, .. } => clock.overdue = Some(*due),
+            AuditEvent::TaskEscalated { to, .. } => {
+                seat.appointed.extend(to.clone());
+                (clock.escalations, clock.escalated) = (clock.escalations + u32::from(to.is_none()), true);
+            }
+            AuditEvent::QuestionAsked { worked_millis, .. } => {
+                (clock.running_since, clock.worked_millis) = (None, *worked_millis);
+            }
+            AuditEvent::QuestionAnswered { .. } => clock.running_since = Some(at),
+            AuditEvent::DecisionRecorded { verdict, evidence, .. } => {
+                let (by, on_behalf_of) = (evidence.actor.clone(), evidence.on_behalf_of.clone());
+                seat.decisions.push(Decision { by, on_behalf_of, verdict: *verdict, at, stands: true });
+            }
+            AuditEvent::TaskSettled { outcome, tally, .. } => {
+                (seat.outcome, seat.tally, seat.block) = (Some(outcome.clone()), tally.clone(), None);
+            }
+            AuditEvent::ServiceAnswered { result, .. } => seat.result = *result,
+            AuditEvent::DecisionVoided { by, .. } => seat.void_decision(by),
+            AuditEvent::DecisionTakenBack { by, .. } => {
+                seat.void_decision(by);
+                (seat.outcome, seat.tally) = (None, None);
+                if was_settled {
+                    *clock = Clock { escalations: clock.escalations, escalated: clock.escalated, ..Clock::started(at) };
+                }
+            }
+            _ => {}
         }
-        let since_last_visit = request.standing().skip_while(|(step, _)| step.key != *key);
-        let voided: Vec<_> = since_last_visit.map(|(step, _)| (id.root.with(step.task), step.key.clone())).collect();
-        for (task, step) in voided {
-            self.audit(id, AuditEvent::DecisionVoided { task, step });
-        }
-        let Panel { candidates, block, .. } = Panel::convene(self.tx, id, key)?;
-        let task = Task {
-            name: at.node.name.clone(),
-            candidates: candidates.clone(),
-            priority: Task::NORMAL_PRIORITY,
-            governed: true,
-            ..Task::default()
-        };
-        let task = self.open(at, WaitKind::Task(Box::new(task)));
-        self.audit(id, AuditEvent::TaskOpened { task, step: key.clone(), candidates });
-        if let Some(block) = block {
-            self.audit(id, AuditEvent::RequestBlocked { task, step: key.clone(), block });
-        }
-        Ok(())
-    }
-
-    pub(crate) fn follow(&mut self, at: At<'a>, verdict: Verdict) -> Decided<()> {
-        self.leave_by(
-            at,
-            &[at.graph().flow_on(at.node, verdict).expect("an approval step has a flow for each verdict")],
-        )
-    }
-
-    pub(crate) fn conclude(&mut self, at: At<'a>, verdict: Verdict) -> Decided<()> {
-        let event = match verdict {
-            Verdict::Approve => AuditEvent::RequestApproved,
-            Verdict::Reject => AuditEvent::RequestRejected,
-            Verdict::RequestChange => AuditEvent::ChangesRequested,
-        };
-        self.audit(self.request_of(at), event);
-        self.leave(at)
-    }
-
-    fn audit(&mut self, request: Id, event: AuditEvent) {
-        self.tx.audit(request.root, Some(request.n), event);
+        Some(())
     }
 }
 
-impl Tx<'_> {
-    /// Requests are seen only from their own tenant, whose directory is the one that governs them.
-    pub(crate) fn document(&self, root: RootId) -> Decided<Option<&Document>> {
-        let own = self.find(root)?.filter(|root| self.access.is_system() || root.tenant == self.access.home.tenant);
-        Ok(own.and_then(|root| root.document.as_deref()))
+impl Seat {
+    pub(crate) fn new(task: u32, kind: SeatKind) -> Self {
+        let appointed = if let SeatKind::Signer(signer) = &kind { vec![signer.clone()] } else { Vec::new() };
+        Self { task, kind, appointed, ..Self::default() }
     }
 
-    pub(crate) fn request(&self, id: Id) -> Decided<(&Document, &Request)> {
-        let found = self.document(id.root)?.and_then(|document| Some((document, document.request(id.n)?)));
-        found.ok_or_else(|| Error::not_found("request", id).into())
+    pub fn standing(&self) -> impl Iterator<Item = &Decision> {
+        self.decisions.iter().filter(|decision| decision.stands)
     }
 
-    /// A submitted document as its definition reads it.
-    pub(crate) fn content(&self, root: RootId, submission: &Submission) -> Decided<Content> {
-        let approval = self.definition(submission.definition)?.graph.approval.as_ref();
-        let document = self.json(root, submission)?;
-        let content = approval.and_then(|approval| approval.document.read(&document).ok());
-        content.ok_or_else(|| Code::Internal.because("a stored document no longer fits its definition").into())
+    fn void_decision(&mut self, by: &Name) {
+        self.decisions.iter_mut().filter(|decision| decision.by == *by).for_each(|decision| decision.stands = false);
     }
 
-    pub(crate) fn json(&self, root: RootId, submission: &Submission) -> Decided<serde_json::Value> {
-        let stored = self.unseal(root, &submission.content)?;
-        Ok(serde_json::from_slice(stored).map_err(|error| Code::Internal.because(error.to_string()))?)
+    fn reassign(&mut self, from: Option<&Name>, to: &Name, whole_after: Option<u32>) {
+        if whole_after.is_some() {
+            (self.reassigned_after, self.claimed_by) = (whole_after, None);
+            self.appointed.clear();
+        }
+        self.appointed.retain(|appointed| Some(appointed) != from);
+        self.appointed.push(to.clone());
+        self.relieved.extend(from.filter(|_| whole_after.is_none()).cloned());
+        self.relieved.retain(|relieved| relieved != to);
+        self.electorate.iter_mut().filter(|voter| Some(&voter.user) == from).for_each(|voter| voter.user = to.clone());
+    }
+}
+
+impl Decision {
+    /// Whose decision it counts as.
+    pub fn holder(&self) -> &Name {
+        self.on_behalf_of.as_ref().unwrap_or(&self.by)
     }
 
-    /// Ends a request from outside its route, and closes its open steps.
-    pub(crate) fn withdraw(&mut self, id: Id, event: AuditEvent) -> Decided<()> {
-        let was = self.request(id)?.1.state;
-        let next = State::after(&event).expect("a request is withdrawn by an event that ends it");
-        if !was.can_become(next) {
-            let (was, next) = (was.name(), next.name());
-            return Err(Code::IllegalTransition.because(format!("a request that is {was} cannot be {next}")).into());
-        }
-        if was == State::Pending {
-            Run::new(self).cancel_from_outside(id, None)?;
-        }
-        self.audit(id.root, Some(id.n), event);
-        Ok(())
+    pub fn involves(&self, user: &Name) -> bool {
+        self.by == *user || self.holder() == user
     }
+}
 
-    pub(crate) fn assign(&mut self, task: Id, mut changed: Task, assignee: Option<Name>) {
-        changed.assignee = assignee;
-        self.emit(task.root, Event::WaitChanged { n: task.n, kind: WaitKind::Task(Box::new(changed)) });
+impl Clock {
+    fn started(at: Time) -> Self {
+        Self { running_since: Some(at), ..Self::default() }
     }
+}
 
-    /// Brings an open step's candidates, claim and block up to date with the directory.
-    pub(crate) fn reassess(&mut self, id: Id) -> Decided<()> {
-        let Some((request, step)) = self.document(id.root)?.and_then(|document| document.step(id.n)) else {
-            return Ok(());
-        };
-        let Some(task) = self.root(id.root).runtime.waits.get(&id.n).and_then(|wait| wait.task()) else {
-            return Ok(());
-        };
-        let (request, key, task) = (id.root.with(request.n), &step.key, task.clone());
-        let panel = Panel::convene(self, request, key)?;
-        let holder = panel.holder(task.assignee.as_ref()).cloned();
-        let mut events = Vec::new();
-        if let Some(lapsed) = task.assignee.clone().filter(|_| holder.is_none()) {
-            events.push(AuditEvent::TaskReleased { task: id, step: key.clone(), holder: lapsed });
-        }
-        if panel.candidates != step.candidates {
-            let candidates = panel.candidates.clone();
-            events.push(AuditEvent::CandidatesChanged { task: id, step: key.clone(), candidates });
-        }
-        let task_changed = !events.is_empty();
-        match panel.block {
-            same if same == step.block => {}
-            Some(block) => events.push(AuditEvent::RequestBlocked { task: id, step: key.clone(), block }),
-            None => events.push(AuditEvent::RequestUnblocked { task: id, step: key.clone() }),
-        }
-        if task_changed {
-            self.assign(id, Task { candidates: panel.candidates, ..task }, holder);
-        }
-        for event in events {
-            self.audit(id.root, Some(request.n), event);
-        }
-        Ok(())
+impl std::fmt::Display for BlockCode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
     }
 }

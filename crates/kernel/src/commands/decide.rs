@@ -1,12 +1,13 @@
-//! Approving, rejecting and returning a request.
+//! Deciding on a request, taking a decision back, and answering for a service.
 
 use paraf_expr::Name;
+use paraf_model::approval::event;
 use serde::Serialize;
 
-use crate::approval::{Authority, BlockCode, Evidence, Panel, RequestView, Verdict};
+use super::standing::{Intent, Standing};
+use crate::approval::{Acting, Evidence, Panel, RequestView, SeatKind, State, Verdict};
 use crate::audit::AuditEvent;
-use crate::process::Run;
-use crate::{Code, Command, Decided, Error, Id, Reason, Stop, Tx};
+use crate::{Code, Command, Decided, Error, Id, Stop, Tx};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Decide {
@@ -14,92 +15,134 @@ pub struct Decide {
     /// The revision that the decider saw.
     pub revision: u64,
     pub verdict: Verdict,
-    /// Needed unless the verdict is to approve.
+    /// For a delegate or substitute who is a candidate too, or who stands in for several.
+    pub on_behalf_of: Option<Name>,
+    /// Needed to reject or to request a change.
     pub reason: Option<String>,
     pub reason_code: Option<Name>,
 }
 
-/// Whether the caller may act on an approval task now. The reasons go to people who may not see the request, so
-/// they say nothing of its content.
-pub(super) struct Standing {
-    pub request: Id,
-    pub step: Name,
-    pub authority: Option<Authority>,
-    /// Empty where they may.
-    pub reasons: Vec<Reason>,
+/// Voids the caller's own decision, while the request is pending and nobody has acted after them.
+#[derive(Clone, Debug, Serialize)]
+pub struct TakeBack {
+    pub task: Id,
+    pub reason: Option<String>,
+}
+
+/// Settles a service step. The task's id is what ties the answer to one revision and one attempt.
+#[derive(Clone, Debug, Serialize)]
+pub struct CallBack {
+    pub task: Id,
+    pub revision: Option<u64>,
+    pub event: Name,
+    pub result: Option<serde_json::Value>,
 }
 
 impl Command for Decide {
     type Reply = RequestView;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
-        let Standing { request, step, authority, mut reasons } = Standing::of(tx, self.task, Some(self.revision))?;
         super::optional_name("the reason code", self.reason_code.as_ref())?;
-        let comment = super::optional_reason(self.reason.as_deref())?;
-        if comment.is_none() && self.verdict != Verdict::Approve {
-            reasons.push(Code::ReasonRequired.reason("a rejection or change request needs a reason"));
+        super::optional_name("the user who is acted for", self.on_behalf_of.as_ref())?;
+        let (task, verdict, comment) = (self.task, self.verdict, super::optional_reason(self.reason.as_deref())?);
+        let intent = Intent::to(Some(verdict), self.revision, self.on_behalf_of.as_ref());
+        let mut standing = Standing::to_approve(tx, task, intent)?;
+        if comment.is_none() && matches!(verdict, Verdict::Reject | Verdict::RequestChange) {
+            standing.reasons.push(Code::ReasonRequired.reason("a rejection or change request needs a reason"));
         }
-        let submission = tx.request(request)?.1.submission.clone();
-        let evidence = Box::new(Evidence {
-            actor: tx.access.signed_in()?.id.clone(),
-            credential: tx.access.credential(),
-            authority,
-            amount: submission.amount,
-            definition: submission.definition,
-            definition_version: submission.definition_version,
-            definition_checksum: tx.definition(submission.definition)?.info.checksum,
-            directory_version: tx.access.home.version,
-            revision: self.revision,
-            fingerprint: submission.fingerprint,
-            reason_code: self.reason_code.clone(),
-            comment: comment.map(|comment| tx.seal(request.root, comment.as_bytes(), true)),
-        });
-        let (task, verdict) = (self.task, self.verdict);
+        let mut evidence = standing.evidence(tx, intent, comment)?;
+        evidence.reason_code.clone_from(&self.reason_code);
+        let Standing { request, step, reasons, .. } = standing;
         if let Some(refusal) = Error::from_reasons(reasons.clone()) {
-            tx.audit(
-                request.root,
-                Some(request.n),
-                AuditEvent::DecisionRefused { task, step, verdict, reasons, evidence },
-            );
+            tx.note(request, AuditEvent::DecisionRefused { task, step, verdict, reasons, evidence });
             return Err(Stop::Refuse(refusal));
         }
-        tx.reassess(task)?;
-        tx.audit(request.root, Some(request.n), AuditEvent::DecisionRecorded { task, step, verdict, evidence });
-        let (token, _) = tx.open_task(task)?;
-        let mut run = Run::new(tx);
-        run.fulfil(task);
-        run.follow(run.at(token)?, verdict)?;
-        run.settle()?;
+        tx.refresh(task)?;
+        let others = self.other_seats(tx, &evidence)?;
+        for (task, evidence) in [(task, evidence)].into_iter().chain(others) {
+            tx.note(request, AuditEvent::DecisionRecorded { task, step: step.clone(), verdict, evidence });
+            if let Some((outcome, tally)) = Panel::of(tx, task)?.settled_by(verdict) {
+                tx.note(request, AuditEvent::TaskSettled { task, step: step.clone(), outcome: outcome.into(), tally });
+            }
+        }
+        tx.advance(request)?;
         tx.view(request)
     }
 }
 
-impl Standing {
-    pub fn of(tx: &Tx<'_>, task: Id, revision: Option<u64>) -> Decided<Self> {
-        let user = tx.access.signed_in()?;
-        let document = tx.document(task.root)?;
-        let found = document.and_then(|document| Some((document.latest(), document.step(task.n)?)));
-        let (latest, (request, step)) = found.ok_or_else(|| Error::not_found("approval task", task))?;
-        let id = task.root.with(request.n);
+impl Decide {
+    /// Nobody decides twice on a request, so one approval signs for every value of the step that is the holder's.
+    fn other_seats(&self, tx: &Tx<'_>, evidence: &Evidence) -> Decided<Vec<(Id, Box<Evidence>)>> {
+        let (_, step, own) = tx.seat(self.task)?;
+        let is_value = |kind: &SeatKind| self.verdict == Verdict::Approve && matches!(kind, SeatKind::Value(_));
+        let acting = Acting::For(evidence.on_behalf_of.as_ref().unwrap_or(&evidence.actor));
+        let mut signed = Vec::new();
+        for seat in
+            step.seats.iter().filter(|seat| seat.task != own.task && is_value(&seat.kind) && is_value(&own.kind))
+        {
+            let intent = Intent { revision: None, acting, verdict: Some(self.verdict) };
+            let Standing { task, authority, reasons, .. } = Standing::of(tx, self.task.root.with(seat.task), intent)?;
+            if reasons.iter().all(|reason| reason.code == Code::WorkloadLimit) {
+                signed.push((task, Box::new(Evidence { authority, ..evidence.clone() })));
+            }
+        }
+        Ok(signed)
+    }
+}
 
-        let mut reasons = Vec::new();
-        let highest = latest.submission.revision;
-        if request.n != latest.n || revision.is_some_and(|seen| seen != highest) {
-            reasons.push(Code::StaleRevision.reason("that is not the document's latest revision"));
+impl Command for TakeBack {
+    type Reply = RequestView;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
+        tx.catch_up(self.task.root)?;
+        let (user, (request, step, _)) = (tx.access.signed_in()?, tx.seat(self.task)?);
+        let own = step.standing().filter(|(_, decision)| user.active && decision.by == user.id);
+        let tasks: Vec<_> = own.map(|(seat, _)| self.task.root.with(seat.task)).collect();
+        if tasks.is_empty() {
+            return Err(Code::NotPermitted
+                .because(format!("{} has no standing decision at this step", user.id))
+                .into());
         }
-        let open = tx.root(task.root).runtime.waits.get(&task.n).and_then(|wait| wait.task());
-        if open.is_none() {
-            reasons.push(Code::TaskNotOpen.reason(format!("the step {} is no longer open", step.key)));
+        if request.state != State::Pending || request.last_decider.as_ref() != Some(&user.id) {
+            let why = "a decision can be taken back only while the request is pending and nobody has acted after it";
+            return Err(Code::IllegalTransition.because(why).into());
         }
-        let panel = Panel::convene(tx, id, &step.key)?;
-        let authority = panel.check(user).map_err(|refused| reasons.extend(refused)).ok();
-        if panel.holder(open.and_then(|task| task.assignee.as_ref())).is_some_and(|holder| *holder != user.id) {
-            reasons.push(Code::TaskClaimed.reason("somebody else has claimed this task"));
+        let (id, step) = (self.task.root.with(request.n), step.key.clone());
+        let comment = tx.optional_comment(id, self.reason.as_deref())?;
+        for task in tasks {
+            tx.note(id, AuditEvent::DecisionTakenBack { task, step: step.clone(), by: user.id.clone(), comment });
         }
-        // That nobody is eligible adds nothing to the caller's own reasons.
-        if let Some(block) = panel.block.filter(|block| open.is_some() && block.code != BlockCode::NoEligibleApprover) {
-            reasons.push(Code::StepBlocked.reason(format!("the step is blocked: {}", block.code)));
+        tx.advance(id)?;
+        tx.view(id)
+    }
+}
+
+impl Command for CallBack {
+    type Reply = RequestView;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
+        let (task, by) = (self.task, tx.access.signed_in()?.id.clone());
+        tx.catch_up(task.root)?;
+        let mut standing = Standing::of(tx, task, Intent { revision: self.revision, ..Intent::ANY })?;
+        let (request, _, seat) = tx.seat(task)?;
+        if seat.kind != SeatKind::Service || standing.reasons.iter().any(|reason| reason.code == Code::NotACandidate) {
+            standing.reasons.insert(0, Code::NotPermitted.reason("only a service step's executors call back"));
         }
-        Ok(Self { request: id, step: step.key.clone(), authority, reasons })
+        let Standing { request: id, step, .. } = standing.granted()?;
+        let definition = tx.definition(request.submission.definition)?;
+        let events = definition.node(&step)?.outgoing.iter().filter_map(|&flow| definition.graph[flow].on.as_deref());
+        let mut answers: Vec<_> = events.filter(|on| !on.starts_with('$') && *on != event::TIMEOUT).collect();
+        if definition.node(&step)?.parent.is_some() {
+            answers = vec![event::APPROVE, event::REJECT, event::REQUEST_CHANGE];
+        }
+        if !answers.contains(&self.event.as_str()) {
+            let expected = format!("the step {step} takes the events {}", answers.join(", "));
+            return Err(Code::InvalidRequest.because(expected).into());
+        }
+        let result = self.result.as_ref().map(|result| tx.seal(task.root, result.to_string().as_bytes(), true));
+        tx.note(id, AuditEvent::ServiceAnswered { task, step: step.clone(), by, result });
+        tx.note(id, AuditEvent::TaskSettled { task, step, outcome: self.event.clone(), tally: None });
+        tx.advance(id)?;
+        tx.view(id)
     }
 }

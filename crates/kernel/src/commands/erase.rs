@@ -92,7 +92,15 @@ impl Tx<'_> {
             return self.content(root, submission);
         }
         let (datum, unit) = (Datum::Record(Default::default()), submission.unit.clone());
-        Ok(Content { datum, unit, amount: None, fingerprint: submission.fingerprint.0, whole: [0; 32] })
+        Ok(Content {
+            commodity: submission.commodity.clone(),
+            priority: submission.priority,
+            datum,
+            unit,
+            amount: None,
+            fingerprint: submission.fingerprint.0,
+            whole: [0; 32],
+        })
     }
 }
 
@@ -100,6 +108,6 @@ impl Tx<'_> {
 fn still_needs_its_document(state: State) -> bool {
     match state {
         State::Pending | State::Approved => true,
-        State::Rejected | State::ChangesRequested | State::Cancelled | State::Superseded => false,
+        State::Rejected | State::ChangesRequested | State::Cancelled | State::Expired | State::Superseded => false,
     }
 }

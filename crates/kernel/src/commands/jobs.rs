@@ -4,7 +4,7 @@ use paraf_expr::Name;
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::process::{ExternalTask, Job, Run, Wait, WaitKind, Work, incidents};
+use crate::process::{ExternalTask, Job, Run, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Error, Id, Lease, Leased, Tx, limits};
 
 /// Runs a job now, whether or not it is due.
@@ -35,7 +35,7 @@ impl Tx<'_> {
     pub(super) fn take_job(&mut self, id: Id, lease: Option<&Name>) -> Decided<(Wait, Job)> {
         self.access.require(Permission::Operate)?;
         let (wait, job) = self.wait(id, "job", Wait::job)?;
-        if job.work == Work::Reassess && !self.access.is_system() {
+        if job.work.is_chore() && !self.access.is_system() {
             return Err(Error::not_found("job", id).into());
         }
         if let Some(holder) = lease {

@@ -1,7 +1,9 @@
 //! Every command. Each authorizes itself, so no interface can reach anything around a check.
 
+mod attachments;
 mod broadcast;
 mod calls;
+mod corrections;
 mod credentials;
 mod decide;
 mod delegations;
@@ -13,7 +15,9 @@ mod external_tasks;
 mod holds;
 mod import;
 mod instances;
+mod intervene;
 mod jobs;
+mod joint_corrections;
 mod message;
 mod on_behalf;
 mod patches;
@@ -21,14 +25,18 @@ mod proposals;
 mod read_processes;
 mod read_requests;
 mod requests;
+mod revision;
+mod standing;
 mod submit;
 mod sweep;
 mod tasks;
 
+pub use attachments::{Attachment, Label};
 pub use broadcast::{EvaluateConditions, SendSignal};
 pub use calls::{Assignment, Fields, PrepareDelegate, PrepareRequest, TakeResponse};
+pub use corrections::{AttachEvidence, Reassign, RepairService};
 pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassword};
-pub use decide::Decide;
+pub use decide::{CallBack, Decide, TakeBack};
 pub use delegations::{ApproveDelegation, Delegate, RevokeDelegation};
 pub use deploy::{Deploy, Deployed, DropFiles, Resource, RetireDeployment};
 pub use directory::{MergeDirectory, Merged, SetAbsence};
@@ -38,13 +46,16 @@ pub use external_tasks::{CompleteExternalTask, FailExternalTask, Retries, ThrowF
 pub use holds::{DataOf, LiftHold, PlaceHold, ReadHolds};
 pub use import::{ImportDirectory, ImportMode};
 pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
+pub use intervene::{Answer, Intervene, Intervention};
 pub use jobs::{FailJob, RunJob, SetRetries};
+pub use joint_corrections::{Correction, ProposeCorrection, SettleCorrection};
 pub use message::{Correlation, SendMessage};
 pub use patches::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 pub use proposals::{ConfirmProposal, RejectProposal};
 pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, RuntimeView, Selection, WorkView};
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};
 pub use requests::{CancelRequest, Reassess};
+pub(crate) use submit::document_key;
 pub use submit::{Submit, Submitted};
 pub use tasks::{BpmnError, ClaimTask, CompleteTask, ReleaseTask, ThrowFromTask, Thrown};
 
@@ -60,12 +71,12 @@ pub trait Repeatable: Command<Reply: Serialize + DeserializeOwned> + Serialize {
 impl<C: Command<Reply: Serialize + DeserializeOwned> + Serialize> Repeatable for C {}
 
 /// A rejection, a change request and a cancellation must say why.
-fn required_reason(reason: Option<&str>) -> Result<&str, Error> {
+pub(crate) fn required_reason(reason: Option<&str>) -> Result<&str, Error> {
     let missing = || Code::ReasonRequired.because("give a reason");
     optional_reason(reason)?.ok_or_else(missing)
 }
 
-fn optional_reason(reason: Option<&str>) -> Result<Option<&str>, Error> {
+pub(crate) fn optional_reason(reason: Option<&str>) -> Result<Option<&str>, Error> {
     reason.iter().try_for_each(|reason| limits::at_most("the reason", reason, limits::COMMENT))?;
     Ok(reason.map(str::trim).filter(|reason| !reason.is_empty()))
 }

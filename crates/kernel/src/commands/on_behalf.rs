@@ -2,14 +2,20 @@
 
 use std::any::TypeId;
 
-use super::{CancelRequest, ClaimTask, CompleteTask, Decide, ReleaseTask, Submit};
+use super::{Answer, CancelRequest, ClaimTask, CompleteTask, Decide, Intervene, ReleaseTask, Submit, TakeBack};
 use crate::access::Mandate;
 use crate::{Code, Command, Decided, Stop, Tx};
 
 fn mandate_for(command: TypeId) -> Option<Mandate> {
-    let submitting = [TypeId::of::<Submit>(), TypeId::of::<CancelRequest>()];
-    let deciding =
-        [TypeId::of::<Decide>(), TypeId::of::<ClaimTask>(), TypeId::of::<ReleaseTask>(), TypeId::of::<CompleteTask>()];
+    let submitting = [TypeId::of::<Submit>(), TypeId::of::<CancelRequest>(), TypeId::of::<Answer>()];
+    let deciding = [
+        TypeId::of::<Decide>(),
+        TypeId::of::<Intervene>(),
+        TypeId::of::<TakeBack>(),
+        TypeId::of::<ClaimTask>(),
+        TypeId::of::<ReleaseTask>(),
+        TypeId::of::<CompleteTask>(),
+    ];
     submitting.contains(&command).then_some(Mandate::Submit).or(deciding.contains(&command).then_some(Mandate::Decide))
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::{Name, Time};
 
-use super::decide::Standing;
+use super::standing::{Intent, Standing};
 use crate::access::Permission;
 use crate::approval::{Panel, RequestView};
 use crate::process::Task;
@@ -18,8 +18,8 @@ pub struct RequestDetail {
     pub request: RequestView,
     /// Null once it has been erased.
     pub document: serde_json::Value,
-    /// For each open step, all who may decide it now.
-    pub deciders: BTreeMap<Name, BTreeSet<Name>>,
+    /// For each open task, all who may decide or answer it now.
+    pub deciders: BTreeMap<Id, BTreeSet<Name>>,
 }
 
 /// Gives the id of a document's request.
@@ -62,9 +62,8 @@ impl Command for ReadRequest {
         tx.require_sight_of(self.request)?;
         let request = tx.view(self.request)?;
         let mut deciders = BTreeMap::new();
-        for open in request.steps.iter().filter(|step| step.open) {
-            let panel = Panel::convene(tx, self.request, &open.step.key)?;
-            deciders.insert(open.step.key.clone(), panel.deciders(open.claimed_by.as_ref()));
+        for task in tx.open_tasks(self.request)? {
+            deciders.insert(task, Panel::of(tx, task)?.deciders());
         }
         let erased = tx.is_erased(self.request.root, &request.submission.content);
         let document = if erased { serde_json::Value::Null } else { tx.json(self.request.root, &request.submission)? };
@@ -110,21 +109,27 @@ impl Command for ReadInbox {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<TaskView>> {
         preload(tx, &self.tasks)?;
-        tx.open_shelves(&self.tasks)?;
+
         self.tasks.iter().filter_map(|&id| self.task(tx, id).transpose()).collect()
     }
 }
 
 impl ReadInbox {
     fn task(&self, tx: &Tx<'_>, id: Id) -> Decided<Option<TaskView>> {
-        let found = tx.find(id.root)?.and_then(|root| {
+        let found = tx.reach(id)?.and_then(|root| {
             let wait = root.runtime.waits.get(&id.n)?;
-            Some((wait, wait.task()?, root.runtime.instance_of(wait.token?)?))
+            let instance = wait.token.and_then(|token| root.runtime.instance_of(token));
+            let owner = instance.map(|(n, _)| n).or_else(|| Some(root.document.as_ref()?.latest().n))?;
+            Some((
+                wait,
+                wait.task()?,
+                id.root.with(owner),
+                instance.and_then(|(_, instance)| instance.business_key.clone()),
+            ))
         });
-        let Some((wait, task, (n, instance))) = found else { return Ok(None) };
-        let owner = id.root.with(n);
+        let Some((wait, task, owner, business_key)) = found else { return Ok(None) };
         let shown = match (task.governed, self.actionable) {
-            (true, true) => tx.document(id.root)?.is_some() && Standing::of(tx, id, None)?.reasons.is_empty(),
+            (true, true) => tx.document(id.root)?.is_some() && Standing::of(tx, id, Intent::ANY)?.reasons.is_empty(),
             (true, false) => tx.has_sight_of(owner)?,
             (false, true) => {
                 let is_theirs = |holder: &Name| tx.access.user().is_some_and(|user| user.id == *holder);
@@ -141,7 +146,7 @@ impl ReadInbox {
             created: wait.created,
             task: task.clone(),
             instance: owner,
-            business_key: instance.business_key.clone(),
+            business_key,
             request: task.governed.then(|| tx.view(owner)).transpose()?,
         }))
     }
@@ -150,6 +155,7 @@ impl ReadInbox {
 /// Asks at once for the roots, and for the documents that the rules of their open steps will read.
 fn preload(tx: &Tx<'_>, ids: &[Id]) -> Decided<()> {
     tx.load(&ids.iter().map(|id| id.root).collect::<Vec<_>>())?;
+    tx.open_shelves(ids)?;
     let latest = ids.iter().filter_map(|id| Some((id.root, tx.document(id.root).ok()??.latest())));
     let open = latest.filter(|(_, request)| request.open_steps().next().is_some());
     tx.load_parts(open.map(|(root, request)| (root, request.submission.content)))

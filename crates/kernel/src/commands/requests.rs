@@ -3,17 +3,19 @@
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::approval::RequestView;
+use crate::approval::{Remedy, RequestView};
 use crate::audit::AuditEvent;
 use crate::{Code, Command, Decided, Id, Tx};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CancelRequest {
     pub request: Id,
+    /// For an operator who cancels it because it repeats this other request. That is a correction.
+    pub duplicate_of: Option<Id>,
     pub reason: Option<String>,
 }
 
-/// Works out an open approval task's candidates, claim and block again. It records only what has changed.
+/// Brings the request of an approval task up to date with the directory. It records only what has changed.
 pub struct Reassess {
     pub task: Id,
 }
@@ -22,6 +24,7 @@ impl Command for CancelRequest {
     type Reply = RequestView;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
+        tx.catch_up(self.request.root)?;
         let (document, request) = tx.request(self.request)?;
         let user = tx.access.signed_in()?;
         let is_maker = user.active && document.is_maker(&user.id);
@@ -33,10 +36,15 @@ impl Command for CancelRequest {
         if request.n != document.latest().n {
             return Err(Code::StaleRevision.because("that is not the document's latest revision").into());
         }
-        let reason = super::required_reason(self.reason.as_deref())?;
-        let comment = tx.seal(self.request.root, reason.as_bytes(), true);
+        let comment = tx.comment(self.request, self.reason.as_deref())?;
         tx.withdraw(self.request, AuditEvent::RequestCancelled { comment })?;
-        tx.view(self.request)
+        let Some(original) = self.duplicate_of else { return tx.view(self.request) };
+        tx.corrector(self.request)?;
+        tx.require_sight_of(original)?;
+        if original.root == self.request.root {
+            return Err(Code::InvalidRequest.because("a request cannot be a duplicate of its own document").into());
+        }
+        tx.corrected(self.request, Remedy::CancelDuplicate(original), comment)
     }
 }
 
@@ -45,6 +53,7 @@ impl Command for Reassess {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         tx.access.require_system()?;
-        tx.reassess(self.task)
+        let latest = tx.document(self.task.root)?.map(|document| self.task.root.with(document.latest().n));
+        latest.map_or(Ok(()), |request| tx.advance(request))
     }
 }

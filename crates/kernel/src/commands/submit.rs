@@ -1,18 +1,16 @@
 //! Submitting a revision of a document for approval.
 
-use std::iter::successors;
-
 use paraf_expr::{Datum, Name};
 use paraf_model::approval::{Approval, Content};
-use paraf_model::{Graph, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Request, RequestView, RuleFacts, State, Submission};
+use super::Attachment;
+use super::attachments::fingerprint;
+use super::revision::{carry_over, deciders_stay_apart, may_carry_over};
+use crate::approval::{Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Definition, Family, Money, User};
-use crate::chain::Digest;
-use crate::process::{Run, Start, Variables};
-use crate::{Claim, ClaimKey, Code, Command, Decided, Error, RootId, Tx, decode, encode, limits};
+use crate::catalog::{Family, Money, User};
+use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Submit {
@@ -21,6 +19,7 @@ pub struct Submit {
     pub document_id: Name,
     pub revision: u64,
     pub document: serde_json::Value,
+    pub attachments: Vec<Attachment>,
     pub created_by: Option<Name>,
     pub editors: Vec<Name>,
     /// Defaults to the request's id.
@@ -57,7 +56,7 @@ impl Command for Submit {
         if let Some(repeated) = known.map(|root| self.follow_on(tx, root)).transpose()?.flatten() {
             return Ok(Submitted { request: repeated, created: false });
         }
-        let passed_over = passed_over(&definition.graph, &facts)?;
+        let Routing { route, passed_over, seat_values } = Routing::of(&definition.graph, &facts)?;
         let rates = facts.rates_to_record();
         let root = known.unwrap_or_else(|| {
             let root = tx.new_id();
@@ -74,25 +73,44 @@ impl Command for Submit {
             definition_code: definition.info.key.clone(),
             definition_version: definition.info.version,
             definition_checksum: definition.info.checksum,
-            fingerprint: Digest(content.fingerprint),
+            fingerprint: fingerprint(content.fingerprint, self.attachments.iter().map(Attachment::sha256)),
             content: tx.seal(root, self.document.to_string().as_bytes(), true),
+            attachments: self.attachments.iter().map(|file| file.seal(tx, root)).collect::<Result<_, _>>()?,
             unit: content.unit,
             amount,
+            commodity: content.commodity,
+            priority: content.priority,
             rates,
             requester: user.id.clone(),
             created_by: self.created_by.clone(),
             editors: self.editors.clone(),
             correlation_id: self.correlation_id.clone().unwrap_or_else(|| id.to_string().into()),
-            route: route(definition, &passed_over),
+            operation_id: id,
+            expires_at: approval.expires_after.and_then(|lifetime| lifetime.after(tx.now, tx.zone)),
+            route,
             passed_over,
+            seat_values,
         };
-        tx.audit(root, Some(id.n), AuditEvent::RequestSubmitted { submission: Box::new(submission) });
-        let node = &definition.graph[definition.graph.initial.ok_or_else(unknown)?];
-        let mut run = Run::new(tx);
-        run.start(id, None, Start { definition, node, business_key: None, variables: &Variables::new() })?;
-        run.settle()?;
+        open(tx, id, submission)?;
         Ok(Submitted { request: tx.view(id)?, created: true })
     }
+}
+
+/// Supersedes the revision before, if that is still pending or approved, and carries its decisions over where it may.
+fn open(tx: &mut Tx<'_>, id: Id, mut submission: Submission) -> Decided<()> {
+    let live = tx.document(id.root)?.map(|document| document.latest());
+    let mut carried = None;
+    if let Some(earlier) = live.filter(|earlier| earlier.state.can_become(State::Superseded)) {
+        let (old, by_revision) = (id.root.with(earlier.n), submission.revision);
+        if may_carry_over(tx, &earlier.submission, &submission)? && deciders_stay_apart(tx, old, &submission)? {
+            (submission.operation_id, submission.expires_at) = (earlier.submission.operation_id, earlier.expires_at);
+            carried = Some((old, earlier.state));
+        }
+        tx.withdraw(old, AuditEvent::RequestSuperseded { by_revision })?;
+    }
+    tx.note(id, AuditEvent::RequestSubmitted { submission: Box::new(submission) });
+    carried.into_iter().try_for_each(|(old, was)| carry_over(tx, old, was, id))?;
+    tx.advance(id)
 }
 
 impl Submit {
@@ -117,7 +135,7 @@ impl Submit {
     ) -> Result<Content, Error> {
         let submitters = match approval.submitters.candidates(facts) {
             Ok(submitters) => submitters,
-            Err(error) => return content.and(Err(unroutable(facts, "the rule for submitters", &error))),
+            Err(error) => return content.and(Err(facts.unroutable("the rule for submitters", &error))),
         };
         let in_scope =
             |grant| content.as_ref().map_or(true, |content| facts.catalog.covers(grant, content.unit.as_deref()));
@@ -137,6 +155,9 @@ impl Submit {
         if !(1..1 << 53).contains(&self.revision) {
             return Err(Code::InvalidRequest.because("the revision must be a whole number from 1 to 2^53 - 1"));
         }
+        if self.attachments.len() > limits::ATTACHMENTS {
+            return Err(Code::TooLarge.because(format!("a revision may have {} attachments", limits::ATTACHMENTS)));
+        }
         // A misspelt maker would be free to approve under their real id.
         let unknown = self.created_by.iter().chain(&self.editors).find(|id| facts.catalog.user(id).is_none());
         unknown.map_or(Ok(()), |id| {
@@ -144,9 +165,10 @@ impl Submit {
         })
     }
 
-    /// Makes way for this revision after the document's earlier ones. Gives the request if it is only a repeat.
+    /// Checks this revision against the document's earlier ones. Gives the request if it is only a repeat.
     fn follow_on(&self, tx: &mut Tx<'_>, root: RootId) -> Decided<Option<RequestView>> {
         let lost = || Error::not_found("document", &self.document_id);
+        tx.catch_up(root)?;
         let document = tx.document(root)?.ok_or_else(lost)?;
         let latest = document.latest();
         // Being allowed to submit for one unit gives no say over another unit's document.
@@ -174,9 +196,6 @@ impl Submit {
         if document.requests.len() >= limits::REVISIONS {
             return Err(Code::TooLarge.because(format!("a document may have {} revisions", limits::REVISIONS)).into());
         }
-        if latest.state.can_become(State::Superseded) {
-            tx.withdraw(id, AuditEvent::RequestSuperseded { by_revision: self.revision })?;
-        }
         Ok(None)
     }
 
@@ -188,36 +207,12 @@ impl Submit {
         let same = approval
             .is_some_and(|approval| approval.document.read(&self.document).is_ok_and(|read| read.whole == stored));
         let known_maker = self.created_by.is_none() || self.created_by == earlier.created_by;
+        let files = fingerprint([0; 32], self.attachments.iter().map(Attachment::sha256));
+        let same = same && files == fingerprint([0; 32], earlier.attachments.iter().map(|file| file.sha256));
         Ok(same && known_maker && self.editors.iter().all(|editor| earlier.editors.contains(editor)))
     }
 }
 
-pub(super) fn document_key(tenant: &str, kind: &str, id: &str) -> ClaimKey {
+pub(crate) fn document_key(tenant: &str, kind: &str, id: &str) -> ClaimKey {
     ClaimKey::of(&["document", tenant, kind, id])
-}
-
-/// Every guard is decided now, so that no later change to the directory can shorten the route.
-fn passed_over(graph: &Graph, facts: &RuleFacts<'_>) -> Result<Vec<Name>, Error> {
-    let mut passed_over = Vec::new();
-    for (node, guard) in graph.nodes.iter().filter_map(|node| Some((node, node.policy()?.guard.as_ref()?))) {
-        if !guard.test(facts).map_err(|error| unroutable(facts, &format!("the guard of {}", node.id), &error))? {
-            passed_over.push(node.id.clone());
-        }
-    }
-    Ok(passed_over)
-}
-
-fn route(definition: &Definition, passed_over: &[Name]) -> Vec<Name> {
-    let graph = &definition.graph;
-    let first = graph.initial.and_then(|start| graph[start].outgoing.first()).map(|&flow| &graph[graph[flow].target]);
-    let approving = successors(first, |step| graph.flow_on(step, Verdict::Approve).map(|flow| &graph[flow.target]));
-    approving
-        .filter(|node| node.policy().is_some() && !passed_over.contains(&node.id))
-        .map(|node| node.id.clone())
-        .collect()
-}
-
-fn unroutable(facts: &RuleFacts<'_>, rule: &str, error: &paraf_expr::EvalError) -> Error {
-    let code = if facts.lacked_rate.get() { Code::NoRate } else { Code::InvalidDocument };
-    code.because(format!("{rule} cannot be worked out: {error}"))
 }

@@ -4,10 +4,9 @@ use paraf_expr::Name;
 use paraf_model::Moment;
 use serde::Serialize;
 
-use super::decide::Standing;
 use crate::access::{Access, Permission};
-use crate::audit::AuditEvent;
-use crate::process::{At, Run, Task, Variables, Wait};
+
+use crate::process::{At, Event, Run, Task, Variables, Wait, WaitKind};
 use crate::{Code, Command, Decided, Error, Id, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -67,22 +66,15 @@ impl<'a> Tx<'a> {
         Ok((run, running.then_some(at)))
     }
 
-    /// An open task, with its token.
-    pub(super) fn open_task(&self, id: Id) -> Decided<(Id, Task)> {
-        let (wait, task) = self.wait(id, "open task", Wait::task)?;
-        Ok((id.root.with(wait.token.expect("a task has a token")), task))
-    }
-
     fn is_approval(&self, task: Id) -> Decided<bool> {
         Ok(self.find(task.root)?.is_some_and(|root| root.document.is_some()))
     }
 
-    /// A plain task that the caller may work on.
+    /// A plain task that the caller may work on, with its token.
     fn own_task(&self, id: Id) -> Decided<(Id, Task)> {
-        let (token, task) = self.open_task(id)?;
-        if task.governed {
-            return Err(Code::Governed.because("an approval task ends only by a decision under its policy").into());
-        }
+        let (wait, task) = self.wait(id, "open task", Wait::task)?;
+        let governed = || Code::Governed.because("an approval task ends only by a decision under its policy");
+        let token = id.root.with(wait.token.filter(|_| !task.governed).ok_or_else(governed)?);
         if !self.access.may(Permission::Operate) && !self.access.takes_part_in(&task) {
             return Err(Code::NotPermitted
                 .because("this task is for its assignee, its candidates and operators")
@@ -103,7 +95,7 @@ impl Access<'_> {
     fn require_hold_on(&self, task: &Task) -> Result<(), Error> {
         let holder = task.assignee.as_ref().filter(|&holder| self.user().is_some_and(|user| user.id != *holder));
         match holder {
-            Some(holder) if task.governed || !self.may(Permission::Operate) => Err(claimed_by(holder)),
+            Some(holder) if !self.may(Permission::Operate) => Err(claimed_by(holder)),
             _ => Ok(()),
         }
     }
@@ -122,7 +114,7 @@ impl Command for ClaimTask {
             if for_another {
                 return Err(Code::Governed.because("an approval task can be claimed only for oneself").into());
             }
-            return claim_approval(tx, self.task, user);
+            return super::intervene::claim(tx, self.task);
         }
         let (token, task) = tx.own_task(self.task)?;
         if for_another {
@@ -139,7 +131,7 @@ impl Command for ClaimTask {
 }
 
 fn reassign(tx: &mut Tx<'_>, id: Id, token: Id, task: Task, assignee: Option<Name>) -> Decided<()> {
-    tx.assign(id, task, assignee);
+    tx.emit(id.root, Event::WaitChanged { n: id.n, kind: WaitKind::Task(Box::new(Task { assignee, ..task })) });
     let mut run = Run::new(tx);
     let at = run.at(token)?;
     run.notify_task(at, Moment::TaskUpdate)?;
@@ -147,37 +139,16 @@ fn reassign(tx: &mut Tx<'_>, id: Id, token: Id, task: Task, assignee: Option<Nam
     run.settle()
 }
 
-fn claim_approval(tx: &mut Tx<'_>, id: Id, user: &Name) -> Decided<()> {
-    let Standing { request, step, reasons, .. } = Standing::of(tx, id, None)?;
-    if let Some(refusal) = Error::from_reasons(reasons) {
-        return Err(refusal.into());
-    }
-    tx.reassess(id)?;
-    let (_, task) = tx.open_task(id)?;
-    if task.assignee.is_none() {
-        tx.assign(id, task, Some(user.clone()));
-        tx.audit(id.root, Some(request.n), AuditEvent::TaskClaimed { task: id, step });
-    }
-    Ok(())
-}
-
 impl Command for ReleaseTask {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        let approval = tx.is_approval(self.task)?.then(|| Standing::of(tx, self.task, None)).transpose()?;
-        let (token, task) = match approval.as_ref().map(|standing| Error::from_reasons(standing.reasons.clone())) {
-            Some(Some(refusal)) => return Err(refusal.into()),
-            Some(None) => tx.open_task(self.task)?,
-            None => tx.own_task(self.task)?,
-        };
-        tx.access.require_hold_on(&task)?;
-        let Some(holder) = task.assignee.clone() else { return Ok(()) };
-        reassign(tx, self.task, token, task, None)?;
-        if let Some(Standing { request, step, .. }) = approval {
-            tx.audit(request.root, Some(request.n), AuditEvent::TaskReleased { task: self.task, step, holder });
+        if tx.is_approval(self.task)? {
+            return super::intervene::release(tx, self.task);
         }
-        Ok(())
+        let (token, task) = tx.own_task(self.task)?;
+        tx.access.require_hold_on(&task)?;
+        if task.assignee.is_some() { reassign(tx, self.task, token, task, None) } else { Ok(()) }
     }
 }
 

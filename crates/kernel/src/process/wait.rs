@@ -8,7 +8,7 @@ use crate::chain::Sealed;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wait {
-    /// None for a definition's start event and for a catalog's job.
+    /// None for a definition's start event, a catalog's job and a request's waits.
     pub token: Option<u32>,
     /// The token's own node, or a boundary event on it.
     pub node: Name,
@@ -83,6 +83,8 @@ pub enum Work {
     Timer(Schedule),
     /// Bring a tenant's open approvals up to date with its directory.
     Reassess,
+    /// Fire what is due on a document's latest request.
+    Deadline,
     /// Hand an asynchronous signal to a subscription of the same root.
     Deliver {
         subscription: u32,
@@ -135,6 +137,13 @@ impl WaitKind {
             Self::Compensation { .. } => Some(("compensate", "")),
             _ => None,
         }
+    }
+}
+
+impl Work {
+    /// Whether it is the engine's own business, which no caller sees or runs.
+    pub fn is_chore(&self) -> bool {
+        matches!(self, Self::Reassess | Self::Deadline)
     }
 }
 

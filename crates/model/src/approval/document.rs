@@ -2,6 +2,7 @@
 
 use paraf_expr::{Datum, Name, exact_decimal};
 use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
 use super::fields::{Hop, MAX_DEPTH, Path, Selection, describe};
@@ -20,6 +21,8 @@ pub struct DocumentSpec {
     unit: Option<Path>,
     amount: Option<Path>,
     currency: Option<Path>,
+    commodity: Option<Path>,
+    priority: Option<Path>,
     relevant: Selection,
 }
 
@@ -31,10 +34,41 @@ pub struct Content {
     pub unit: Option<Name>,
     /// The value and its currency.
     pub amount: Option<(Decimal, Name)>,
+    pub commodity: Option<Name>,
+    pub priority: Priority,
     /// SHA-256 of the approval-relevant fields in canonical form.
     pub fingerprint: [u8; 32],
     /// The same, of the entire document.
     pub whole: [u8; 32],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+    Urgent,
+}
+
+impl Priority {
+    pub const ALL: [Self; 4] = [Self::Low, Self::Normal, Self::High, Self::Urgent];
+
+    pub fn name(self) -> &'static str {
+        ["low", "normal", "high", "urgent"][self as usize]
+    }
+
+    /// On the scale of all tasks, where 50 is normal.
+    pub fn rank(self) -> i64 {
+        25 * (self as i64 + 1)
+    }
+
+    fn of(value: &Value) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|priority| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(priority.name())))
+    }
 }
 
 impl DocumentSpec {
@@ -57,6 +91,9 @@ impl DocumentSpec {
         let unit = fields.take(&self.unit, "the id of a unit", as_id);
         let amount = fields.take(&self.amount, "the amount, as a number that is not negative", as_amount);
         let currency = fields.take(&self.currency, "the code of a currency", as_id);
+        let commodity = fields.take(&self.commodity, "the name of a commodity", as_id);
+        let stated = self.priority.as_ref().and_then(|path| path.find(&document)).is_some_and(|value| !value.is_null());
+        let priority = stated.then(|| fields.take(&self.priority, "low, normal, high or urgent", Priority::of));
         if !fields.faults.is_empty() {
             return Err(fields.faults);
         }
@@ -67,6 +104,8 @@ impl DocumentSpec {
                 .map_err(|error| vec![format!("The document cannot be read: {error}.")])?,
             unit,
             amount: amount.zip(currency),
+            commodity,
+            priority: priority.flatten().unwrap_or_default(),
             fingerprint: match &self.relevant {
                 Selection::All => whole,
                 relevant => fingerprint(&document, relevant),
@@ -77,7 +116,16 @@ impl DocumentSpec {
 
     /// Gives what could be read even after an error, so that the rules are still checked against it.
     pub(super) fn compile(field: &Field) -> Option<Self> {
-        field.mapping(&["type", "unit", "amount", "currency", "approvalRelevant", "schema"])?;
+        field.mapping(&[
+            "type",
+            "unit",
+            "amount",
+            "currency",
+            "commodity",
+            "priority",
+            "approvalRelevant",
+            "schema",
+        ])?;
         let kind = field.require("type", "the kind of document, such as purchase_order").and_then(|kind| kind.id());
         let mut spec = Self {
             kind: kind.unwrap_or_default().into(),
@@ -85,6 +133,8 @@ impl DocumentSpec {
             unit: None,
             amount: None,
             currency: None,
+            commodity: None,
+            priority: None,
             relevant: Selection::All,
         };
         if let Some(relevant) = field.get("approvalRelevant").and_then(|list| spec.selection(&list)) {
@@ -93,6 +143,9 @@ impl DocumentSpec {
         spec.unit = field.get("unit").and_then(|unit| spec.key_field(&unit, &["string", "integer", "number"]));
         spec.amount = field.get("amount").and_then(|amount| spec.key_field(&amount, &["number", "integer"]));
         spec.currency = field.get("currency").and_then(|currency| spec.key_field(&currency, &["string"]));
+        spec.commodity =
+            field.get("commodity").and_then(|commodity| spec.key_field(&commodity, &["string", "integer"]));
+        spec.priority = field.get("priority").and_then(|at| path(&at).filter(|path| spec.check_declared(&at, path)));
         if let (Some(alone), None) | (None, Some(alone)) = (field.get("amount"), field.get("currency")) {
             alone.error("`amount` and `currency` go together; name the field of each");
         }
@@ -142,6 +195,10 @@ impl DocumentSpec {
     pub(super) fn may_be(&self, path: &Path, allowed: &[&str]) -> bool {
         let types = self.schema.as_ref().map(|schema| schema.types(path.hops())).unwrap_or_default();
         types.is_empty() || types.iter().any(|name| allowed.contains(name))
+    }
+
+    pub(super) fn has_priority(&self) -> bool {
+        self.priority.is_some()
     }
 
     pub(super) fn has_amount(&self) -> bool {

@@ -8,43 +8,100 @@ mod reader;
 mod route;
 mod rules;
 mod schema;
+mod separation;
 mod step;
 mod timing;
+mod unattended;
 
-use paraf_expr::Rule;
+use paraf_expr::{Name, Rule};
+use sha2::{Digest, Sha256};
 
-pub use document::{Content, DocumentSpec};
+pub use document::{Content, DocumentSpec, Priority};
 pub use quorum::{Quorum, Rejection, Threshold};
 use reader::{Field, Reader};
 use rules::{Purpose, Rules};
+pub use separation::{Excluded, Separation};
+pub use timing::{Deadlines, Execution, Sla, WallTime, WorkingTime};
+pub use unattended::{Cap, Period};
 
 use crate::{Diagnostic, Graph, Source, yaml};
+
+/// The events that lead from node to node. A service step may name others; none of those begins with `$`.
+pub mod event {
+    pub const APPROVE: &str = "APPROVE";
+    pub const REJECT: &str = "REJECT";
+    pub const REQUEST_CHANGE: &str = "REQUEST_CHANGE";
+    pub const TIMEOUT: &str = "TIMEOUT";
+    /// An operator has given a service step up.
+    pub const FAIL: &str = "$fail";
+    /// The node's guard is false, or it is the start.
+    pub const PASS: &str = "$pass";
+    /// From a parallel step to the first step of each branch.
+    pub const BRANCH: &str = "$branch";
+}
 
 /// What a definition says about its requests as a whole.
 #[derive(Debug)]
 pub struct Approval {
     pub document: DocumentSpec,
     pub submitters: Rule,
-    /// Whether a request may be approved with no human decision.
-    pub unattended: bool,
+    /// Bounds the requests that are approved with no human decision.
+    pub cap: Option<Cap>,
+    /// How long a request may stay pending.
+    pub expires_after: Option<WallTime>,
+    pub execution: Execution,
+    pub delegation: Delegating,
+    pub substitution: bool,
+    /// These hold at every step.
+    pub separation: Vec<Separation>,
+    /// Alike for two versions whose steps and rules are written alike.
+    pub route_digest: [u8; 32],
 }
 
-/// When a step applies, and who decides it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delegating {
+    Allowed,
+    /// Only by a delegation that a third person has approved.
+    Approved,
+    Forbidden,
+}
+
+/// Who settles a step, and by when.
 #[derive(Debug)]
 pub struct Policy {
-    /// Where this is false, the request passes on along the step's `Approve` flow.
-    pub guard: Option<Rule>,
+    /// Those who may decide or, for a service step, answer.
     pub candidates: Rule,
     /// Candidates for when none of the others is eligible.
     pub fallback: Option<Rule>,
-    /// Without one, the first decision settles the step.
+    /// Without one, the first decision settles a seat.
     pub quorum: Option<Quorum>,
+    /// Gives a list. The step has a seat for each distinct value in it.
+    pub for_each: Option<Rule>,
+    pub deadlines: Deadlines,
+    pub separation: Vec<Separation>,
+    /// Somebody who holds this many approval tasks takes on no other here.
+    pub workload_limit: Option<u32>,
+    /// Whether the task goes at once to the eligible person who holds the fewest.
+    pub direct: bool,
+    pub service: Option<Service>,
 }
 
-const KEYS: &[&str] =
-    &["code", "name", "description", "submitters", "unattended", "document", "rules", "start", "nodes", "execution"];
+/// A step that a program settles, by calling back with an event.
+#[derive(Debug)]
+pub struct Service {
+    pub topic: Name,
+    pub timeout: Option<WallTime>,
+}
+
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "code", "name", "description", "submitters", "unattended", "expiresAfter", "delegation", "substitution",
+    "separation", "document", "rules", "start", "nodes", "execution",
+];
 /// Keys of the format that would let a request through if they were ignored.
-const NOT_RUN: &[&str] = &["expiresAfter", "effectiveFrom", "effectiveTo"];
+const NOT_RUN: &[&str] = &["effectiveFrom", "effectiveTo"];
+/// The keys that say who must approve.
+const ROUTE_KEYS: [&str; 7] = ["delegation", "substitution", "separation", "rules", "start", "nodes", "unattended"];
 
 /// Gives every fault, and a graph if none of them is an error.
 pub(crate) fn read(source: &Source) -> (Option<Graph>, Vec<Diagnostic>) {
@@ -62,31 +119,43 @@ fn definition(root: &Field) -> Option<Graph> {
     let code = root.require("code", "the definition's identifier, such as PO_APPROVAL").and_then(|code| code.id());
     let name = root.get("name").and_then(|name| name.text());
     let description = root.get("description").and_then(|description| description.text());
-    let unattended = root.get("unattended").and_then(|field| unattended(&field)).unwrap_or(false);
+
     let document = root.require("document", "a mapping with the document's `type`");
     let document = document.and_then(|document| DocumentSpec::compile(&document));
 
     let rules = Rules::new(root.get("rules"), document.as_ref());
     let submitters = root.require("submitters", "a rule for who may submit, such as role('requester')");
     let submitters = submitters.and_then(|field| rules.compile(&field, Purpose::Actors));
-    if let Some(execution) = root.get("execution") {
-        timing::check_execution(&execution, &rules);
-    }
+    let unattended = root.get("unattended").and_then(|field| unattended::read(&field, &rules));
+    let execution = root.get("execution").and_then(|field| timing::execution(&field, &rules)).unwrap_or_default();
+    let expires_after = root.get("expiresAfter").and_then(|field| WallTime::read(&field));
+    let separation = separation::read_all(root, &rules);
+    let ways = [("allow", Delegating::Allowed), ("approved", Delegating::Approved), ("forbid", Delegating::Forbidden)];
+    let delegation = root.get("delegation").and_then(|field| field.choice("value", &ways));
+    let delegation = delegation.unwrap_or(Delegating::Allowed);
+    let substitution = root.get("substitution");
+    let substitution = substitution.and_then(|field| field.choice("value", &[("allow", true), ("forbid", false)]));
 
     let steps = step::read_all(&root.require("nodes", "a list of approval steps")?, &rules)?;
-    let route = route::compile(steps, root.get("start"), unattended)?;
+    let route = route::compile(steps, root.get("start"), unattended.as_ref())?;
+    let written = serde_json::Value::from(ROUTE_KEYS.map(|key| root.value[key].clone()).to_vec());
+    let approval = Approval {
+        document: document?,
+        submitters: submitters?,
+        cap: unattended.and_then(|allowed| allowed.cap),
+        expires_after,
+        execution,
+        delegation,
+        // People name their own substitutes, which would otherwise be a way around the rule for delegation.
+        substitution: substitution.unwrap_or(delegation == Delegating::Allowed),
+        separation,
+        route_digest: Sha256::digest(written.to_string()).into(),
+    };
     Some(Graph {
         key: code?.into(),
         name: name.map(Into::into),
         description: description.map(Into::into),
-        approval: Some(Approval { document: document?, submitters: submitters?, unattended }),
+        approval: Some(approval),
         ..route
     })
-}
-
-fn unattended(field: &Field) -> Option<bool> {
-    if field.value.is_object() {
-        return field.not_run("caps on unattended approvals");
-    }
-    field.choice("value", &[("allow", true), ("deny", false)])
 }

@@ -44,10 +44,21 @@ pub(super) fn read(field: &Field, candidates: Option<&Rule>) -> Option<Quorum> {
     {
         return field.refuse(format_args!("a quorum of {count} cannot be met: the candidate rule names only {named}"));
     }
+    if let (Threshold::Share { fraction, weights }, Some(rule)) = (&quorum.threshold, candidates)
+        && named_users(rule).is_some()
+    {
+        let named = |user: &Name| rule.calls().iter().any(|(_, named)| named.as_ref() == Some(user));
+        let sum = |all: bool| {
+            weights.iter().filter(|(user, _)| all || named(user)).map(|(_, weight)| weight).sum::<Decimal>()
+        };
+        if sum(false) < fraction * sum(true) {
+            return field.refuse("this share cannot be met: the candidate rule leaves out too much of the weights");
+        }
+    }
     if quorum == (Quorum { threshold: Threshold::Count(1), reject: Rejection::Any }) {
         return None;
     }
-    field.warn("this version does not count quorums: a request that reaches this step is blocked");
+
     Some(quorum)
 }
 
@@ -89,7 +100,12 @@ fn weights(field: &Field) -> Option<Vec<(Name, Decimal)>> {
     if entries.is_empty() {
         return field.refuse("`weights` names nobody");
     }
-    let weights: Vec<_> = entries.iter().filter_map(|entry| Some((entry.key.into(), entry.positive()?))).collect();
+    let weight = |entry: &Field| {
+        let small =
+            |weight: &Decimal| *weight < Decimal::from(1_000_000_000_000_u64) && weight.normalize().scale() <= 6;
+        Some(entry.positive()?).filter(small).or_else(|| entry.expected("a weight of up to 12 digits and 6 decimals"))
+    };
+    let weights: Vec<_> = entries.iter().filter_map(|entry| Some((entry.key.into(), weight(entry)?))).collect();
     (weights.len() == entries.len()).then_some(weights)
 }
 

@@ -178,6 +178,11 @@ impl<'a> Field<'a> {
         chosen.map(|option| option.1).or_else(|| self.refuse(unknown(what, text, &names)))
     }
 
+    pub fn whole(&self) -> Option<u32> {
+        let number = self.value.as_u64().and_then(|number| u32::try_from(number).ok());
+        number.filter(|&number| number > 0).or_else(|| self.expected("a whole number, 1 or more"))
+    }
+
     pub fn positive(&self) -> Option<Decimal> {
         let number = self.value.as_number().and_then(|number| exact_decimal(number.as_str()).ok());
         number.filter(|number| *number > Decimal::ZERO).or_else(|| self.expected("a number above 0"))

@@ -15,6 +15,10 @@ pub(super) enum Purpose {
     Guard,
     /// Says who may decide a step.
     Approvers,
+    /// Says who may not.
+    Excluded,
+    /// Gives an id or a list of them.
+    Values,
     /// Says who may do something else, such as submit.
     Actors,
 }
@@ -46,6 +50,8 @@ impl<'a> Rules<'a> {
             (Purpose::Guard, _) => {
                 field.error(format_args!("`{key}` must be a condition, such as document.total > 1000"));
             }
+            (Purpose::Values, None | Some(Yield::Other)) => {}
+            (Purpose::Values, _) => field.error(format_args!("`{key}` must give an id or a list of ids")),
             (_, Some(Yield::Candidates)) if calls.iter().any(|call| call.0 != Function::AmountIn) => {}
             _ => field.error(format_args!("`{key}` gives no candidates; use user, group, role, owner or manager")),
         }
@@ -54,7 +60,7 @@ impl<'a> Rules<'a> {
                 (Function::Role, Some(role)) if purpose == Purpose::Approvers && BUILT_IN_ROLES.contains(&role) => {
                     field.error(format_args!("the built-in role `{role}` never approves; name a role of your own"));
                 }
-                (Function::AmountIn, _) if self.document.is_some_and(|document| !document.has_amount()) => {
+                (Function::AmountIn, _) if self.lacks_amount() => {
                     field.error("amountIn needs `amount` and `currency` under `document`");
                 }
                 _ => {}
@@ -68,6 +74,14 @@ impl<'a> Rules<'a> {
             }
         }
         Some(rule)
+    }
+
+    pub fn lacks_amount(&self) -> bool {
+        self.document.is_some_and(|document| !document.has_amount())
+    }
+
+    pub fn lacks_priority(&self) -> bool {
+        self.document.is_some_and(|document| !document.has_priority())
     }
 
     /// Whether a rule is nothing but a field that cannot be true or false.

@@ -1,61 +1,159 @@
-//! Deadlines and execution. The engine does not act on them, so they are checked and then left out of the graph.
+//! Deadlines, expiry and the terms of execution.
+
+use std::time::Duration;
 
 use jiff::Span;
+use jiff::tz::TimeZone;
+use paraf_expr::{Rule, Time};
+use rust_decimal::Decimal;
 
+use super::Priority;
 use super::reader::Field;
 use super::rules::{Purpose, Rules};
 
-pub(super) fn check_deadlines(step: &Field, rules: &Rules) {
-    if let Some(sla) = step.get("sla") {
-        check_sla(&sla, rules);
-        no_effect(&sla);
+/// About ten years. It keeps every deadline within what a calendar can count.
+const MOST_HOURS: u32 = 87_600;
+const SLA_KEYS: [&str; 3] = ["remindAfter", "dueAfter", "escalate"];
+
+#[derive(Debug, Default)]
+pub struct Deadlines {
+    usual: Sla,
+    by_priority: Vec<(Priority, Sla)>,
+}
+
+/// All count from the step's opening.
+#[derive(Clone, Debug, Default)]
+pub struct Sla {
+    pub remind: Option<WorkingTime>,
+    pub due: Option<WorkingTime>,
+    /// In the order in which they fire, each with the candidates that it adds.
+    pub escalations: Vec<(WorkingTime, Rule)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorkingTime {
+    days: u32,
+    time: Duration,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct WallTime(Span);
+
+#[derive(Debug, Default)]
+pub struct Execution {
+    pub executors: Option<Rule>,
+    /// How long an approval holds.
+    pub valid_for: Option<WallTime>,
+    pub lease: Option<WallTime>,
+    pub amendable: bool,
+}
+
+impl Deadlines {
+    pub fn at(&self, priority: Priority) -> &Sla {
+        self.by_priority.iter().find(|(given, _)| *given == priority).map_or(&self.usual, |(_, sla)| sla)
     }
-    if let Some(hours) = step.get("dueInHours") {
-        if hours.positive().is_some() && step.get("sla").is_some_and(|sla| sla.get("dueAfter").is_some()) {
+
+    pub(super) fn read(step: &Field, rules: &Rules) -> Self {
+        let hours = step.get("dueInHours");
+        let plain = Sla { due: hours.as_ref().and_then(WorkingTime::of_hours), ..Sla::default() };
+        let Some(field) =
+            step.get("sla").filter(|sla| sla.mapping(&[&SLA_KEYS[..], &["byPriority"]].concat()).is_some())
+        else {
+            return Self { usual: plain, by_priority: Vec::new() };
+        };
+        if let Some(hours) = hours.filter(|_| field.get("dueAfter").is_some()) {
             hours.error("`dueInHours` and `sla.dueAfter` both set the due time; keep one");
         }
-        no_effect(&hours);
-    }
-}
-
-pub(super) fn check_execution(execution: &Field, rules: &Rules) -> Option<()> {
-    execution.mapping(&["executors", "validFor", "lease", "amendable"])?;
-    if let Some(executors) = execution.get("executors") {
-        rules.compile(&executors, Purpose::Actors);
-    }
-    check_durations(execution, &["validFor", "lease"]);
-    if let Some(amendable) = execution.get("amendable").filter(|amendable| !amendable.value.is_boolean()) {
-        amendable.expected::<()>("true or false");
-    }
-    no_effect(execution);
-    Some(())
-}
-
-fn check_sla(sla: &Field, rules: &Rules) -> Option<()> {
-    sla.mapping(&["remindAfter", "dueAfter", "escalate"])?;
-    check_durations(sla, &["remindAfter", "dueAfter"]);
-    for escalation in sla.get("escalate")?.items()? {
-        if escalation.mapping(&["after", "to"]).is_none() {
-            continue;
+        let usual = plain.under(&field, rules);
+        let table = field.get("byPriority").filter(|table| table.mapping(&Priority::ALL.map(Priority::name)).is_some());
+        if let Some(table) = table.as_ref().filter(|_| rules.lacks_priority()) {
+            table.error("`byPriority` needs `priority` under `document`");
         }
-        escalation.require("after", "a duration such as PT12H");
-        check_durations(&escalation, &["after"]);
-        if let Some(to) = escalation.require("to", "a rule for the candidates to add") {
-            rules.compile(&to, Purpose::Approvers);
-        }
+        let special = |priority: Priority| {
+            let entry = table.as_ref()?.get(priority.name())?;
+            entry.mapping(&SLA_KEYS).map(|()| (priority, usual.clone().under(&entry, rules)))
+        };
+        Self { by_priority: Priority::ALL.into_iter().filter_map(special).collect(), usual }
     }
-    Some(())
 }
 
-fn check_durations(parent: &Field, keys: &[&'static str]) {
-    for field in keys.iter().filter_map(|key| parent.get(key)) {
-        let span = field.value.as_str().filter(|text| text.starts_with('P')).and_then(|text| text.parse().ok());
-        if !span.is_some_and(|span: Span| span.is_positive()) {
-            field.expected::<()>("an ISO 8601 duration above zero, such as PT8H or P30D");
+impl Sla {
+    /// What a mapping says, and the rest as it was.
+    fn under(self, field: &Field, rules: &Rules) -> Self {
+        let time = |key| field.get(key).and_then(|time| WorkingTime::read(&time));
+        Self {
+            remind: time("remindAfter").or(self.remind),
+            due: time("dueAfter").or(self.due),
+            escalations: field.get("escalate").map_or(self.escalations, |list| escalations(&list, rules)),
         }
     }
 }
 
-fn no_effect(field: &Field) {
-    field.warn(format_args!("`{}` has no effect in this version", field.key));
+fn escalations(list: &Field, rules: &Rules) -> Vec<(WorkingTime, Rule)> {
+    let mut chain: Vec<(WorkingTime, Rule)> = Vec::new();
+    for item in list.items().unwrap_or_default().iter().filter(|item| item.mapping(&["after", "to"]).is_some()) {
+        let after = item.require("after", "a duration such as PT12H").and_then(|after| WorkingTime::read(&after));
+        let to = item.require("to", "a rule for the candidates to add");
+        let to = to.and_then(|to| rules.compile(&to, Purpose::Approvers));
+        if let Some(((last, _), after)) = chain.last().zip(after)
+            && [8, 24].map(Duration::from_hours).iter().all(|&day| after.with_days_of(day) <= last.with_days_of(day))
+        {
+            item.error("each escalation must come later than the one before; all count from the step's opening");
+        }
+        chain.extend(after.zip(to));
+    }
+    chain
+}
+
+impl WorkingTime {
+    pub fn with_days_of(self, working_day: Duration) -> Duration {
+        working_day * self.days + self.time
+    }
+
+    fn read(field: &Field) -> Option<Self> {
+        let span = span(field)?;
+        if span.get_years() != 0 || span.get_months() != 0 || span.get_weeks() != 0 {
+            return field.expected("working time in days, hours or minutes, such as P2D or PT8H");
+        }
+        Some(Self { days: span.get_days().unsigned_abs(), time: span.days(0).try_into().ok()? })
+    }
+
+    fn of_hours(field: &Field) -> Option<Self> {
+        let hours = Some(field.positive()?).filter(|&hours| hours <= MOST_HOURS.into());
+        let millis = hours.and_then(|hours| (hours * Decimal::from(3_600_000)).ceil().try_into().ok());
+        let millis = millis.or_else(|| field.expected(format_args!("at most {MOST_HOURS} hours")))?;
+        Some(Self { days: 0, time: Duration::from_millis(millis) })
+    }
+}
+
+impl WallTime {
+    /// None beyond the last date that can be stored.
+    pub fn after(self, start: Time, zone: &TimeZone) -> Option<Time> {
+        Some(Time::from_millis(start.in_zone(zone).checked_add(self.0).ok()?.timestamp().as_millisecond()))
+    }
+
+    pub(super) fn read(field: &Field) -> Option<Self> {
+        span(field).map(Self)
+    }
+}
+
+fn span(field: &Field) -> Option<Span> {
+    let span = field.value.as_str().filter(|text| text.starts_with('P')).and_then(|text| text.parse::<Span>().ok());
+    let hours = span.and_then(|span| span.total((jiff::Unit::Hour, jiff::civil::date(2001, 1, 1))).ok());
+    let span = span.filter(|_| hours.is_some_and(|hours| hours > 0.0 && hours <= f64::from(MOST_HOURS + 72)));
+    span.or_else(|| field.expected("an ISO 8601 duration above zero and up to ten years, such as PT8H or P30D"))
+}
+
+pub(super) fn execution(field: &Field, rules: &Rules) -> Option<Execution> {
+    field.mapping(&["executors", "validFor", "lease", "amendable"])?;
+    let time = |key| field.get(key).and_then(|time| WallTime::read(&time));
+    let amendable =
+        field.get("amendable").and_then(|flag| flag.value.as_bool().or_else(|| flag.expected("true or false")));
+    field.warn("of `execution`, only `validFor` has an effect in this version");
+    Some(Execution {
+        executors: field.get("executors").and_then(|executors| rules.compile(&executors, Purpose::Actors)),
+        valid_for: time("validFor"),
+        lease: time("lease"),
+        amendable: amendable.unwrap_or(false),
+    })
 }

@@ -33,15 +33,12 @@ nodes:
 # What this version cannot honour
 code: C
 submitters: role('a')
-expiresAfter: P3D #! does not run `expiresAfter`
 effectiveFrom: 2027-01-01 #! does not run `effectiveFrom`
 effectiveTo: 2028-01-01 #! does not run `effectiveTo`
-unattended: { count: 5 } #! does not run caps
 rules: { table: { dmn: limits } } #! does not run decision tables
 document: { type: t }
 nodes:
-  - { key: A, type: service, topic: t } #! A: this version does not run `service` nodes
-  - { key: B, type: parallel, branches: [] } #! B: this version does not run `parallel` nodes
+  - { key: A, candidateRule: user('a') }
 ---
 # Rules
 code: C
@@ -210,3 +207,56 @@ execution:
   validFor: P0D #! above zero
   amendable: maybe #! expected true or false
   executor: role('a') #! did you mean `executors`?
+---
+# Parallel and service steps
+code: C
+submitters: user('b')
+document: { type: t }
+nodes:
+  - { key: A, type: service, topic: t } #! `executors` is missing
+  - { key: B, type: parallel, branches: [] } #! at least one branch
+  - { key: C, type: parallel, branches: [[]] } #! at least one step
+  - { key: D, type: parallel, branches: [[{ key: E, type: parallel }]] } #! cannot hold a parallel step
+  - { key: F, type: parallel, branches: [[{ key: A, candidateRule: user('a') }]] } #! already that of an earlier step
+  - { key: G, type: parallel, branches: [[{ key: H, candidateRule: user('a'), transitions: [] }]] } #! has no `transitions`
+  - { key: I, candidateRule: user('a'), transitions: [{ event: REJECT, to: H }] } #! lies in a branch
+  - { key: J, type: service, topic: t, executors: user('a'), transitions: [{ event: TIMEOUT, to: I }] } #! needs a `timeout`
+---
+# A service is no human, and silence is no approval
+code: C
+submitters: user('b')
+document: { type: t }
+nodes:
+  - key: A #! with no human decision
+    type: parallel
+    branches: [[{ key: B, type: service, topic: t, executors: user('a') }], [{ key: C, guard: 'true', candidateRule: user('a') }]]
+  - key: D
+    type: service
+    topic: t
+    executors: user('a')
+    timeout: PT1H
+    transitions: [{ event: TIMEOUT, to: APPROVED }] #! TIMEOUT can lead to APPROVED
+---
+# Seats, separation, deadlines and caps
+code: C
+submitters: user('b')
+document: { type: t }
+expiresAfter: P11Y #! up to ten years
+unattended: { period: day, sum: 5 EUR } #! `sum` needs `amount`
+separation:
+  - { code: X } #! exactly one of
+nodes:
+  - { key: A, candidateRule: owner(each) } #! only for the candidates of a step with `forEach`
+  - { key: B, candidateRule: owner(each), forEach: document.units, quorum: all } #! cannot be combined with a quorum
+  - { key: C, candidateRule: user('a'), sla: { dueAfter: P1M } } #! working time in days
+  - { key: D, candidateRule: user('a'), sla: { byPriority: { urgent: { dueAfter: PT1H } } } } #! needs `priority`
+  - { key: E, candidateRule: user('a'), sla: { escalate: [{ after: PT2H, to: user('c') }, { after: PT1H, to: user('d') }] } } #! must come later
+  - { key: F, candidateRule: user('a'), quorum: { share: 60%, weights: { a: 1, b: 1 } } } #! cannot be met
+---
+# A cap with nobody to go to
+code: C
+submitters: user('b')
+document: { type: t }
+unattended: { period: day, count: 5 }
+nodes:
+  - { key: A, type: service, topic: t, executors: user('a') } #! needs somebody to go to

@@ -62,13 +62,12 @@ fn the_purchase_order_compiles_with_default_transitions() {
     let [first] = graph[graph.initial.unwrap()].outgoing[..] else { panic!("expected one flow from the start") };
     let (mut node, mut route) = (&graph[graph[first].target], Vec::new());
     while let Some(policy) = node.policy() {
-        route.push((node.id.as_str(), policy.guard.is_some(), policy.quorum.is_some()));
-        let target = |verdict| &graph[graph.flow_on(node, verdict).unwrap().target];
-        assert_eq!(node.outgoing.len(), 3);
-        for verdict in [Verdict::Reject, Verdict::RequestChange] {
-            assert!(matches!(target(verdict).kind, NodeKind::Conclusion(end) if end == verdict));
+        route.push((node.id.as_str(), node.guard.is_some(), policy.quorum.is_some()));
+        let target = |event| graph.after(node, event).next().unwrap();
+        for (event, verdict) in [("REJECT", Verdict::Reject), ("REQUEST_CHANGE", Verdict::RequestChange)] {
+            assert!(matches!(target(event).kind, NodeKind::Conclusion(end) if end == verdict));
         }
-        node = target(Verdict::Approve);
+        node = target("APPROVE");
     }
     assert!(matches!(node.kind, NodeKind::Conclusion(Verdict::Approve)) && node.id == "APPROVED");
     let expected = [
@@ -84,12 +83,7 @@ fn the_purchase_order_compiles_with_default_transitions() {
 #[test]
 fn what_is_not_enforced_gets_a_warning() {
     let warnings: Vec<_> = read(PURCHASE_ORDER).diagnostics.iter().map(ToString::to_string).collect();
-    let expected = [
-        "definition.yaml:31:5: SUPERVISOR: `sla` has no effect in this version",
-        "definition.yaml:38:5: BUDGET: `dueInHours` has no effect in this version",
-        "definition.yaml:55:5: BOARD: this version does not count quorums: a request that reaches this step is blocked",
-        "definition.yaml:57:1: `execution` has no effect in this version",
-    ];
+    let expected = ["definition.yaml:57:1: of `execution`, only `validFor` has an effect in this version"];
     assert_eq!(warnings, expected);
 }
 

@@ -76,7 +76,7 @@ codes! {
     BAD_REQUEST: InvalidRequest;
     UNAUTHORIZED: Unauthenticated;
     FORBIDDEN: NotPermitted NotACandidate UserInactive OutOfScope OverAuthorityLimit MakerCannotApprove
-        EditorCannotApprove AlreadyDecided;
+        EditorCannotApprove AlreadyDecided SeparationOfDuties WorkloadLimit;
     NOT_FOUND: NotFound;
     CONFLICT: AlreadyExists RevisionConflict StaleRevision IllegalTransition TaskNotOpen TaskClaimed StepBlocked
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;

@@ -1,6 +1,6 @@
 //! An approval request on the wire.
 
-use paraf_engine::approval::{self, RequestView, StepView};
+use paraf_engine::approval::{self, RequestView, SeatView, StepView};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -50,22 +50,37 @@ pub struct RequestSummary {
 #[serde(rename_all = "camelCase")]
 struct Step {
     key: String,
-    /// The id of its task.
+    /// The id of its first seat's task.
     task: String,
     open: bool,
     opened_at: Time,
-    /// Whom its rule proposes. Not all of them need pass the checks.
-    candidates: Vec<Candidate>,
-    claimed_by: Option<String>,
-    decision: Option<Decision>,
+    /// Null once it has closed, and while the requester owes an answer.
+    due_at: Option<Time>,
+    /// The event that it ended with, such as `APPROVE`.
+    outcome: Option<String>,
+    /// All must approve.
+    seats: Vec<Seat>,
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Seat {
+    task: String,
+    open: bool,
+    /// All who are proposed or appointed. Not all of them need pass the checks.
+    candidates: Vec<Candidate>,
+    claimed_by: Option<String>,
+    decisions: Vec<Decision>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct Decision {
     by: String,
+    on_behalf_of: Option<String>,
     verdict: Verdict,
     at: Time,
-    /// False once the route has come back to this step or an earlier one.
+    /// False once it has been voided or taken back.
     stands: bool,
 }
 
@@ -76,11 +91,11 @@ struct Block {
 }
 
 mirror!(#[serde(rename_all = "snake_case")] RequestState of approval::State {
-    Pending, Approved, Rejected, ChangesRequested, Cancelled, Superseded
+    Pending, Approved, Rejected, ChangesRequested, Cancelled, Expired, Superseded
 });
-mirror!(#[serde(rename_all = "kebab-case")] Verdict of approval::Verdict { Approve, Reject, RequestChange });
+mirror!(#[serde(rename_all = "kebab-case")] Verdict of approval::Verdict { Approve, Reject, RequestChange, Abstain });
 mirror!(#[serde(rename_all = "SCREAMING_SNAKE_CASE")] BlockCode of approval::BlockCode {
-    NoEligibleApprover, RuleFailed, QuorumNotSupported
+    NoEligibleApprover, RuleFailed, QuorumUnreachable, ServiceTimeout
 });
 
 impl From<RequestView> for ApprovalRequest {
@@ -96,7 +111,7 @@ impl From<RequestView> for ApprovalRequest {
             editors: each(submission.editors),
             correlation_id: submission.correlation_id.into(),
             settled_at: view.settled_at.map(Time),
-            route: each(submission.route),
+            route: each(view.route),
             blocked: view.block.map(|block| Block { code: block.code.into(), message: block.message }),
             steps: each(view.steps),
             latest: view.latest.to_string(),
@@ -122,21 +137,39 @@ impl From<&RequestView> for RequestSummary {
 }
 
 impl From<StepView> for Step {
-    fn from(StepView { task, step, open, claimed_by }: StepView) -> Self {
+    fn from(step: StepView) -> Self {
         Self {
             key: step.key.into(),
+            task: step.task.to_string(),
+            open: step.open,
+            opened_at: Time(step.opened_at),
+            due_at: step.due.map(Time),
+            outcome: step.outcome.map(Into::into),
+            seats: each(step.seats),
+        }
+    }
+}
+
+impl From<SeatView> for Seat {
+    fn from(SeatView { task, open, seat }: SeatView) -> Self {
+        Self {
             task: task.to_string(),
             open,
-            opened_at: Time(step.opened_at),
-            candidates: each(step.candidates),
-            claimed_by: claimed_by.map(Into::into),
-            decision: step.decision.map(Into::into),
+            candidates: each(seat.candidates),
+            claimed_by: seat.claimed_by.map(Into::into),
+            decisions: each(seat.decisions),
         }
     }
 }
 
 impl From<approval::Decision> for Decision {
-    fn from(approval::Decision { by, verdict, at, stands }: approval::Decision) -> Self {
-        Self { by: by.into(), verdict: verdict.into(), at: Time(at), stands }
+    fn from(approval::Decision { by, on_behalf_of, verdict, at, stands }: approval::Decision) -> Self {
+        Self {
+            by: by.into(),
+            on_behalf_of: on_behalf_of.map(Into::into),
+            verdict: verdict.into(),
+            at: Time(at),
+            stands,
+        }
     }
 }

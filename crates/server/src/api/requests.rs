@@ -63,6 +63,7 @@ async fn submit_request(call: Call, Body(body): Body<Submission>) -> Answer {
         document_id: body.document_id.into(),
         revision: body.revision.unwrap_or(1),
         document: body.document,
+        attachments: Vec::new(),
         created_by: body.created_by.map(Into::into),
         editors: each(body.editors),
         correlation_id: body.correlation_id.map(Into::into),
@@ -108,7 +109,7 @@ struct RequestDetail {
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
     document: Value,
     erased: bool,
-    /// By the key of each open step.
+    /// By the id of each open task.
     deciders: BTreeMap<String, Deciders>,
 }
 
@@ -125,8 +126,8 @@ struct Deciders {
     responses((status = OK, body = RequestDetail)))]
 async fn get_request(call: Call, Target(request): Target) -> Answer<Json<RequestDetail>> {
     let detail = call.execute(ReadRequest { request }).await?;
-    let deciders = detail.deciders.into_iter().map(|(step, users)| {
-        (step.into(), Deciders { count: users.len(), users: each(users.into_iter().take(MOST_DECIDERS)) })
+    let deciders = detail.deciders.into_iter().map(|(task, users)| {
+        (task.to_string(), Deciders { count: users.len(), users: each(users.into_iter().take(MOST_DECIDERS)) })
     });
     let (erased, document) = (detail.document.is_null(), detail.document);
     Ok(Json(RequestDetail { request: detail.request.into(), document, erased, deciders: deciders.collect() }))
@@ -143,5 +144,8 @@ struct Withdrawal {
 #[utoipa::path(post, path = "/requests/{id}/cancel", tag = "requests", params(("id" = String, Path), Once),
     request_body = Withdrawal, responses((status = OK, body = ApprovalRequest)))]
 async fn cancel_request(call: Call, Target(request): Target, Body(body): Body<Withdrawal>) -> Answer {
-    call.write(CancelRequest { request, reason: body.reason }, |view| Json(ApprovalRequest::from(view))).await
+    call.write(CancelRequest { request, duplicate_of: None, reason: body.reason }, |view| {
+        Json(ApprovalRequest::from(view))
+    })
+    .await
 }

@@ -154,7 +154,8 @@ async fn request_change(call: Call, Target(task): Target, Body(body): Body<NewDe
 
 async fn decide(call: Call, task: Id, verdict: Verdict, body: NewDecision) -> Answer {
     let NewDecision { revision, reason, reason_code } = body;
-    let decide = Decide { task, revision, verdict, reason, reason_code: reason_code.map(Into::into) };
+    let decide =
+        Decide { task, revision, verdict, on_behalf_of: None, reason, reason_code: reason_code.map(Into::into) };
     call.write(decide, |view| Json(ApprovalRequest::from(view))).await
 }
 

@@ -12,7 +12,7 @@ use crate::process::{At, Event, Phase, Run, Runtime, Token, Wait};
 impl Runtime {
     pub fn is_leftover(&self, wait: &Wait) -> bool {
         let own = wait.token.and_then(|token| self.tokens.get(&token));
-        (wait.task().is_some() || wait.external_task().is_some())
+        (wait.task().is_some_and(|task| !task.governed) || wait.external_task().is_some())
             && own.is_none_or(|token| token.phase != Phase::Active || token.node != wait.node)
     }
 

@@ -28,7 +28,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn execute(&mut self, at: At<'a>) -> Decided<()> {
         match &at.node.kind {
             NodeKind::PassThrough | NodeKind::Start { .. } | NodeKind::Boundary { .. } => self.leave(at),
-            NodeKind::UserTask(task) if task.policy.is_some() => self.open_step(at),
+
             NodeKind::UserTask(task) => self.open_user_task(at, task),
             NodeKind::ExternalTask(task) => self.open_external_task(at, task),
             NodeKind::HttpConnector(_) => self.open_request(at),
@@ -60,7 +60,7 @@ impl<'a> Run<'_, 'a> {
             NodeKind::ParallelGateway => self.pass_parallel_gateway(at),
             NodeKind::InclusiveGateway => self.try_inclusive_gateway(at).map(drop),
             NodeKind::EventGateway => self.open_event_gateway(at),
-            NodeKind::Conclusion(verdict) => self.conclude(at, *verdict),
+            NodeKind::Conclusion(_) => unreachable!("an approval route is walked by its request, and has no tokens"),
         }
     }
 }

@@ -1,0 +1,145 @@
+//! The corrections that take two operators: one proposes, and another confirms.
+
+use paraf_expr::Name;
+use serde::Serialize;
+
+use super::revision::{may_carry_over, submission_under};
+use crate::approval::{Proposal, Remedy, RequestView, State, Walk};
+use crate::audit::AuditEvent;
+use crate::catalog::Family;
+use crate::{Code, Command, Decided, Error, Id, Tx};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ProposeCorrection {
+    pub request: Id,
+    pub correction: Correction,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Correction {
+    /// Voids the decisions from this step on, also where they have ended the request.
+    Reopen(Name),
+    /// Puts a pending request under its definition's current version.
+    MoveToCurrentVersion,
+}
+
+/// Confirms a proposal, or declines it. Whoever made it can only decline.
+#[derive(Clone, Debug, Serialize)]
+pub struct SettleCorrection {
+    /// The proposal's id.
+    pub correction: Id,
+    pub confirm: bool,
+    /// For declining.
+    pub reason: Option<String>,
+}
+
+impl Command for ProposeCorrection {
+    type Reply = RequestView;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
+        let id = self.request;
+        let by = tx.corrector(id)?.id.clone();
+        let comment = tx.comment(id, self.reason.as_deref())?;
+        let request = tx.request(id)?.1;
+        if request.proposal.is_some() {
+            return Err(Code::IllegalTransition
+                .because("another correction waits; confirm or decline that first")
+                .into());
+        }
+        let remedy = match &self.correction {
+            Correction::Reopen(step) => Remedy::Reopen(step.clone()),
+            Correction::MoveToCurrentVersion => {
+                let code = &request.submission.definition_code;
+                let latest = tx.access.home.latest(Family::Approval, code);
+                Remedy::MoveToVersion(latest.ok_or_else(|| Error::not_found("approval definition", code))?.definition)
+            }
+        };
+        check(tx, id, &remedy)?;
+        let proposal = Proposal { id: id.root.with(tx.next_number(id.root)), remedy, by, comment };
+        tx.note(id, AuditEvent::CorrectionProposed { proposal });
+        tx.view(id)
+    }
+}
+
+impl Command for SettleCorrection {
+    type Reply = RequestView;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
+        let (correction, unknown) = (self.correction, || Error::not_found("waiting correction", self.correction));
+        let id = correction.root.with(tx.document(correction.root)?.ok_or_else(unknown)?.latest().n);
+        let operator = tx.corrector(id)?.id.clone();
+        let waiting = tx.request(id)?.1.proposal.clone().filter(|proposal| proposal.id == correction);
+        let Proposal { remedy, by, comment, .. } = waiting.ok_or_else(unknown)?;
+        if !self.confirm {
+            let comment = tx.optional_comment(id, self.reason.as_deref())?;
+            tx.note(id, AuditEvent::CorrectionDeclined { correction, by: operator, comment });
+            return tx.view(id);
+        }
+        if operator == by {
+            return Err(Code::MakerCannotApprove.because("a correction is confirmed by a second operator").into());
+        }
+        if tx.access.person().is_none() {
+            return Err(Code::NotPermitted.because("a correction is confirmed by a person").into());
+        }
+        check(tx, id, &remedy)?;
+        tx.note(
+            id,
+            AuditEvent::CorrectionApplied { remedy: remedy.clone(), by, confirmed_by: Some(operator), comment },
+        );
+        apply(tx, id, &remedy)?;
+        tx.advance(id)?;
+        tx.view(id)
+    }
+}
+
+/// On proposing, and again on confirming.
+fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
+    let (document, request) = tx.request(id)?;
+    if request.n != document.latest().n {
+        return Err(Code::StaleRevision.because("that is not the document's latest revision").into());
+    }
+    let fault = match remedy {
+        Remedy::Reopen(key) => {
+            if request.state != State::Pending {
+                request.state.require_way_to(State::Pending)?;
+            }
+            // A document that has been erased cannot be decided on again.
+            tx.content(id.root, &request.submission)?;
+            let behind = Walk::of(tx.approval(request.submission.definition)?.0, request)?.behind;
+            behind
+                .iter()
+                .all(|step| step.key != *key)
+                .then(|| format!("'{key:.255}' is no decided step of this request"))
+        }
+        _ if request.state != State::Pending => Some("only a pending request moves to another version".to_owned()),
+        Remedy::MoveToVersion(definition) if *definition != request.submission.definition => {
+            submission_under(tx, id, *definition).map(|_| None)?
+        }
+        _ => Some("the request is already under the current version".to_owned()),
+    };
+    fault.map_or(Ok(()), |fault| Err(Code::IllegalTransition.because(fault).into()))
+}
+
+fn apply(tx: &mut Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
+    let request = tx.request(id)?.1;
+    match remedy {
+        Remedy::Reopen(key) => {
+            let lifetime = tx.approval(request.submission.definition)?.1.expires_after;
+            if request.state != State::Pending {
+                let expires_at = lifetime.and_then(|lifetime| lifetime.after(tx.now, tx.zone));
+                tx.note(id, AuditEvent::RequestReopened { expires_at });
+            }
+            tx.void_step(id, key)
+        }
+        Remedy::MoveToVersion(definition) => {
+            let submission = Box::new(submission_under(tx, id, *definition)?);
+            let kept = may_carry_over(tx, &request.submission, &submission)?;
+            let voided: Vec<_> = request.steps.iter().filter(|_| !kept).map(|step| step.key.clone()).collect();
+            voided.iter().try_for_each(|key| tx.void_step(id, key))?;
+            tx.note(id, AuditEvent::RequestMoved { submission });
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
