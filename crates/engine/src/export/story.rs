@@ -87,10 +87,10 @@ impl Line {
     /// The ways in which it departs from the proper person deciding in their own name.
     pub fn exceptions(&self) -> Vec<&'static str> {
         let (event, is_decision) = (&self.event, self.kind() == "decision.recorded");
-        let mandate = &event["evidence"]["authority"]["mandate"];
+        let grounds = &event["evidence"]["authority"]["standIn"];
         let applies = [
-            is_decision && mandate.get("delegation").is_some(),
-            is_decision && mandate == "substitution",
+            is_decision && grounds.get("delegation").is_some(),
+            is_decision && grounds == "substitution",
             self.kind() == "task.reassigned",
             self.kind() == "correction.applied",
             self.kind() == "request.approved" && event["unattended"] == true,

@@ -1,6 +1,7 @@
 //! Erasure and legal holds.
 
-use paraf_engine::approval::RequestView;
+use paraf_engine::approval::{RequestView, Verdict};
+use paraf_engine::audit::AuditEvent;
 use paraf_engine::commands::*;
 use paraf_engine::{Caller, Code, Comment, Id};
 use paraf_testkit::{Backend, Database, on_both_databases, sql};
@@ -10,7 +11,7 @@ use crate::sealing::Vault;
 use crate::tampering::{alter, assert_refused, back_up, disarm};
 use crate::world::*;
 
-on_both_databases!(async an_erased_document_leaves_no_copy, holds_keep_documents_and_people);
+on_both_databases!(async an_erased_document_leaves_no_copy, holds_keep_documents_and_people, what_is_erased_is_not_reopened);
 
 const SECRET: &str = "Rue-Secrete-12";
 
@@ -23,15 +24,16 @@ fn erase(data: DataOf) -> Erase {
 }
 
 fn private() -> Submit {
-    Submit { document: json!({ "purpose": SECRET.repeat(1000) }), ..expense() }
+    let scan = Attachment::stored(Label { name: SECRET.into(), ..Label::default() }, SECRET.as_bytes().into());
+    Submit { document: json!({ "purpose": SECRET.repeat(1000) }), attachments: vec![scan], ..expense() }
 }
 
-/// A document and a comment with personal data, under idempotency keys.
+/// A document, an attachment and a comment with personal data, under idempotency keys.
 pub async fn cancelled(world: &World, replica: &World) -> RequestView {
     let requester = Caller::user("requester");
     let request = world.engine.execute_once(&requester, Some("submit"), private()).await.unwrap().reply.request;
     replica.ok(&requester, ReadRequest { request: request.id }).await;
-    let cancel = CancelRequest { request: request.id, reason: Some(SECRET.to_owned()) };
+    let cancel = CancelRequest { request: request.id, reason: Some(SECRET.to_owned()), duplicate_of: None };
     world.engine.execute_once(&requester, Some("cancel"), cancel).await.unwrap().reply
 }
 
@@ -86,7 +88,7 @@ async fn an_erased_document_leaves_no_copy(database: Database) {
         assert_eq!(comments(server, request).await, [Comment::Erased]);
     }
     let found = vault.verification(&world).await;
-    assert_eq!((found.faults.listed, found.erased), (vec![], 2));
+    assert_eq!((found.faults.listed, found.erased), (vec![], 4));
 
     assert_eq!(world.refusal(&requester, expense()).await, Some(Code::Erased), "revision 1 cannot be compared");
     let next = replica.ok(&Caller::user("colleague"), Submit { revision: 2, ..expense() }).await.request;
@@ -149,5 +151,27 @@ async fn holds_keep_documents_and_people(database: Database) {
     let user = world.engine.with_access(&requester, |access| access.signed_in().cloned()).await.unwrap();
     assert_eq!((user.name, user.email, user.active), (None, None, true));
     world.ok(&admin, erase(document)).await;
+    world.verify().await;
+}
+
+async fn what_is_erased_is_not_reopened(database: Database) {
+    let world = World::new(database).await;
+    world.organise(SYSTEM).await;
+    world.ok(SYSTEM, directory(json!([{ "id": "second", "roles": [{ "role": "operator" }] }]))).await;
+    let request = world.submit(&Caller::user("requester")).await;
+    world.ok(&Caller::user("approver"), Decide { verdict: Verdict::Reject, ..approve(&request) }).await;
+    let reopen =
+        ProposeCorrection { request: request.id, correction: Correction::Reopen("CHECK".into()), reason: reason() };
+    world.ok(&Caller::user("operator"), reopen).await;
+    world.ok(SYSTEM, erase(DataOf::Document(request.id))).await;
+
+    let trail = world.engine.document_trail(SYSTEM, request.id, 0, 100).await.unwrap();
+    let mut events = trail.into_iter().flat_map(|entry| entry.entry.events);
+    let correction = events.find_map(|audited| match audited.event {
+        AuditEvent::CorrectionProposed { proposal } => Some(proposal.id),
+        _ => None,
+    });
+    let confirm = SettleCorrection { correction: correction.unwrap(), confirm: true, reason: None };
+    assert_eq!(world.refusal(&Caller::user("second"), confirm).await, Some(Code::Erased));
     world.verify().await;
 }

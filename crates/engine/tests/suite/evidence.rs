@@ -14,7 +14,7 @@ use crate::sealing::Vault;
 use crate::tampering::{alter, disarm};
 use crate::world::*;
 
-on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope);
+on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope, the_report_lists_each_kind_of_exception);
 
 const TRIP: &str = "
 code: TRIP
@@ -113,8 +113,8 @@ async fn a_bundle_shows_any_change(database: Database) {
     world.ok(SYSTEM, Erase { data: DataOf::Document(erased), reason: Some("asked for".into()) }).await;
     assert_eq!(code(export(&world.replica().await, "auditor", document("E-1")).await), Some(Code::NotSealed));
     let zip = export(&world, "auditor", document("E-1")).await.unwrap();
-    assert_eq!((check(&zip).faults.count, check(&zip).erased), (0, 2));
-    assert_eq!(file(&zip, "report.html").matches("(erased)").count(), 2);
+    assert_eq!((check(&zip).faults.count, check(&zip).erased), (0, 4));
+    assert_eq!(file(&zip, "report.html").matches("(erased)").count(), 4);
 
     disarm(&world);
     alter(&world, "DELETE FROM parts");
@@ -160,4 +160,40 @@ async fn an_auditor_gets_only_their_scope(database: Database) {
     assert!(BundleCheck::of(&zip, None).unwrap().notes[0].ends_with("outside the exporter's scope: 1"));
     let abroad = Export { tenant: Some("other".into()), subject: document("T-north") };
     assert_eq!(code(world.engine.export(&Caller::user("auditor"), abroad).await), Some(Code::NotPermitted));
+}
+
+async fn the_report_lists_each_kind_of_exception(database: Database) {
+    let (world, _vault) = travelling(database).await;
+    let users = json!([
+        { "id": "deputy" },
+        { "id": "other", "roles": [{ "role": "approver" }] },
+        { "id": "away", "roles": [{ "role": "approver" }],
+          "absent": { "from": "2030-01-01", "until": "2030-02-01", "substitute": "nobody" } },
+        { "id": "erp", "kind": "service", "roles": [{ "role": "submit-on-behalf" }] },
+    ]);
+    world.ok(SYSTEM, directory(users)).await;
+    let until = Some("2030-02-01T00:00:00Z".parse().unwrap());
+    world.ok(&Caller::user("approver"), Delegate { to: "deputy".into(), until, ..Delegate::default() }).await;
+    for user in ["approver", "deputy", "nobody"] {
+        world.ok(&Caller::user(user), approve(&trip(&world, &format!("by-{user}"), 1, "north").await)).await;
+    }
+    let task = approve(&trip(&world, "moved", 1, "north").await).task;
+    let reassign = Reassign { task, from: None, to: "other".into(), reason: Some("has left".into()) };
+    world.ok(&Caller::user("operator"), reassign).await;
+    world.ok(&Caller::user("erp").on_behalf_of("requester"), expense()).await;
+    let petty = "{ code: PETTY, submitters: role('requester'), unattended: allow, \
+                 document: { type: petty, schema: { type: object, properties: { large: { type: boolean } } } }, \
+                 nodes: [{ key: CHECK, guard: document.large, candidateRule: role('approver') }] }";
+    world.deploy_file(SYSTEM, "petty.yaml", petty).await.unwrap();
+    let small = Submit { definition: "PETTY".into(), document: json!({ "large": false }), ..expense() };
+    world.ok(&Caller::user("requester"), small).await;
+
+    let zip = export(&world, "auditor", period(None, "2030-01-07", "2030-01-07")).await.unwrap();
+    let (report, table) = (file(&zip, "report.html"), file(&zip, "decisions.csv"));
+    let summary = "delegated: 1, substituted: 1, reassigned: 1, corrected: 1, unattended: 1, acted-for: 1";
+    assert!(report.contains(summary), "{report}");
+    for row in [",approver,,,", ",deputy,approver,delegated,", ",nobody,away,substituted,"] {
+        assert!(table.contains(row), "{table}");
+    }
+    assert_eq!(code(export(&world, "auditor", document("E-1")).await), Some(Code::InvalidRequest), "two types have it");
 }
