@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use paraf_engine::model::{MAX_FILE_BYTES, Source};
@@ -41,6 +42,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes)
+}
+
+/// A file that a definition names, relative to that definition's folder.
+pub fn beside(definition: &Path, name: &str) -> Option<Arc<[u8]>> {
+    read(&definition.parent()?.join(name)).ok().map(Arc::from)
 }
 
 pub fn source(path: &Path) -> Result<Source> {

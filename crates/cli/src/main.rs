@@ -5,16 +5,18 @@ mod check;
 mod demo;
 mod directory;
 mod files;
+mod preview;
 mod scenario;
 mod serve;
 mod settings;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use paraf_engine::model::approval::FORMAT_SCHEMA;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -44,6 +46,10 @@ enum Cli {
         #[arg(long)]
         json: bool,
     },
+    /// Explain the route that a sample document takes: its steps, who may decide them, and why others may not
+    Preview(preview::Options),
+    /// Print the JSON Schema of approval definitions, for editors
+    Schema,
     /// Run scenario files under virtual time
     Test {
         /// Files, or folders to search for *.test.yaml
@@ -84,6 +90,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Serve(options) => serve::run(options.resolve()?).await,
             Cli::Demo { listen } => demo::run(&listen).await,
             Cli::Check { paths, json } => check::run(&paths, json),
+            Cli::Preview(options) => preview::run(options).await,
+            Cli::Schema => Ok(io::stdout().write_all(FORMAT_SCHEMA.as_bytes()).map(|()| ExitCode::SUCCESS)?),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
             Cli::Directory(Directory::Import(options)) => directory::import(options).await,
             Cli::Audit(command) => command.run().await,

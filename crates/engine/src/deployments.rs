@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use paraf_expr::Name;
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
-use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, Resource, RetireDeployment};
+use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, File, Resource, RetireDeployment};
 use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
 use paraf_model::{Format, Source};
 use paraf_store::Query;
@@ -14,20 +14,6 @@ use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow, ResourceRow};
 
 use crate::engine::compute;
 use crate::{Engine, Replied};
-
-pub struct File {
-    pub name: Name,
-    pub content: Arc<[u8]>,
-    /// Without one the file is only stored.
-    pub format: Option<Format>,
-}
-
-impl File {
-    /// A file whose name tells its format.
-    pub fn new(name: &str, content: impl Into<Arc<[u8]>>) -> Self {
-        Self { name: name.into(), content: content.into(), format: Format::of(name) }
-    }
-}
 
 impl Engine {
     /// Compiles the files, adds them to `deploy` and runs it, under an idempotency key if there is one.
@@ -40,8 +26,7 @@ impl Engine {
     ) -> Result<Replied<Deployed>, Error> {
         // The command checks this too. Compiling is only spared for those who may not deploy.
         self.authorize(caller, Permission::Administer).await?;
-        let compile = |file: File| Resource::compile(file.name, file.content, file.format);
-        deploy.resources.extend(compute(move || files.into_iter().map(compile).collect::<Vec<_>>()).await?);
+        deploy.resources.extend(compute(move || Resource::compile_all(&files)).await?);
         deploy.resources.iter().for_each(|resource| self.keep_decisions(resource));
         self.execute_once(caller, key, deploy).await
     }
@@ -108,13 +93,34 @@ impl Engine {
     pub async fn source(&self, definition: &Definition) -> Result<String, Error> {
         let file =
             self.file_of(&definition.info).await?.ok_or_else(|| Error::not_found("file", &definition.info.resource))?;
-        Ok(Source::decode(&file.name, &file.content).map_err(|fault| Code::Internal.because(fault.to_string()))?.text)
+        text_of(&file)
     }
 
-    async fn file_of(&self, info: &DefinitionInfo) -> Result<Option<ResourceRow>, Error> {
+    /// The names and texts of a definition's file, and of the tables that its rules name.
+    pub async fn sources(&self, caller: &Caller, id: RootId) -> Result<Vec<(Name, String)>, Error> {
+        let unknown = || Error::not_found("definition", id);
+        self.list(caller, Query::of(DefinitionRow::id().is(id))).await?.pop().ok_or_else(unknown)?;
+        let definition = self.definition(id).await?.ok_or_else(unknown)?;
+        let own = self.file_of(&definition.info).await?.ok_or_else(unknown)?;
+        let others = self.files_beside(&definition.info).await?;
+        let tables = definition.graph.approval.iter().flat_map(|approval| &approval.tables);
+        let files = [&own].into_iter().chain(tables.filter_map(|table| own.find(&table.name, &others)));
+        files.map(|file| Ok((file.name.clone(), text_of(file)?))).collect()
+    }
+
+    /// The files in which an approval definition can have its tables.
+    async fn files_beside(&self, info: &DefinitionInfo) -> Result<Vec<File>, Error> {
+        if info.family != Family::Approval {
+            return Ok(Vec::new());
+        }
+        let rows = self.0.store.select(Query::of(ResourceRow::deployment().is(info.deployment))).await?;
+        Ok(rows.into_iter().map(|row| File::new(&row.name, row.content)).collect())
+    }
+
+    async fn file_of(&self, info: &DefinitionInfo) -> Result<Option<File>, Error> {
         let named =
             Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
-        Ok(self.0.store.select(named).await?.pop())
+        Ok(self.0.store.select(named).await?.pop().map(|row| File::new(&row.name, row.content)))
     }
 
     /// Compiled again from its file where it is not cached. It checks nobody's permissions.
@@ -140,7 +146,8 @@ impl Engine {
             Family::Approval => Format::Approval,
             Family::Decision => Format::Dmn,
         };
-        let resource = compute(move || Resource::compile(file.name, file.content.into(), Some(format))).await?;
+        let (file, others) = (File { format: Some(format), ..file }, self.files_beside(&info).await?);
+        let resource = compute(move || Resource::compile(&file, &others)).await?;
         self.keep_decisions(&resource);
         let graph =
             resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);
@@ -154,6 +161,10 @@ impl Engine {
             self.0.caches.decisions.insert(resource.checksum(), resource.graphs().into());
         }
     }
+}
+
+fn text_of(file: &File) -> Result<String, Error> {
+    Ok(Source::decode(&file.name, &file.content).map_err(|fault| Code::Internal.because(fault.to_string()))?.text)
 }
 
 /// Private, so that only a deployment that was found in its tenant is ever retired.

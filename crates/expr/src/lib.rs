@@ -20,7 +20,7 @@ pub use decimal::{exact_decimal, exact_product, exact_sum};
 pub use error::{EvalError, SyntaxError};
 pub use jiff::tz::TimeZone;
 pub use process::{Expression, Host, Scope, Script};
-pub use rule::{Candidate, Datum, Function, Rule, RuleBook, RuleScope, Yield};
+pub use rule::{Candidate, Checked, Datum, Declared, Descent, Function, Kind, Layout, Rule, RuleBook, RuleScope};
 pub use time::Time;
 pub use value::{File, Object, Value};
 pub use xml::check_xml_breadth;

@@ -156,6 +156,12 @@ pub enum AuditEvent {
     TokenRevoked { token: Name, user: Name },
     #[serde(rename = "tenant.created")]
     TenantCreated { tenant: Name },
+    #[serde(rename = "definition.drafted")]
+    DefinitionDrafted { definition: Box<DefinitionInfo> },
+    #[serde(rename = "definition.retirement_asked")]
+    RetirementAsked { definition: Box<DefinitionInfo>, releases_units: bool },
+    #[serde(rename = "definition.retired")]
+    DefinitionRetired { definition: Box<DefinitionInfo>, releases_units: bool },
     #[serde(rename = "definition.published")]
     DefinitionPublished { definition: Box<DefinitionInfo> },
     #[serde(rename = "deployment.deleted")]

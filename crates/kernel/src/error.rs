@@ -51,6 +51,10 @@ pub enum Code {
     /// An approval was addressed as a plain task or process.
     Governed,
     NoRate,
+    NoVersionInEffect,
+    /// Another definition governs the document's type and unit.
+    WrongDefinition,
+    SecondPersonRequired,
     RevisionConflict,
     StaleRevision,
     IllegalTransition,

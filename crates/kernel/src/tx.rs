@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use paraf_expr::{Name, Time, Value};
 use paraf_model::approval::Content;
 
-use crate::access::{Access, Caller};
+use crate::access::{Access, Caller, Proof};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::catalog::{Catalog, Definition, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
@@ -82,6 +82,18 @@ impl<'a> Tx<'a> {
             contents: RefCell::default(),
             new_listeners: BTreeSet::new(),
         })
+    }
+
+    /// A workspace on the same facts in a user's name, which is dropped and never committed.
+    pub(crate) fn rehearsal(&self, user: &Name) -> Decided<Self> {
+        let caller = Caller::User { tenant: self.access.home.tenant.clone(), id: user.clone(), proof: Proof::Vouched };
+        Self::begin(self.facts, &caller, Environment { now: self.now, zone: self.zone, entropy: self.entropy })
+    }
+
+    /// Adds a step to a request with no event, which only a rehearsal may do.
+    pub(crate) fn suppose(&mut self, request: Id, step: crate::approval::Step) {
+        let requests = self.draft(request.root).root.document.iter_mut().flat_map(|document| &mut document.requests);
+        requests.filter(|found| found.n == request.n).for_each(|found| found.steps.push(step.clone()));
     }
 
     /// Chains the recorded events and gives what is to be committed.

@@ -14,14 +14,22 @@ pub use diagnostic::{Diagnostic, DiagnosticKind, Foreign, Obstacle, Severity};
 pub use graph::*;
 pub use source::{MAX_FILE_BYTES, Source};
 
+/// Gives the content of a file that a definition names.
+pub type Beside<'a> = &'a dyn Fn(&str) -> Option<std::sync::Arc<[u8]>>;
+
 /// Reads and checks a file, and reports every problem that it has.
 pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
+    compile_with(format, file, bytes, &|_| None)
+}
+
+/// The same, for a file that may name others.
+pub fn compile_with(format: Format, file: &str, bytes: &[u8], beside: Beside) -> Compiled {
     let (graphs, diagnostics) = match (Source::decode(file, bytes), format) {
         (Err(diagnostic), _) => (Vec::new(), vec![diagnostic]),
         (Ok(source), Format::Bpmn) => bpmn::read(&source),
         (Ok(source), Format::Dmn) => dmn::read(&source),
         (Ok(source), Format::Approval) => {
-            let (graph, diagnostics) = approval::read(&source);
+            let (graph, diagnostics) = approval::read(&source, beside);
             (graph.into_iter().collect(), diagnostics)
         }
     };

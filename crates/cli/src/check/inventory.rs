@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use paraf_engine::model::{Compiled, Format, Source, compile, yaml};
+use paraf_engine::model::{Compiled, Format, Source, compile_with, yaml};
 use serde::Serialize;
 
 use crate::files;
@@ -90,7 +90,10 @@ impl Inventory {
         let source = Source::decode(&name, &bytes).ok();
         match (format == Format::Approval).then(|| other_kind(path, source.as_ref(), &bytes, origin)).flatten() {
             Some(reason) => self.skip(path, reason),
-            None => self.files.push(Checked { compiled: compile(format, &name, &bytes), name, format, source }),
+            None => {
+                let compiled = compile_with(format, &name, &bytes, &|named| files::beside(path, named));
+                self.files.push(Checked { compiled, name, format, source });
+            }
         }
         Ok(())
     }

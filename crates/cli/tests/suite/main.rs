@@ -8,6 +8,7 @@ mod demo;
 mod directory;
 mod migration;
 mod office;
+mod preview;
 mod process_scenarios;
 mod program;
 mod readme;

@@ -43,7 +43,7 @@ impl Comparison {
     }
 }
 
-pub(super) fn as_bound(value: &FeelValue) -> Option<(Comparison, &FeelValue)> {
+pub(crate) fn as_bound(value: &FeelValue) -> Option<(Comparison, &FeelValue)> {
     Some(match value {
         FeelValue::UnaryEqual(end) => (Comparison::Equal, end),
         FeelValue::UnaryNotEqual(end) => (Comparison::Unequal, end),

@@ -23,10 +23,12 @@ mod term;
 mod types;
 mod zone;
 
+pub(crate) use compare::{Comparison, as_bound};
 pub use decisions::{Decisions, Element, Evaluation, Outcome, Role, Row};
 pub use dsntk_feel::Name as FeelName;
 pub use dsntk_feel::values::Value as FeelValue;
 pub use hit_policy::{Aggregator, HitPolicy};
+pub(crate) use library::Operator;
 pub use parser::EXTERNAL_FUNCTION;
 pub use result::ResultMapper;
 pub(crate) use result::result_method;

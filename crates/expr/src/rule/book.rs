@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Rule;
 use super::compile::{Compiled, compile, dotted};
 use super::term::Callee;
+use super::{Rule, dmn};
 use crate::error::quoted;
+use crate::feel::Table;
 use crate::syntax::{Kind, Node, Parser};
 use crate::{Name, SyntaxError};
 
@@ -20,7 +21,25 @@ pub struct RuleBook {
 impl RuleBook {
     /// Adds a rule under a signature such as `isLarge` or `budget.owner(costCenter)`. It can use earlier rules only.
     /// An error's offset is within `body`, and 0 if the fault is in the signature.
-    pub fn define(&mut self, signature: &str, body: &str) -> Result<(), SyntaxError> {
+    pub fn define(&mut self, signature: &str, body: &str) -> Result<Rule, SyntaxError> {
+        let (name, parameters) = self.declare(signature)?;
+        Ok(self.add(name, compile(self, body, parameters)?))
+    }
+
+    /// Adds one output column of a decision table as a rule. The table's expressions see what a rule's body sees.
+    pub fn define_table(&mut self, signature: &str, table: &Table, column: usize) -> Result<Rule, SyntaxError> {
+        let (name, parameters) = self.declare(signature)?;
+        let compiled = dmn::compile(self, &name, parameters, table, column);
+        Ok(self.add(name, compiled.map_err(|fault| SyntaxError::new(0, fault))?))
+    }
+
+    fn add(&mut self, name: Name, compiled: Compiled) -> Rule {
+        let rule = Rule::new(&name, &compiled);
+        self.rules.insert(name, compiled);
+        rule
+    }
+
+    fn declare(&self, signature: &str) -> Result<(Name, Vec<Name>), SyntaxError> {
         let refuse = |fault: &str| SyntaxError::new(0, format!("the rule {} {fault}", quoted(signature)));
         let (name, parameters) = Parser::rule(signature)
             .ok()
@@ -38,13 +57,11 @@ impl RuleBook {
         if parameters.iter().enumerate().any(|(index, name)| parameters[..index].contains(name)) {
             return Err(refuse("names a parameter twice"));
         }
-        let compiled = compile(self, body, parameters)?;
-        self.rules.insert(name, compiled);
-        Ok(())
+        Ok((name, parameters))
     }
 
     pub fn compile(&self, text: &str) -> Result<Rule, SyntaxError> {
-        Ok(Rule { term: compile(self, text, Vec::new())?.term, source: text.into() })
+        Ok(Rule::new(text, &compile(self, text, Vec::new())?))
     }
 }
 

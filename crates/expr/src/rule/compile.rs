@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::term::{Callee, FUNCTIONS, Fold, Term};
-use super::{Datum, RuleBook};
+use super::term::{Callee, FUNCTIONS, Fold, Term, Written};
+use super::{Datum, Function, RuleBook};
 use crate::error::quoted;
 use crate::syntax::{Binary, Kind, MAX_DEPTH, Node, Parser, Unary};
 use crate::{Name, SyntaxError, Value};
 
 /// The most terms that a rule may have with every named rule written out in it.
-const MAX_TERMS: usize = 10_000;
+const MAX_TERMS: usize = 50_000;
 
 type Resolved<T> = Result<T, SyntaxError>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Compiled {
     pub term: Arc<Term>,
-    arity: usize,
+    pub arity: usize,
     extent: Extent,
 }
 
@@ -32,6 +32,31 @@ pub(super) fn compile(book: &RuleBook, source: &str, parameters: Vec<Name>) -> R
     let mut compiler = Compiler { book, source, parameters, depth: 0, extent: Extent::default() };
     let term = Arc::new(compiler.term(&Parser::rule(source)?)?);
     Ok(Compiled { term, arity, extent: compiler.extent })
+}
+
+/// Compiles a rule that is made of several texts, which share its limits.
+pub(super) struct Whole<'a> {
+    book: &'a RuleBook,
+    pub parameters: Vec<Name>,
+    extent: Extent,
+}
+
+impl<'a> Whole<'a> {
+    pub fn new(book: &'a RuleBook, parameters: Vec<Name>) -> Self {
+        Self { book, parameters, extent: Extent::default() }
+    }
+
+    pub fn part(&mut self, source: &str) -> Result<Term, String> {
+        let (book, parameters, extent) = (self.book, self.parameters.clone(), self.extent);
+        let mut compiler = Compiler { book, source, parameters, depth: 2, extent };
+        let term = Parser::rule(source).and_then(|node| compiler.term(&node)).map_err(|error| error.message)?;
+        self.extent = compiler.extent;
+        Ok(term)
+    }
+
+    pub fn finish(self, term: Term, arity: usize) -> Compiled {
+        Compiled { term: Arc::new(term), arity, extent: self.extent }
+    }
 }
 
 /// The text of a node such as `budget.owner`.
@@ -146,8 +171,8 @@ impl<'a> Compiler<'a> {
     fn call(&mut self, node: &Node, callee: Callee, arguments: &[&Node]) -> Resolved<Term> {
         match callee {
             Callee::Host(function) => {
-                self.check_arity(node, 1, arguments)?;
-                Ok(Term::Host(function, Box::new(self.term(arguments[0])?)))
+                self.check_arity(node, if function == Function::AuthorizedManager { 2 } else { 1 }, arguments)?;
+                Ok(Term::Host(function, self.terms(arguments.iter().copied())?, self.written(node)))
             }
             Callee::Builtin(builtin, arity) => {
                 self.check_arity(node, arity, arguments)?;
@@ -168,7 +193,8 @@ impl<'a> Compiler<'a> {
             }
             _ => return refuse(node, "expected a list and a lambda, as in sum(document.lines, line -> line.amount)"),
         };
-        Ok(Term::Fold(fold, Box::new([self.term(list)?, body]), self.written(list)))
+        let written = Written { list: self.written(list), whole: self.written(node) };
+        Ok(Term::Fold(fold, Box::new([self.term(list)?, body]), written))
     }
 
     /// The rule with this name, unless a parameter hides it.

@@ -59,6 +59,19 @@ impl Datum {
         })
     }
 
+    /// A missing value becomes null.
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::Missing(_) => Json::Null,
+            Self::Boolean(flag) => (*flag).into(),
+            Self::Number(number) => number.to_string().parse().map_or(Json::Null, Json::Number),
+            Self::Text(text) => text.as_str().into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Record(fields) => fields.iter().map(|(key, field)| (key.as_str(), field.to_json())).collect(),
+            Self::Candidates(candidates) => serde_json::json!(candidates),
+        }
+    }
+
     pub(super) fn present(self) -> Evaluated<Self> {
         if let Self::Missing(_) = self { Err(self.is_not("a value")) } else { Ok(self) }
     }
@@ -112,16 +125,22 @@ impl Datum {
     }
 
     pub(super) fn is_not(&self, expected: &str) -> EvalError {
-        let found = match self {
-            Self::Missing(path) => return EvalError(format!("{path} is missing")),
+        EvalError(match self {
+            Self::Missing(path) => format!("{path} is missing"),
+            found => format!("expected {expected}, found {}", found.describe()),
+        })
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Missing(_) => "null".into(),
             Self::Boolean(flag) => flag.to_string(),
             Self::Number(number) => format!("the number {number}"),
             Self::Text(text) => format!("the text {}", quoted(text)),
             Self::List(_) => "a list".into(),
             Self::Record(_) => "a record".into(),
             Self::Candidates(_) => "candidates".into(),
-        };
-        EvalError(format!("expected {expected}, found {found}"))
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use rust_decimal::Decimal;
 
-use super::term::{Builtin, Fold, Term};
-use super::{Datum, RuleScope};
+use super::term::{Builtin, Fold, Term, Written};
+use super::{Datum, Function, RuleScope};
 use crate::error::{Evaluated, fail};
 use crate::syntax::{Arithmetic, Binary, Unary};
 use crate::{EvalError, Name, exact_product, exact_sum};
@@ -12,18 +12,21 @@ use crate::{EvalError, Name, exact_product, exact_sum};
 const MAX_STEPS: usize = 1_000_000;
 /// How much text one step may scan.
 const BYTES_PER_STEP: usize = 256;
+const MAX_READINGS: usize = 100;
 
 /// The values of the parameters in reach, outermost first.
-type Frame = Vec<Datum>;
+pub(super) type Frame = Vec<Datum>;
 
 pub(super) struct Evaluator<'a> {
     scope: &'a dyn RuleScope,
     steps: usize,
+    /// The values that went into the result, where they are wanted.
+    pub readings: Option<Vec<(Name, Datum)>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn RuleScope) -> Self {
-        Self { scope, steps: 0 }
+        Self { scope, steps: 0, readings: None }
     }
 
     pub fn evaluate(&mut self, term: &Term, frame: &mut Frame) -> Evaluated<Datum> {
@@ -41,20 +44,47 @@ impl<'a> Evaluator<'a> {
             Term::Binary(operator, terms) => self.binary(*operator, terms, frame),
             Term::Choice(terms) => self.choice(terms, frame),
             Term::List(terms) => self.list(terms, frame),
-            Term::Host(function, term) => self.present(term, frame).and_then(|datum| self.scope.call(*function, datum)),
+            Term::Host(function, terms, _) => self.host(*function, terms, frame),
             Term::Builtin(builtin, terms) => self.each(terms, frame).and_then(|data| self.builtin(*builtin, &data)),
-            Term::Fold(fold, terms, list) => self.fold(*fold, terms, list, frame),
+            Term::Fold(fold, terms, written) => {
+                // What a lambda reads would be noted once for each item.
+                let readings = self.readings.take();
+                let result = self.fold(*fold, terms, &written.list, frame);
+                self.readings = readings;
+                result
+            }
+            Term::Table(table) => self.table(table, frame),
             Term::Named(body, terms) => self.each(terms, frame).and_then(|mut frame| self.evaluate(body, &mut frame)),
         }?;
         self.spend(weight(&datum))?;
+        if let Term::Member(_, written) | Term::Host(.., written) | Term::Fold(.., Written { whole: written, .. }) =
+            term
+            && !matches!(datum, Datum::Record(_) | Datum::Candidates(_) | Datum::List(_))
+        {
+            self.note(|| written.clone(), &datum);
+        }
         Ok(datum)
     }
 
-    fn present(&mut self, term: &Term, frame: &mut Frame) -> Evaluated<Datum> {
+    pub fn note(&mut self, written: impl FnOnce() -> Name, datum: &Datum) {
+        if let Some(readings) = self.readings.as_mut().filter(|readings| readings.len() < MAX_READINGS) {
+            let reading = (written(), datum.clone());
+            if !readings.contains(&reading) {
+                readings.push(reading);
+            }
+        }
+    }
+
+    fn host(&mut self, function: Function, terms: &[Term], frame: &mut Frame) -> Evaluated<Datum> {
+        let arguments = terms.iter().map(|term| self.present(term, frame)).collect::<Evaluated<Vec<_>>>()?;
+        self.scope.call(function, &arguments)
+    }
+
+    pub fn present(&mut self, term: &Term, frame: &mut Frame) -> Evaluated<Datum> {
         self.evaluate(term, frame)?.present()
     }
 
-    fn each(&mut self, terms: &[Term], frame: &mut Frame) -> Evaluated<Vec<Datum>> {
+    pub fn each(&mut self, terms: &[Term], frame: &mut Frame) -> Evaluated<Vec<Datum>> {
         let mut data = Vec::with_capacity(terms.len());
         for term in terms {
             data.push(self.evaluate(term, frame)?);
@@ -112,7 +142,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Adds an item, or the items of a list. Rules so build flat lists only, and cannot nest data without bound.
-    fn splice(&mut self, datum: Datum, into: &mut Vec<Datum>) -> Evaluated<()> {
+    pub fn splice(&mut self, datum: Datum, into: &mut Vec<Datum>) -> Evaluated<()> {
         self.spend(weight(&datum))?;
         match datum {
             Datum::List(items) => items.iter().try_for_each(|item| self.splice(item.clone(), into))?,

@@ -1,19 +1,27 @@
 //! Approval rules: JUEL without `${}`, strict, in exact decimals and with no side effects.
 
 mod book;
+mod cells;
+mod check;
 mod compile;
 mod datum;
+mod dmn;
 mod evaluate;
+mod kind;
 mod survey;
+mod table;
 mod term;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use book::RuleBook;
+pub use check::Checked;
 pub use datum::{Candidate, Datum};
+pub use kind::{Declared, Descent, Kind, Layout};
 
 use crate::{EvalError, Name};
+use compile::Compiled;
 use evaluate::Evaluator;
 use survey::Survey;
 use term::Term;
@@ -23,6 +31,7 @@ use term::Term;
 pub struct Rule {
     source: Name,
     term: Arc<Term>,
+    parameters: usize,
 }
 
 /// What a rule can see.
@@ -32,11 +41,11 @@ pub trait RuleScope {
     fn each(&self) -> Result<Datum, EvalError> {
         Err(EvalError("`each` has a value only in a step with `forEach`".to_owned()))
     }
-    /// The argument is never `Datum::Missing`.
-    fn call(&self, function: Function, argument: Datum) -> Result<Datum, EvalError>;
+    /// No argument is `Datum::Missing`.
+    fn call(&self, function: Function, arguments: &[Datum]) -> Result<Datum, EvalError>;
 }
 
-/// The functions that the engine answers. Each takes one argument.
+/// The functions that the engine answers. Each takes one argument, and `AuthorizedManager` a role as its second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Function {
     User,
@@ -44,18 +53,22 @@ pub enum Function {
     Role,
     Owner,
     Manager,
+    AuthorizedManager,
     AmountIn,
+    Parameter,
 }
 
-/// What kind of result a rule gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Yield {
-    Boolean,
-    Candidates,
-    Other,
+impl Function {
+    pub fn gives_candidates(self) -> bool {
+        !matches!(self, Self::AmountIn | Self::Parameter)
+    }
 }
 
 impl Rule {
+    fn new(source: &str, compiled: &Compiled) -> Self {
+        Self { source: source.into(), term: compiled.term.clone(), parameters: compiled.arity }
+    }
+
     pub fn source(&self) -> &str {
         &self.source
     }
@@ -66,6 +79,15 @@ impl Rule {
 
     pub fn test(&self, scope: &dyn RuleScope) -> Result<bool, EvalError> {
         self.evaluate(scope)?.boolean()
+    }
+
+    /// The fields, amounts, parameters and tables that go into the result or the error, each as written and with its
+    /// value.
+    pub fn readings(&self, scope: &dyn RuleScope) -> Vec<(Name, Datum)> {
+        let mut evaluator = Evaluator::new(scope);
+        evaluator.readings = Some(Vec::new());
+        let _ = evaluator.evaluate(&self.term, &mut Vec::new());
+        evaluator.readings.unwrap_or_default()
     }
 
     /// Everyone that the rule names, each once, in the order of first mention.
@@ -82,20 +104,20 @@ impl Rule {
     /// The paths of `document` that the rule may read, sorted. Each stands for all that lies below it:
     /// a path ends at a list, and the empty path is the whole document.
     pub fn document_paths(&self) -> Vec<Vec<Name>> {
-        Survey::of(&self.term).paths.into_iter().collect()
+        Survey::of(&self.term, self.parameters).paths.into_iter().collect()
     }
 
-    /// Each distinct call of a [`Function`], with its argument where that is a text literal.
+    /// Each distinct call of a [`Function`], with its last argument where that is a text literal.
     pub fn calls(&self) -> Vec<(Function, Option<Name>)> {
-        Survey::of(&self.term).calls.into_iter().collect()
+        Survey::of(&self.term, self.parameters).calls.into_iter().collect()
     }
 
     pub fn reads_each(&self) -> bool {
-        Survey::of(&self.term).reads_each
+        Survey::of(&self.term, self.parameters).reads_each
     }
 
-    /// `None` if that depends on the document.
-    pub fn yields(&self) -> Option<Yield> {
-        Survey::of(&self.term).yields
+    /// Checks the rule's types against a schema.
+    pub fn check(&self, layout: &dyn Layout) -> Checked {
+        check::check(&self.term, self.parameters, layout)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::table::Table;
 use super::{Datum, Function};
 use crate::Name;
 use crate::syntax::{Binary, Unary};
@@ -22,11 +23,20 @@ pub(super) enum Term {
     Binary(Binary, Box<[Term; 2]>),
     Choice(Box<[Term; 3]>),
     List(Vec<Term>),
-    Host(Function, Box<Term>),
+    /// With the call as it was written.
+    Host(Function, Vec<Term>, Name),
     Builtin(Builtin, Vec<Term>),
-    /// A list and the body of a lambda, with the list as it was written.
-    Fold(Fold, Box<[Term; 2]>, Name),
+    /// A list and the body of a lambda.
+    Fold(Fold, Box<[Term; 2]>, Written),
     Named(Arc<Term>, Vec<Term>),
+    Table(Box<Table>),
+}
+
+/// A fold's text.
+#[derive(Debug)]
+pub(super) struct Written {
+    pub list: Name,
+    pub whole: Name,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,13 +69,15 @@ pub(super) enum Callee {
     Fold(Fold),
 }
 
-pub(super) const FUNCTIONS: [(&str, Callee); 19] = [
+pub(super) const FUNCTIONS: [(&str, Callee); 21] = [
     ("user", Callee::Host(Function::User)),
     ("group", Callee::Host(Function::Group)),
     ("role", Callee::Host(Function::Role)),
     ("owner", Callee::Host(Function::Owner)),
     ("manager", Callee::Host(Function::Manager)),
+    ("authorizedManager", Callee::Host(Function::AuthorizedManager)),
     ("amountIn", Callee::Host(Function::AmountIn)),
+    ("parameter", Callee::Host(Function::Parameter)),
     ("sum", Callee::Fold(Fold::Sum)),
     ("min", Callee::Fold(Fold::Min)),
     ("max", Callee::Fold(Fold::Max)),

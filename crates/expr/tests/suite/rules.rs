@@ -28,7 +28,22 @@ fn tells_what_a_rule_depends_on() {
     check_table(include_str!("tables/survey.txt"), |source| {
         let rule = compile(&book(), source)?;
         let paths = Vec::from_iter(rule.document_paths().iter().map(|path| path.join(".")));
-        Ok(format!("{:?} {paths:?} {:?}", rule.yields(), rule.calls()))
+        Ok(format!("{paths:?} {:?}", rule.calls()))
+    });
+}
+
+#[test]
+fn tells_what_a_rule_has_read() {
+    let rows = [
+        ("isLarge && amountIn('EUR') > 5", "document.total = 1200.50; amountIn('EUR') = 99"),
+        ("!document.urgent && document.total > 1", "document.urgent = true"),
+        ("sum(document.lines, l -> l.amount) > 1", "sum(document.lines, l -> l.amount) = 5.3"),
+        ("document.vendor.rating > 1", "document.vendor.rating = null"),
+    ];
+    check(rows, |source| {
+        let readings = compile(&book(), source)?.readings(&request());
+        Ok(Vec::from_iter(readings.iter().map(|(written, value)| format!("{written} = {}", value.to_json())))
+            .join("; "))
     });
 }
 
@@ -47,7 +62,7 @@ fn checks_named_rules() {
     ];
     check(rows, |row| {
         let (signature, body) = row.split_once(": ").unwrap();
-        book().define(signature, body).map(|()| "defined".into()).map_err(|error| error.message)
+        book().define(signature, body).map(|_| "defined".into()).map_err(|error| error.message)
     });
 }
 
@@ -74,7 +89,7 @@ fn refuses_rules_that_double_at_each_step() {
     let mut book = RuleBook::default();
     book.define("r0", "1").unwrap();
     let error = (0..40).find_map(|n| book.define(&format!("r{}", n + 1), &format!("r{n} + r{n}")).err());
-    assert!(error.unwrap().message.contains("more than 10000 terms"));
+    assert!(error.unwrap().message.contains("more than 50000 terms"));
 }
 
 #[test]
@@ -104,7 +119,7 @@ fn compile(book: &RuleBook, source: &str) -> Result<Rule, String> {
 
 /// A row is evaluated as a guard after `if `, as a candidate rule after `who `, and else for its value.
 fn run(book: &RuleBook, row: &str) -> Result<String, String> {
-    let scope = Request(Datum::from_json(&serde_json::from_str(DOCUMENT).unwrap()).unwrap());
+    let scope = request();
     let result = match row.split_once(' ') {
         Some(("if", source)) => compile(book, source)?.test(&scope).map(|holds| holds.to_string()),
         Some(("who", source)) => compile(book, source)?.candidates(&scope).map(|found| format!("{found:?}")),
@@ -125,6 +140,10 @@ fn show(datum: &Datum) -> String {
 
 struct Request(Datum);
 
+fn request() -> Request {
+    Request(Datum::from_json(&serde_json::from_str(DOCUMENT).unwrap()).unwrap())
+}
+
 impl RuleScope for Request {
     fn document(&self) -> &Datum {
         &self.0
@@ -134,14 +153,14 @@ impl RuleScope for Request {
         Datum::Text("ann".into())
     }
 
-    fn call(&self, function: Function, argument: Datum) -> Result<Datum, EvalError> {
-        let Datum::Text(name) = argument else { return Err(EvalError("the host wants text".into())) };
+    fn call(&self, function: Function, arguments: &[Datum]) -> Result<Datum, EvalError> {
+        let Datum::Text(name) = arguments[0].clone() else { return Err(EvalError("the host wants text".into())) };
         let candidate = match function {
-            Function::AmountIn => return Ok(Datum::Number(99.into())),
+            Function::AmountIn | Function::Parameter => return Ok(Datum::Number(99.into())),
             Function::User => Candidate::User(name),
             Function::Group => Candidate::Group(name),
             Function::Role => Candidate::Role(name),
-            Function::Owner | Function::Manager => Candidate::User(format!("{function:?} of {name}").into()),
+            _ => Candidate::User(format!("{function:?} of {name}").into()),
         };
         Ok(Datum::Candidates(vec![candidate]))
     }

@@ -95,12 +95,7 @@ impl Tx<'_> {
                 .because(format!("steps may open {} times in a request", limits::OPENINGS))
                 .into());
         }
-        let values = request.submission.seat_values.iter().find(|(key, _)| *key == node.id);
-        let kinds = match (values, node.policy().is_some_and(|policy| policy.service.is_some())) {
-            (Some((_, values)), _) => values.iter().cloned().map(SeatKind::Value).collect(),
-            (None, true) => vec![SeatKind::Service],
-            (None, false) => vec![SeatKind::Main],
-        };
+        let kinds = request.seat_kinds(node);
         kinds.into_iter().try_for_each(|kind| self.open_seat(id, &node.id, kind).map(drop))
     }
 

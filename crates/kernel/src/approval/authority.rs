@@ -20,6 +20,10 @@ impl Panel<'_> {
         let unbounded = |candidate, appointed| {
             Some(Authority { holder: id.clone(), candidate, grant: None, rate: None, appointed, stand_in: None })
         };
+        let as_manager = self.grants_as_manager(user);
+        if !as_manager.is_empty() && named(&self.proposed).or(named(&self.escalated)).is_some() {
+            return self.granted(user, &as_manager, reasons);
+        }
         if let Some(candidate) = named(&self.proposed) {
             return unbounded(candidate, false);
         }
@@ -41,7 +45,7 @@ impl Panel<'_> {
         }
     }
 
-    fn excluded_from_seat(&self, user: &User) -> Option<&'static str> {
+    pub(super) fn excluded_from_seat(&self, user: &User) -> Option<&'static str> {
         let (id, seat) = (&user.id, self.seat);
         let signs = |other: &super::Seat| {
             matches!(other.kind, SeatKind::Signer(_)) && other.task != seat.task && other.appointed.contains(id)
@@ -58,7 +62,7 @@ impl Panel<'_> {
         }
     }
 
-    fn granted(&self, user: &User, grants: &[&Grant], reasons: &mut Vec<Reason>) -> Option<Authority> {
+    pub(super) fn granted(&self, user: &User, grants: &[&Grant], reasons: &mut Vec<Reason>) -> Option<Authority> {
         let (id, commodity) = (&user.id, &self.request.submission.commodity);
         let covers = |grant: &&Grant| {
             self.catalog.covers(grant, self.unit()) && (grant.commodity.is_none() || grant.commodity == *commodity)

@@ -13,7 +13,7 @@ use crate::{Decided, Id, RootId, Tx};
 /// An open step's clock, with its deadlines and the calendar that they count by. Without one, every hour counts.
 pub(crate) struct Watch<'a> {
     step: &'a Step,
-    sla: &'a Sla,
+    pub(super) sla: &'a Sla,
     calendar: Option<&'a Calendar>,
     timeout: Option<Time>,
 }
@@ -44,7 +44,7 @@ impl Watch<'_> {
         self.sla.escalations.len() > self.step.clock.escalations as usize
     }
 
-    fn when(&self, after: WorkingTime) -> Option<Time> {
+    pub(super) fn when(&self, after: WorkingTime) -> Option<Time> {
         let (clock, day) = (&self.step.clock, self.calendar.map_or(Duration::from_hours(24), Calendar::day_length));
         let left = after.with_days_of(day).saturating_sub(Duration::from_millis(clock.worked_millis));
         let since = clock.running_since?;

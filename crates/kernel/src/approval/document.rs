@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Block, BlockCode, Decision, Priority, Seat, State, Step};
+use super::{Block, BlockCode, Decision, Priority, Seat, SeatKind, State, Step};
 use crate::audit::AuditEvent;
 use crate::catalog::{Money, Rate};
 use crate::chain::{Digest, Sealed};
@@ -270,6 +270,16 @@ impl Request {
 
     pub fn passes_over(&self, key: &Name) -> bool {
         self.submission.passed_over.contains(key) && !self.reviews.contains(key)
+    }
+
+    /// The seats with which a step opens.
+    pub(super) fn seat_kinds(&self, node: &paraf_model::Node) -> Vec<SeatKind> {
+        let values = self.submission.seat_values.iter().find(|(key, _)| *key == node.id);
+        match (values, node.policy().is_some_and(|policy| policy.service.is_some())) {
+            (Some((_, values)), _) => values.iter().cloned().map(SeatKind::Value).collect(),
+            (None, true) => vec![SeatKind::Service],
+            (None, false) => vec![SeatKind::Main],
+        }
     }
 
     /// Its makers, and all who acted on it.

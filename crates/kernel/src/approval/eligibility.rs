@@ -1,5 +1,6 @@
 //! Who may decide a seat. Rules propose holders, holders may have stand-ins, and the checks filter both.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::tz::TimeZone;
@@ -31,6 +32,8 @@ pub(crate) struct Panel<'a> {
     pub(super) roles: Vec<Candidate>,
     /// All of the proposed, the escalated and the appointed.
     pub candidates: Vec<Candidate>,
+    /// By role, those at whom a walk up the manager chain has stopped.
+    pub(super) managers: RefCell<BTreeMap<Name, BTreeSet<Name>>>,
     pub electorate: Vec<Voter>,
     bars: Vec<Bar<'a>>,
     /// How many approval tasks each actor holds, where the step asks.
@@ -78,6 +81,7 @@ impl<'a> Panel<'a> {
             escalated: Vec::new(),
             roles: Vec::new(),
             candidates: Vec::new(),
+            managers: RefCell::default(),
             electorate: seat.electorate.clone(),
             bars: Vec::new(),
             workloads: BTreeMap::new(),
@@ -97,6 +101,7 @@ impl<'a> Panel<'a> {
         if !matches!(seat.kind, SeatKind::Signer(_)) {
             self.proposed = self.propose(&policy.candidates)?;
             self.roles = self.proposed.iter().filter(|way| matches!(way, Candidate::Role(_))).cloned().collect();
+            self.roles.extend(self.managers.borrow().keys().cloned().map(Candidate::Role));
             let chain = &policy.deadlines.at(self.request.submission.priority).escalations;
             let fired = chain.iter().take(self.step.clock.escalations as usize);
             for (_, rule) in fired.skip(seat.reassigned_after.unwrap_or(0) as usize) {
@@ -120,7 +125,7 @@ impl<'a> Panel<'a> {
     }
 
     fn propose(&self, rule: &Rule) -> Result<Vec<Candidate>, String> {
-        let proposed = rule.candidates(&self.facts).map_err(|error| failed(rule.source(), &error))?;
+        let proposed = rule.candidates(self).map_err(|error| failed(rule.source(), &error))?;
         Ok(proposed.into_iter().filter(super::rules::can_approve).collect())
     }
 
@@ -170,15 +175,30 @@ impl<'a> Panel<'a> {
 
     /// Those who may use a holder's authority: the holder, their delegates and their substitute.
     pub(super) fn actors_for<'p>(&'p self, holder: &'p User) -> impl Iterator<Item = &'p User> {
-        let delegates = self.catalog.delegations_of(&holder.id, self.now).map(|delegation| &delegation.to);
-        let others = delegates.chain(holder.substitute()).filter_map(|id| self.catalog.user(id));
-        [holder].into_iter().chain(others).filter(move |actor| self.check_for(actor, holder, None).is_ok())
+        [holder]
+            .into_iter()
+            .chain(self.stand_ins(holder))
+            .filter(move |actor| self.check_for(actor, holder, None).is_ok())
     }
 
     /// Whether somebody could decide if they were here.
     pub(super) fn holds_authority(&self, holder: &User) -> bool {
         let mut reasons = self.kept_out(holder);
         self.authority(holder, &mut reasons).is_some() && reasons.is_empty()
+    }
+
+    /// Whether somebody, given the authority, could use it now: in person or through another.
+    pub(super) fn is_at_hand(&self, holder: &User) -> bool {
+        let is_free = |user: &User| user.absence(self.now, self.zone).is_none() && self.kept_out(user).is_empty();
+        let has_stand_in =
+            || self.stand_ins(holder).any(|other| is_free(other) && self.stand_in(other, holder, None).is_some());
+        self.excluded_from_seat(holder).is_none()
+            && (is_free(holder) || self.kept_out(holder).is_empty() && has_stand_in())
+    }
+
+    fn stand_ins<'p>(&'p self, holder: &'p User) -> impl Iterator<Item = &'p User> {
+        let delegates = self.catalog.delegations_of(&holder.id, self.now).map(|delegation| &delegation.to);
+        delegates.chain(holder.substitute()).filter_map(|id| self.catalog.user(id))
     }
 
     /// A claim lapses when its holder stops being eligible.

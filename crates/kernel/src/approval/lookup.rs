@@ -58,8 +58,14 @@ impl<'a> Tx<'a> {
     pub(crate) fn rule_facts<'r>(&'r self, root: RootId, request: &'r Request) -> Decided<RuleFacts<'r>> {
         let (submission, catalog) = (&request.submission, self.catalog(&self.root(root).tenant)?);
         let Content { datum, .. } = self.content(root, submission)?;
-        let facts =
-            RuleFacts::new(catalog, datum, &submission.requester, submission.amount.as_ref(), request.submitted_at);
+        let facts = RuleFacts::new(
+            catalog,
+            datum,
+            &submission.requester,
+            submission.amount.as_ref(),
+            submission.unit.clone(),
+            request.submitted_at,
+        );
         Ok(facts.with_recorded(&submission.rates))
     }
 

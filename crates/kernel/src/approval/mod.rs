@@ -9,8 +9,10 @@ mod deadlines;
 mod document;
 mod eligibility;
 mod evidence;
+mod forecast;
 mod lifecycle;
 mod lookup;
+mod managers;
 mod quorum;
 mod route;
 mod rules;
@@ -23,6 +25,9 @@ mod view;
 pub use document::{Attached, Case, Document, Proposal, Remedy, Request, Submission};
 pub(crate) use eligibility::{Acting, Panel};
 pub use evidence::{Authority, Evidence, StandIn};
+pub use forecast::{
+    Course, Decider, Escalation, GuardForecast, QuorumForecast, Reading, Refused, SeatForecast, StepForecast, StepKind,
+};
 pub use lifecycle::State;
 pub use paraf_model::Verdict;
 pub use paraf_model::approval::Priority;

@@ -69,16 +69,21 @@ fn seats(list: paraf_expr::Datum) -> Result<Vec<Name>, EvalError> {
     Ok(values.into_iter().collect())
 }
 
-/// The approval steps that a request meets if all goes well. A service is taken to give its first answer that leads on.
+/// The approval steps that a request meets if all goes well.
 pub(super) fn route(graph: &Graph, passes_over: impl Fn(&Name) -> bool) -> Vec<Name> {
-    let (mut route, mut seen, mut next) = (Vec::new(), BTreeSet::new(), first(graph));
+    let steps = way(graph, &passes_over).into_iter().filter(|step| is_approval(step) && !passes_over(&step.id));
+    steps.map(|step| step.id.clone()).collect()
+}
+
+/// The nodes that it meets or passes over then. A service is taken to give its first answer that leads on.
+pub(super) fn way(graph: &Graph, passes_over: impl Fn(&Name) -> bool) -> Vec<&Node> {
+    let (mut way, mut seen, mut next) = (Vec::new(), BTreeSet::new(), first(graph));
     while let Some(node) = next.filter(|node| seen.insert(&node.id)) {
+        way.extend([node].into_iter().chain(graph.after(node, BRANCH).flat_map(|first| branch(graph, first))));
         if passes_over(&node.id) {
             next = graph.after(node, PASS).next();
             continue;
         }
-        let steps = [node].into_iter().chain(graph.after(node, BRANCH).flat_map(|first| branch(graph, first)));
-        route.extend(steps.filter(|step| is_approval(step) && !passes_over(&step.id)).map(|step| step.id.clone()));
         let mut flows = node.outgoing.iter().map(|&flow| &graph[flow]);
         let goes_well = |flow: &&paraf_model::Flow| {
             let ends_badly = matches!(graph[flow.target].kind, NodeKind::Conclusion(end) if end != Verdict::Approve);
@@ -86,7 +91,7 @@ pub(super) fn route(graph: &Graph, passes_over: impl Fn(&Name) -> bool) -> Vec<N
         };
         next = flows.find(goes_well).map(|flow| &graph[flow.target]);
     }
-    route
+    way
 }
 
 pub(super) fn is_approval(node: &Node) -> bool {

@@ -13,6 +13,7 @@ pub(crate) struct RuleFacts<'a> {
     pub document: Datum,
     pub requester: &'a Name,
     pub amount: Option<&'a Money>,
+    unit: Option<Name>,
     /// The value that the seat at hand stands for.
     pub each: Option<&'a Name>,
     /// Rates are those of the day of submission.
@@ -37,8 +38,8 @@ impl RuleScope for RuleFacts<'_> {
     }
 
     /// A manager or owner who is not on record gives no candidate, so that the step falls back or blocks.
-    fn call(&self, function: Function, argument: Datum) -> Result<Datum, EvalError> {
-        let ids = ids(argument)?;
+    fn call(&self, function: Function, arguments: &[Datum]) -> Result<Datum, EvalError> {
+        let ids = ids(arguments[0].clone())?;
         let catalog = self.catalog;
         let candidate = |id: Name| match function {
             Function::Group => Some(Candidate::Group(id)),
@@ -49,7 +50,10 @@ impl RuleScope for RuleFacts<'_> {
         };
         match (function, ids.as_slice()) {
             (Function::AmountIn, [currency]) => self.amount_in(currency).map(Datum::Number),
-            (Function::AmountIn, _) => Err(EvalError("amountIn takes one currency".to_owned())),
+            (Function::Parameter, [name]) => self.parameter(name),
+            (Function::AmountIn | Function::Parameter, _) => Err(EvalError("expected one name, not a list".to_owned())),
+            // A panel answers this wherever it can have a meaning.
+            (Function::AuthorizedManager, _) => Err(EvalError("authorizedManager needs a step and a role".to_owned())),
             _ => Ok(Datum::Candidates(ids.into_iter().filter_map(candidate).collect())),
         }
     }
@@ -61,6 +65,7 @@ impl<'a> RuleFacts<'a> {
         document: Datum,
         requester: &'a Name,
         amount: Option<&'a Money>,
+        unit: Option<Name>,
         submitted_at: Time,
     ) -> Self {
         Self {
@@ -68,6 +73,7 @@ impl<'a> RuleFacts<'a> {
             document,
             requester,
             amount,
+            unit,
             submitted_at,
             each: None,
             rates: RefCell::default(),
@@ -100,6 +106,12 @@ impl<'a> RuleFacts<'a> {
     pub fn unroutable(&self, rule: &str, error: &EvalError) -> Error {
         let code = if self.lacked_rate.get() { Code::NoRate } else { Code::InvalidDocument };
         code.because(format!("{rule} cannot be worked out: {error}"))
+    }
+
+    fn parameter(&self, name: &Name) -> Result<Datum, EvalError> {
+        let unit = self.unit.as_ref().ok_or_else(|| EvalError("the document has no unit".to_owned()))?;
+        let missing = || EvalError(format!("neither {unit} nor a unit above it has the parameter '{name}'"));
+        self.catalog.parameter(unit, name).ok_or_else(missing)
     }
 
     pub fn amount_in(&self, currency: &Name) -> Result<rust_decimal::Decimal, EvalError> {

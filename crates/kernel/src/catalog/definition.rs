@@ -6,6 +6,7 @@ use paraf_expr::{Name, Time};
 use paraf_model::{Decision, Graph, Node};
 use serde::{Deserialize, Serialize};
 
+use super::Standing;
 use crate::chain::Digest;
 use crate::{Code, Error, RootId};
 
@@ -27,6 +28,7 @@ pub struct DefinitionInfo {
     pub deployment: RootId,
     /// The name of its file.
     pub resource: Name,
+    /// The SHA-256 of its file or, where its rules name tables, of that hash and those of their files.
     pub checksum: Digest,
 }
 
@@ -54,8 +56,6 @@ pub struct Deployment {
 pub struct Series {
     pub family: Family,
     pub key: Name,
-    /// What the latest version of an approval definition governs.
-    pub document_type: Option<Name>,
     pub releases: Vec<Release>,
 }
 
@@ -64,6 +64,8 @@ pub struct Release {
     pub version: u32,
     pub definition: RootId,
     pub deployment: RootId,
+    /// Only an approval definition has one.
+    pub standing: Option<Box<Standing>>,
 }
 
 impl Definition {

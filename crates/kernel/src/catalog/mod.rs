@@ -14,6 +14,7 @@ mod parameter;
 mod proposal;
 mod raising;
 mod settings;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
@@ -31,6 +32,7 @@ pub use money::{Money, Rate};
 pub use parameter::Parameter;
 pub use proposal::{Difference, FieldDifference, Proposal, Replacement};
 pub use settings::Settings;
+pub use versions::{Act, Asked, Standing, Status};
 
 use crate::RootId;
 

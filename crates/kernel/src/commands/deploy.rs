@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use paraf_expr::Name;
-use paraf_model::{Diagnostic, Format, Graph};
+use paraf_model::approval::Approval;
+use paraf_model::{Diagnostic, Graph};
 use serde::{Deserialize, Serialize};
 
+use super::{Resource, resource, versions};
 use crate::access::Permission;
 use crate::audit::AuditEvent;
-use crate::catalog::{Catalog, DefinitionInfo, Deployment, Entry, Family, Release, Series};
-use crate::chain::Digest;
+use crate::catalog::{Catalog, DefinitionInfo, Deployment, Entry, Family, Release, Series, Standing, Status};
 use crate::process::starts;
 use crate::{Code, Command, Decided, Error, Record, RootId, Tx, limits};
 
@@ -20,26 +21,17 @@ pub struct Deploy {
     pub tenant: Option<Name>,
     pub name: Option<Name>,
     pub source: Option<Name>,
+    /// Keeps approval definitions from applying until they are published.
+    pub draft: bool,
     pub resources: Vec<Resource>,
-}
-
-/// A file with what it compiles to. It is compiled once, before the command, which may run several times.
-#[derive(Clone, Debug, Serialize)]
-pub struct Resource {
-    name: Name,
-    checksum: Digest,
-    #[serde(skip)]
-    content: Arc<[u8]>,
-    #[serde(skip)]
-    graphs: Vec<Arc<Graph>>,
-    #[serde(skip)]
-    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Deployed {
     pub deployment: Deployment,
     pub definitions: Vec<DefinitionInfo>,
+    /// Those of them that wait to be published.
+    pub drafts: Vec<RootId>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -55,30 +47,6 @@ pub struct DropFiles {
     pub definitions: Vec<RootId>,
 }
 
-impl Resource {
-    /// Without a format the file is only stored, as forms and images are.
-    pub fn compile(name: Name, content: Arc<[u8]>, format: Option<Format>) -> Self {
-        let compiled = format.map(|format| paraf_model::compile(format, &name, &content));
-        let (graphs, diagnostics) =
-            compiled.map(|compiled| (compiled.graphs, compiled.diagnostics)).unwrap_or_default();
-        Self {
-            name,
-            checksum: Digest::of(&content),
-            content,
-            graphs: graphs.into_iter().map(Arc::new).collect(),
-            diagnostics,
-        }
-    }
-
-    pub fn checksum(&self) -> Digest {
-        self.checksum
-    }
-
-    pub fn graphs(&self) -> &[Arc<Graph>] {
-        &self.graphs
-    }
-}
-
 impl Command for Deploy {
     type Reply = Deployed;
 
@@ -86,7 +54,6 @@ impl Command for Deploy {
         tx.access.require(Permission::Administer)?;
         let warnings = self.check()?;
         let catalog = tx.catalog(&tx.access.tenant(self.tenant.as_ref())?)?;
-        self.check_document_types(catalog)?;
         let replaced = self.graphs().filter_map(|(_, graph)| catalog.latest(Family::of(graph), &graph.key));
         let replaced: Vec<RootId> = replaced.map(|release| release.definition).collect();
         tx.load(&replaced)?;
@@ -101,23 +68,30 @@ impl Command for Deploy {
             author: tx.access.user().map(|user| user.id.clone()),
             at: tx.now,
         };
-        let mut definitions = Vec::new();
+        let (mut definitions, mut drafts, mut published) = (Vec::new(), Vec::new(), Vec::new());
         for (resource, graph) in self.graphs() {
-            let info = release(tx, catalog, deployment.id, resource, graph)?;
+            let (info, series) = self.release(tx, catalog, deployment.id, (resource, graph))?;
             starts::arm(tx, &info, graph, &replaced)?;
+            let status = series.standings().next().map(|(_, standing)| standing.status());
+            drafts.extend((status == Some(Status::Draft)).then_some(info.id));
+            published.extend((status == Some(Status::Published)).then_some(series));
             definitions.push(info);
         }
+        catalog.check_remits(&published, tx.now)?;
         for Resource { name, content, .. } in &self.resources {
             tx.record(Record::Resource { deployment: deployment.id, name: name.clone(), content: content.clone() });
         }
         tx.record(Record::Deployment(deployment.clone()));
-        Ok(Deployed { deployment, definitions, warnings })
+        Ok(Deployed { deployment, definitions, drafts, warnings })
     }
 }
 
 impl Deploy {
+    /// A draft's DMN files serve its rules alone, and change no decision that processes use.
     fn graphs(&self) -> impl Iterator<Item = (&Resource, &Graph)> {
-        self.resources.iter().flat_map(|resource| resource.graphs.iter().map(move |graph| (resource, &**graph)))
+        let all =
+            self.resources.iter().flat_map(|resource| resource.graphs().iter().map(move |graph| (resource, &**graph)));
+        all.filter(|(_, graph)| !self.draft || graph.approval.is_some())
     }
 
     /// Gives the warnings.
@@ -135,68 +109,72 @@ impl Deploy {
                 return Err(Code::InvalidRequest.because(format!("two files are named '{name}'")));
             }
         }
-        let diagnostics: Vec<_> = self.resources.iter().flat_map(|resource| resource.diagnostics.clone()).collect();
-        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == paraf_model::Severity::Error);
-        let errors: Vec<_> = errors.map(ToString::to_string).collect();
-        if !errors.is_empty() {
-            return Err(Error { diagnostics, ..Code::InvalidDefinition.because(errors.join("\n")) });
-        }
+        let warnings = resource::warnings(&self.resources)?;
         if let Some((resource, graph)) = self.graphs().find(|(_, graph)| !keys.insert((Family::of(graph), &graph.key)))
         {
             let message = format!("{}: the deployment defines '{}' twice", resource.name, graph.key);
             return Err(Code::InvalidDefinition.because(message));
         }
-        Ok(diagnostics)
-    }
-
-    /// A document type has one definition, so that a submitter cannot pick a laxer one.
-    fn check_document_types(&self, catalog: &Catalog) -> Result<(), Error> {
-        let new: Vec<_> = self.graphs().filter_map(|(_, graph)| Some((&graph.key, document_type(graph)?))).collect();
-        let published =
-            catalog.series.values().filter_map(|series| Some((&series.key, series.document_type.as_ref()?)));
-        let kept: Vec<_> = published.filter(|(key, _)| new.iter().all(|(replacing, _)| replacing != key)).collect();
-        for (key, kind) in &new {
-            if let Some((other, _)) = kept.iter().chain(&new).find(|(other, governed)| governed == kind && other != key)
-            {
-                let message = format!("{key} cannot govern documents of type '{kind}', because {other} does");
-                return Err(Code::InvalidDefinition.because(message));
-            }
+        let is_process = |graph: &&Arc<Graph>| Family::of(graph) == Family::Process;
+        if let Some(process) = self.resources.iter().flat_map(Resource::graphs).find(is_process).filter(|_| self.draft)
+        {
+            let message = format!("only approval definitions have drafts, and '{}' is a process", process.key);
+            return Err(Code::InvalidRequest.because(message));
         }
-        Ok(())
+        if self.draft && self.graphs().next().is_none() {
+            return Err(Code::InvalidRequest.because("a draft needs an approval definition"));
+        }
+        Ok(warnings)
     }
-}
 
-fn document_type(graph: &Graph) -> Option<&Name> {
-    graph.approval.as_ref().map(|approval| &approval.document.kind)
-}
+    /// Where a new version of an approval definition begins.
+    fn standing(&self, tx: &Tx<'_>, catalog: &Catalog, approval: &Approval) -> Box<Standing> {
+        let (authored, is_draft) = (versions::act(tx, catalog), self.draft || catalog.settings.second_person_publishes);
+        Box::new(Standing {
+            remit: approval.remit.in_zone(tx.zone),
+            published: (!is_draft).then(|| authored.clone()),
+            authored,
+            retirement_asked: None,
+            retired: None,
+            releases_units: false,
+        })
+    }
 
-fn release(
-    tx: &mut Tx<'_>,
-    catalog: &Catalog,
-    deployment: RootId,
-    resource: &Resource,
-    graph: &Graph,
-) -> Decided<DefinitionInfo> {
-    let (family, key) = (Family::of(graph), graph.key.clone());
-    let mut releases = catalog.series(family, &key).map(|series| series.releases.clone()).unwrap_or_default();
-    let info = DefinitionInfo {
-        id: tx.new_id(),
-        tenant: catalog.tenant.clone(),
-        family,
-        key: key.clone(),
-        version: releases.last().map_or(1, |latest| latest.version + 1),
-        name: graph.name.clone(),
-        deployment,
-        resource: resource.name.clone(),
-        checksum: resource.checksum,
-    };
-    // Also where it has no start event to arm, so that no other root can have its id.
-    tx.create(info.id, info.tenant.clone());
-    releases.push(Release { version: info.version, definition: info.id, deployment });
-    tx.put(catalog, Entry::Series(Series { family, key, document_type: document_type(graph).cloned(), releases }))?;
-    tx.record(Record::Definition(info.clone()));
-    tx.audit(catalog.root, None, AuditEvent::DefinitionPublished { definition: Box::new(info.clone()) });
-    Ok(info)
+    fn release(
+        &self,
+        tx: &mut Tx<'_>,
+        catalog: &Catalog,
+        deployment: RootId,
+        (resource, graph): (&Resource, &Graph),
+    ) -> Decided<(DefinitionInfo, Series)> {
+        let (family, key) = (Family::of(graph), graph.key.clone());
+        let mut releases = catalog.series(family, &key).map(|series| series.releases.clone()).unwrap_or_default();
+        let info = DefinitionInfo {
+            id: tx.new_id(),
+            tenant: catalog.tenant.clone(),
+            family,
+            key: key.clone(),
+            version: releases.last().map_or(1, |latest| latest.version + 1),
+            name: graph.name.clone(),
+            deployment,
+            resource: resource.name.clone(),
+            checksum: resource.checksum(),
+        };
+        // Also where it has no start event to arm, so that no other root can have its id.
+        tx.create(info.id, info.tenant.clone());
+        let standing = graph.approval.as_ref().map(|approval| self.standing(tx, catalog, approval));
+        releases.push(Release { version: info.version, definition: info.id, deployment, standing });
+        let (series, definition) = (Series { family, key, releases }, Box::new(info.clone()));
+        let event = match series.standings().next().map(|(_, standing)| standing.status()) {
+            Some(Status::Draft) => AuditEvent::DefinitionDrafted { definition },
+            Some(_) => versions::publication(catalog, &series, definition, tx.now)?,
+            None => AuditEvent::DefinitionPublished { definition },
+        };
+        tx.put(catalog, Entry::Series(series.clone()))?;
+        tx.record(Record::Definition(info.clone()));
+        tx.audit(catalog.root, None, event);
+        Ok((info, series))
+    }
 }
 
 impl RetireDeployment {

@@ -6,7 +6,6 @@ use serde::Serialize;
 use super::revision::{may_carry_over, submission_under};
 use crate::approval::{Proposal, Remedy, RequestView, State, Walk};
 use crate::audit::AuditEvent;
-use crate::catalog::Family;
 use crate::{Code, Command, Decided, Error, Id, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,8 +50,7 @@ impl Command for ProposeCorrection {
             Correction::Reopen(step) => Remedy::Reopen(step.clone()),
             Correction::MoveToCurrentVersion => {
                 let code = &request.submission.definition_code;
-                let latest = tx.access.home.latest(Family::Approval, code);
-                Remedy::MoveToVersion(latest.ok_or_else(|| Error::not_found("approval definition", code))?.definition)
+                Remedy::MoveToVersion(tx.access.home.version_in_effect(code, tx.now)?.definition)
             }
         };
         check(tx, id, &remedy)?;

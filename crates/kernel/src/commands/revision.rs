@@ -55,9 +55,21 @@ pub(super) fn submission_under(tx: &Tx<'_>, id: Id, definition: RootId) -> Decid
     if (&approval.document.kind, &content.unit) != (&old.document_type, &old.unit) {
         return Err(Code::InvalidDocument.because("that version gives the document another type or unit").into());
     }
+    let (catalog, code) = (tx.access.home, &old.definition_code);
+    if catalog.version_in_effect(code, tx.now)?.definition != definition {
+        return Err(Code::IllegalTransition.because(format!("that version of {code} is no longer in effect")).into());
+    }
+    catalog.check_governs(code, &old.document_type, old.unit.as_ref(), tx.now)?;
     let amount = content.amount.map(|(amount, currency)| Money { amount, currency });
     let recorded = if amount == old.amount { &old.rates[..] } else { &[] };
-    let facts = RuleFacts::new(tx.access.home, content.datum, &old.requester, amount.as_ref(), request.submitted_at);
+    let facts = RuleFacts::new(
+        tx.access.home,
+        content.datum,
+        &old.requester,
+        amount.as_ref(),
+        content.unit,
+        request.submitted_at,
+    );
     let facts = facts.with_recorded(recorded);
     let Routing { route, passed_over, seat_values } = Routing::of(graph, &facts)?;
     Ok(Submission {

@@ -9,7 +9,7 @@ use super::attachments::fingerprint;
 use super::revision::{carry_over, deciders_stay_apart, may_carry_over};
 use crate::approval::{Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Family, Money, User};
+use crate::catalog::{Money, User};
 use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -37,24 +37,42 @@ impl Command for Submit {
     type Reply = Submitted;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Submitted> {
+        tx.access.signed_in()?;
+        self.under(tx, tx.access.home.version_in_effect(&self.definition, tx.now)?.definition, Occasion::Submission)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    Submission,
+    /// The document is taken to be new.
+    Preview,
+    /// And the definition need not be the one that governs it.
+    PreviewOfAnyVersion,
+}
+
+impl Submit {
+    pub(super) fn under(&self, tx: &mut Tx<'_>, version: RootId, occasion: Occasion) -> Decided<Submitted> {
         let (user, catalog) = (tx.access.signed_in()?, tx.access.home);
-        let unknown = || Error::not_found("approval definition", &self.definition);
-        let definition =
-            tx.definition(catalog.latest(Family::Approval, &self.definition).ok_or_else(unknown)?.definition)?;
-        let approval = definition.graph.approval.as_ref().ok_or_else(unknown)?;
+        let (definition, (_, approval)) = (tx.definition(version)?, tx.approval(version)?);
 
         let content = self.read(tx, approval);
         let amount = content.as_ref().ok().and_then(|content| content.amount.clone());
         let amount = amount.map(|(amount, currency)| Money { amount, currency });
         let datum = content.as_ref().map_or(Datum::Record(Default::default()), |content| content.datum.clone());
-        let facts = RuleFacts::new(catalog, datum, &user.id, amount.as_ref(), tx.now);
+        let unit = content.as_ref().ok().and_then(|content| content.unit.clone());
+        let facts = RuleFacts::new(catalog, datum, &user.id, amount.as_ref(), unit, tx.now);
         let content = self.authorize(user, approval, &facts, content)?;
         self.check_names(&facts)?;
 
         let key = document_key(&catalog.tenant, &approval.document.kind, &self.document_id);
-        let known: Option<RootId> = tx.claimed(key)?.map(decode).transpose()?;
+        let claimed = if occasion == Occasion::Submission { tx.claimed(key)? } else { None };
+        let known: Option<RootId> = claimed.map(decode).transpose()?;
         if let Some(repeated) = known.map(|root| self.follow_on(tx, root)).transpose()?.flatten() {
             return Ok(Submitted { request: repeated, created: false });
+        }
+        if occasion != Occasion::PreviewOfAnyVersion {
+            catalog.check_governs(&self.definition, &approval.document.kind, content.unit.as_ref(), tx.now)?;
         }
         let Routing { route, passed_over, seat_values } = Routing::of(&definition.graph, &facts)?;
         let rates = facts.rates_to_record();
@@ -177,7 +195,8 @@ impl Submit {
             let approval = tx.definition(latest.submission.definition)?.graph.approval.as_ref().ok_or_else(lost)?;
             let content = tx.content_or_remains(root, &latest.submission)?;
             let amount = latest.submission.amount.as_ref();
-            let facts = RuleFacts::new(tx.access.home, content.datum.clone(), &user.id, amount, tx.now);
+            let facts =
+                RuleFacts::new(tx.access.home, content.datum.clone(), &user.id, amount, content.unit.clone(), tx.now);
             self.authorize(user, approval, &facts, Ok(content))?;
         }
 

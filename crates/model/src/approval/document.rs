@@ -201,6 +201,14 @@ impl DocumentSpec {
         self.priority.is_some()
     }
 
+    pub(super) fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    pub(super) fn unit_field(&self) -> Option<Name> {
+        self.unit.as_ref().map(|path| path.0.join(".").into())
+    }
+
     pub(super) fn has_amount(&self) -> bool {
         self.amount.is_some() && self.currency.is_some()
     }

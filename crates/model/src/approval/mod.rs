@@ -3,13 +3,18 @@
 mod document;
 mod fields;
 mod fingerprint;
+#[cfg(test)]
+mod format_tests;
+mod layout;
 mod quorum;
 mod reader;
+mod remit;
 mod route;
 mod rules;
 mod schema;
 mod separation;
 mod step;
+mod tables;
 mod timing;
 mod unattended;
 
@@ -19,12 +24,17 @@ use sha2::{Digest, Sha256};
 pub use document::{Content, DocumentSpec, Priority};
 pub use quorum::{Quorum, Rejection, Threshold};
 use reader::{Field, Reader};
+pub use remit::{Bound, Remit};
 use rules::{Purpose, Rules};
 pub use separation::{Excluded, Separation};
+pub use tables::TableFile;
 pub use timing::{Deadlines, Execution, Sla, WallTime, WorkingTime};
 pub use unattended::{Cap, Period};
 
-use crate::{Diagnostic, Graph, Source, yaml};
+use crate::{Beside, Diagnostic, Graph, Source, yaml};
+
+/// A JSON Schema of the format, for editors.
+pub const FORMAT_SCHEMA: &str = include_str!("format.schema.json");
 
 /// The events that lead from node to node. A service step may name others; none of those begins with `$`.
 pub mod event {
@@ -44,6 +54,9 @@ pub mod event {
 #[derive(Debug)]
 pub struct Approval {
     pub document: DocumentSpec,
+    pub remit: Remit<Bound>,
+    /// The DMN files that its rules name.
+    pub tables: Vec<TableFile>,
     pub submitters: Rule,
     /// Bounds the requests that are approved with no human decision.
     pub cap: Option<Cap>,
@@ -96,26 +109,24 @@ pub struct Service {
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "code", "name", "description", "submitters", "unattended", "expiresAfter", "delegation", "substitution",
-    "separation", "document", "rules", "start", "nodes", "execution",
+    "separation", "document", "rules", "start", "nodes", "execution", "units", "effectiveFrom", "effectiveTo", "$schema",
 ];
-/// Keys of the format that would let a request through if they were ignored.
-const NOT_RUN: &[&str] = &["effectiveFrom", "effectiveTo"];
 /// The keys that say who must approve.
 const ROUTE_KEYS: [&str; 7] = ["delegation", "substitution", "separation", "rules", "start", "nodes", "unattended"];
 
 /// Gives every fault, and a graph if none of them is an error.
-pub(crate) fn read(source: &Source) -> (Option<Graph>, Vec<Diagnostic>) {
+pub(crate) fn read(source: &Source, beside: Beside) -> (Option<Graph>, Vec<Diagnostic>) {
     let yaml = match yaml::parse(source) {
         Ok(yaml) => yaml,
         Err(error) => return (None, vec![error]),
     };
-    let reader = Reader::new(source, &yaml);
+    let reader = Reader::new(source, &yaml, beside);
     let graph = definition(&reader.root());
     (graph.filter(|_| !reader.has_errors()), reader.into_diagnostics())
 }
 
 fn definition(root: &Field) -> Option<Graph> {
-    root.mapping_with_later(KEYS, NOT_RUN)?;
+    root.mapping(KEYS)?;
     let code = root.require("code", "the definition's identifier, such as PO_APPROVAL").and_then(|code| code.id());
     let name = root.get("name").and_then(|name| name.text());
     let description = root.get("description").and_then(|description| description.text());
@@ -123,6 +134,7 @@ fn definition(root: &Field) -> Option<Graph> {
     let document = root.require("document", "a mapping with the document's `type`");
     let document = document.and_then(|document| DocumentSpec::compile(&document));
 
+    let remit = Remit::read(root, document.as_ref());
     let rules = Rules::new(root.get("rules"), document.as_ref());
     let submitters = root.require("submitters", "a rule for who may submit, such as role('requester')");
     let submitters = submitters.and_then(|field| rules.compile(&field, Purpose::Actors));
@@ -139,7 +151,12 @@ fn definition(root: &Field) -> Option<Graph> {
     let steps = step::read_all(&root.require("nodes", "a list of approval steps")?, &rules)?;
     let route = route::compile(steps, root.get("start"), unattended.as_ref())?;
     let written = serde_json::Value::from(ROUTE_KEYS.map(|key| root.value[key].clone()).to_vec());
+    let tables = rules.tables;
+    let written =
+        tables.iter().fold(Sha256::new_with_prefix(written.to_string()), |all, table| all.chain_update(table.digest));
     let approval = Approval {
+        remit,
+        tables,
         document: document?,
         submitters: submitters?,
         cap: unattended.and_then(|allowed| allowed.cap),
@@ -149,7 +166,7 @@ fn definition(root: &Field) -> Option<Graph> {
         // People name their own substitutes, which would otherwise be a way around the rule for delegation.
         substitution: substitution.unwrap_or(delegation == Delegating::Allowed),
         separation,
-        route_digest: Sha256::digest(written.to_string()).into(),
+        route_digest: written.finalize().into(),
     };
     Some(Graph {
         key: code?.into(),

@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
+use std::sync::Arc;
 
 use paraf_expr::exact_decimal;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
 use crate::yaml::{Yaml, child_pointer};
-use crate::{Diagnostic, Source};
+use crate::{Beside, Diagnostic, Source};
 
 const MAX_ID_CHARS: usize = 255;
 /// A file of nothing but faults is cut short.
@@ -17,13 +18,25 @@ const MAX_ERRORS: usize = 200;
 pub(super) struct Reader<'a> {
     source: &'a Source,
     yaml: &'a Yaml,
+    beside: Beside<'a>,
     diagnostics: RefCell<Vec<Diagnostic>>,
     errors: Cell<usize>,
+    /// The keys that each kind of mapping may have.
+    #[cfg(test)]
+    pub mappings: RefCell<std::collections::BTreeSet<std::collections::BTreeSet<String>>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(source: &'a Source, yaml: &'a Yaml) -> Self {
-        Self { source, yaml, diagnostics: RefCell::default(), errors: Cell::new(0) }
+    pub fn new(source: &'a Source, yaml: &'a Yaml, beside: Beside<'a>) -> Self {
+        Self {
+            source,
+            yaml,
+            beside,
+            diagnostics: RefCell::default(),
+            errors: Cell::new(0),
+            #[cfg(test)]
+            mappings: RefCell::default(),
+        }
     }
 
     pub fn root(&self) -> Field<'_> {
@@ -61,7 +74,7 @@ impl<'a> Field<'a> {
 
     /// Reports an error at a JSON pointer that starts from this value.
     pub fn error_within(&self, pointer: &str, message: impl Display) {
-        let Reader { source, yaml, diagnostics, errors } = self.reader;
+        let Reader { source, yaml, diagnostics, errors, .. } = self.reader;
         if errors.replace(errors.get() + 1) < MAX_ERRORS {
             let offset = yaml.offset(&format!("{}{pointer}", self.pointer));
             diagnostics.borrow_mut().push(source.error(offset, self.step, message.to_string()));
@@ -78,10 +91,6 @@ impl<'a> Field<'a> {
         None
     }
 
-    pub fn not_run<T>(&self, what: impl Display) -> Option<T> {
-        self.refuse(format_args!("this version does not run {what}"))
-    }
-
     pub fn expected<T>(&self, what: impl Display) -> Option<T> {
         let found = match self.value {
             Value::Null => "nothing".into(),
@@ -94,6 +103,11 @@ impl<'a> Field<'a> {
             "" => self.refuse(format_args!("expected {what}, found {found}")),
             key => self.refuse(format_args!("`{key}`: expected {what}, found {found}")),
         }
+    }
+
+    /// The content of a file that comes with the definition.
+    pub fn beside(&self, name: &str) -> Option<Arc<[u8]>> {
+        (self.reader.beside)(name)
     }
 
     /// Names the step in every fault at or below this value.
@@ -133,17 +147,10 @@ impl<'a> Field<'a> {
 
     /// Succeeds for any mapping, having reported the keys that it may not have.
     pub fn mapping(&self, known: &[&str]) -> Option<()> {
-        self.mapping_with_later(known, &[])
-    }
-
-    /// As [`Self::mapping`], where the format has further keys that this version cannot honour.
-    pub fn mapping_with_later(&self, known: &[&str], later: &[&str]) -> Option<()> {
+        #[cfg(test)]
+        self.reader.mappings.borrow_mut().insert(known.iter().map(|key| key.to_string()).collect());
         for entry in self.entries()?.iter().filter(|entry| !known.contains(&entry.key)) {
-            if later.contains(&entry.key) {
-                entry.not_run::<()>(format_args!("`{}`", entry.key));
-            } else {
-                entry.error(unknown("key", entry.key, known));
-            }
+            entry.error(unknown("key", entry.key, known));
         }
         Some(())
     }

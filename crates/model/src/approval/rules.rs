@@ -1,11 +1,15 @@
 //! Compiles a definition's rules, and checks each against its purpose and the document.
 
-use paraf_expr::{Function, Rule, RuleBook, SyntaxError, Yield};
+use std::collections::HashSet;
+
+use paraf_expr::{Checked, Function, Kind, Rule, RuleBook, SyntaxError};
 use serde_json::Value;
 
 use super::DocumentSpec;
 use super::fields::Path;
+use super::layout::DocumentLayout;
 use super::reader::Field;
+use super::tables::{TableFile, Tables};
 
 /// Holders of these roles run the system, and so must not sign in that capacity.
 const BUILT_IN_ROLES: &[&str] = &["admin", "operator", "auditor"];
@@ -26,51 +30,48 @@ pub(super) enum Purpose {
 pub(super) struct Rules<'a> {
     book: RuleBook,
     document: Option<&'a DocumentSpec>,
+    /// The faults of named rules. Each is reported where it is written, and not again wherever its rule is used.
+    reported: HashSet<String>,
+    pub tables: Vec<TableFile>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(named: Option<Field>, document: Option<&'a DocumentSpec>) -> Self {
-        let mut book = RuleBook::default();
+        let mut rules = Self { book: RuleBook::default(), document, reported: HashSet::new(), tables: Vec::new() };
+        let mut tables = Tables::default();
         for entry in named.and_then(|named| named.entries()).unwrap_or_default() {
-            let body = if entry.value.is_object() { entry.not_run("decision tables as rules") } else { source(&entry) };
-            if let Some(Err(error)) = body.map(|body| book.define(entry.key, body)) {
-                report(&entry, &error);
+            let defined = if entry.value.is_object() {
+                tables.find(&entry).map(|(table, column)| rules.book.define_table(entry.key, table, column))
+            } else {
+                source(&entry).map(|body| rules.book.define(entry.key, body))
+            };
+            if let Some(rule) = defined.and_then(|defined| defined.map_err(|error| report(&entry, &error)).ok()) {
+                let faults = rules.check_types(&entry, &rule).faults;
+                rules.reported.extend(faults);
             }
         }
-        Self { book, document }
+        Self { tables: tables.into_files(), ..rules }
     }
 
     pub fn compile(&self, field: &Field, purpose: Purpose) -> Option<Rule> {
         let rule = self.book.compile(source(field)?).map_err(|error| report(field, &error)).ok()?;
-        let key = field.key;
-        let (calls, paths) = (rule.calls(), rule.document_paths().into_iter().map(Path).collect::<Vec<_>>());
-        match (purpose, rule.yields()) {
-            (Purpose::Guard, Some(Yield::Boolean)) => {}
-            (Purpose::Guard, None) if !paths.iter().any(|path| self.is_bare_non_boolean(&rule, path)) => {}
-            (Purpose::Guard, _) => {
-                field.error(format_args!("`{key}` must be a condition, such as document.total > 1000"));
-            }
-            (Purpose::Values, None | Some(Yield::Other)) => {}
-            (Purpose::Values, _) => field.error(format_args!("`{key}` must give an id or a list of ids")),
-            (_, Some(Yield::Candidates)) if calls.iter().any(|call| call.0 != Function::AmountIn) => {}
+        let (key, checked, calls) = (field.key, self.check_types(field, &rule), rule.calls());
+        let names_somebody = calls.iter().any(|(function, _)| function.gives_candidates());
+        match purpose {
+            Purpose::Guard if checked.kinds.contains(&Kind::Boolean) => {}
+            Purpose::Guard => field.error(format_args!("`{key}` must be a condition, such as document.total > 1000")),
+            Purpose::Values if checked.items.iter().any(|kind| matches!(kind, Kind::Text | Kind::Number)) => {}
+            Purpose::Values => field.error(format_args!("`{key}` must give an id or a list of ids")),
+            _ if names_somebody && checked.items.contains(&Kind::Candidates) => {}
             _ => field.error(format_args!("`{key}` gives no candidates; use user, group, role, owner or manager")),
         }
         for (function, argument) in calls {
-            match (function, argument.as_deref()) {
-                (Function::Role, Some(role)) if purpose == Purpose::Approvers && BUILT_IN_ROLES.contains(&role) => {
-                    field.error(format_args!("the built-in role `{role}` never approves; name a role of your own"));
-                }
-                (Function::AmountIn, _) if self.lacks_amount() => {
-                    field.error("amountIn needs `amount` and `currency` under `document`");
-                }
-                _ => {}
-            }
+            self.check_call(field, purpose, function, argument.as_deref());
         }
-        if let Some(document) = self.document {
-            for path in paths {
-                if document.check_declared(field, &path) && purpose != Purpose::Actors {
-                    document.check_relevant(field, &path, "the route");
-                }
+        if let Some(document) = self.document.filter(|_| purpose != Purpose::Actors) {
+            let declared = |path: &Path| document.schema().is_none_or(|schema| schema.undeclared(path).is_none());
+            for path in rule.document_paths().into_iter().map(Path).filter(declared) {
+                document.check_relevant(field, &path, "the route");
             }
         }
         Some(rule)
@@ -84,10 +85,32 @@ impl<'a> Rules<'a> {
         self.document.is_some_and(|document| !document.has_priority())
     }
 
-    /// Whether a rule is nothing but a field that cannot be true or false.
-    fn is_bare_non_boolean(&self, rule: &Rule, path: &Path) -> bool {
-        rule.source().trim().strip_prefix("document.") == Some(&path.0.join("."))
-            && self.document.is_some_and(|document| !document.may_be(path, &["boolean"]))
+    fn check_types(&self, field: &Field, rule: &Rule) -> Checked {
+        let checked = rule.check(&DocumentLayout(self.document.and_then(DocumentSpec::schema)));
+        for fault in checked.faults.iter().filter(|fault| !self.reported.contains(*fault)) {
+            field.error(format_args!("`{}`: {fault}", field.key));
+        }
+        checked
+    }
+
+    fn check_call(&self, field: &Field, purpose: Purpose, function: Function, argument: Option<&str>) {
+        match (function, argument) {
+            (Function::Role | Function::AuthorizedManager, Some(role))
+                if purpose == Purpose::Approvers && BUILT_IN_ROLES.contains(&role) =>
+            {
+                field.error(format_args!("the built-in role `{role}` never approves; name a role of your own"));
+            }
+            (Function::AuthorizedManager, _) if purpose != Purpose::Approvers => {
+                field.error("authorizedManager can be used only in a rule for who may decide");
+            }
+            (Function::AmountIn, _) if self.lacks_amount() => {
+                field.error("amountIn needs `amount` and `currency` under `document`");
+            }
+            (Function::Parameter, _) if self.document.is_some_and(|document| document.unit_field().is_none()) => {
+                field.error("parameter reads the document's unit, so it needs `unit` under `document`");
+            }
+            _ => {}
+        }
     }
 }
 

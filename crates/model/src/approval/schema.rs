@@ -68,8 +68,13 @@ impl Schema {
 
     /// Every type that the schema names for a field.
     pub fn types<'a>(&self, path: impl IntoIterator<Item = Hop<'a>>) -> Vec<&str> {
+        type_names(&self.parts(path))
+    }
+
+    /// Every schema that describes a field.
+    pub fn parts<'a>(&self, path: impl IntoIterator<Item = Hop<'a>>) -> Vec<&Value> {
         let start = self.expand(vec![&self.root], None);
-        type_names(&path.into_iter().fold(start, |parts, hop| self.descend(&parts, hop)))
+        path.into_iter().fold(start, |parts, hop| self.descend(&parts, hop))
     }
 
     /// Says why a path cannot be one of the document's, if the schema shows that. It may lead through lists.
@@ -126,7 +131,7 @@ impl Schema {
     }
 }
 
-fn type_names<'a>(parts: &[&'a Value]) -> Vec<&'a str> {
+pub(super) fn type_names<'a>(parts: &[&'a Value]) -> Vec<&'a str> {
     parts.iter().flat_map(|part| one_or_many(&part["type"])).filter_map(Value::as_str).collect()
 }
 

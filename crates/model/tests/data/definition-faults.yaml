@@ -30,16 +30,6 @@ nodes:
       - { event: REJECT, to: A } #! REJECT has two transitions
       - { event: REQUEST_CHANGE } #! `to` is missing
 ---
-# What this version cannot honour
-code: C
-submitters: role('a')
-effectiveFrom: 2027-01-01 #! does not run `effectiveFrom`
-effectiveTo: 2028-01-01 #! does not run `effectiveTo`
-rules: { table: { dmn: limits } } #! does not run decision tables
-document: { type: t }
-nodes:
-  - { key: A, candidateRule: user('a') }
----
 # Rules
 code: C
 submitters: requester #! `submitters` gives no candidates
@@ -67,7 +57,7 @@ nodes:
   - { key: G, candidateRule: user('a'), guard: document.total } #! must be a condition
   - { key: H, candidateRule: user('a'), guard: document.urgent }
   - { key: I, candidateRule: user('a'), guard: document.totl > 1 } #! unknown field `totl`; did you mean `total`?
-  - { key: J, candidateRule: user('a'), guard: document.total.net > 1 } #! `total` has no fields
+  - { key: J, candidateRule: user('a'), guard: document.total.net > 1 } #! (a number) has no such part
   - { key: K, candidateRule: user('a'), guard: amountIn('EUR') > 1 } #! amountIn needs `amount` and `currency`
   - { key: L, candidateRule: user('a'), guard: isForeign } #! depends on `vendor.country`
   - { key: M, candidateRule: user(document.note) } #! depends on `note`

@@ -20,7 +20,8 @@ fn graph(text: &str) -> Graph {
 #[test]
 fn faults() {
     let mut failures = Vec::new();
-    for case in include_str!("../data/definition-faults.yaml").split("\n---\n") {
+    let files = [include_str!("../data/definition-faults.yaml"), include_str!("../data/rule-faults.yaml")];
+    for case in files.iter().flat_map(|file| file.split("\n---\n")) {
         let compiled = read(case);
         let mut errors: Vec<_> = compiled.diagnostics.iter().filter(|d| d.severity == Severity::Error).collect();
         assert_eq!(compiled.graphs.is_empty(), !errors.is_empty(), "{case}");

@@ -5,6 +5,7 @@ mod bpmn;
 mod bpmn_diagnostics;
 mod bpmn_tables;
 mod dmn;
+mod rule_tables;
 mod source;
 mod timer;
 mod yaml;

@@ -32,6 +32,9 @@ struct DeploymentForm {
     name: Option<String>,
     /// Defaults to the caller's own.
     tenant: Option<String>,
+    /// `true` keeps approval definitions from applying until they are published.
+    #[schema(value_type = Option<bool>)]
+    draft: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -42,11 +45,13 @@ struct Deployment {
     tenant: Option<String>,
     deployed_at: Time,
     definitions: Vec<Definition>,
+    /// The ids of those that wait to be published.
+    drafts: Vec<String>,
     warnings: Vec<Diagnostic>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Definition {
+pub struct Definition {
     id: String,
     family: Family,
     /// A process's or decision's id, or an approval definition's code.
@@ -56,7 +61,7 @@ struct Definition {
     tenant: Option<String>,
     deployment: String,
     file: String,
-    /// The file's SHA-256.
+    /// The SHA-256 of the file or, where its rules name tables, of that hash and those of their files.
     checksum: String,
 }
 
@@ -68,8 +73,10 @@ mirror!(#[serde(rename_all = "lowercase")] Family of catalog::Family { Process, 
     responses((status = CREATED, body = Deployment)))]
 async fn deploy(call: Call, parts: Result<Multipart, MultipartRejection>) -> Answer {
     let parts = parts.map_err(|_| Problem::invalid("send multipart/form-data, as `curl -F file=@NAME` does"))?;
-    let DeploymentForm { file, name, tenant } = DeploymentForm::read(parts).await?;
-    let deploy = Deploy { name: name.map(Into::into), tenant: tenant.map(Into::into), ..Deploy::default() };
+    let DeploymentForm { file, name, tenant, draft } = DeploymentForm::read(parts).await?;
+    let draft =
+        draft.map_or(Ok(false), |text| text.parse()).map_err(|_| Problem::invalid("`draft` is true or false"))?;
+    let deploy = Deploy { name: name.map(Into::into), tenant: tenant.map(Into::into), draft, ..Deploy::default() };
     let replied = call.engine.deploy(&call.caller, call.idempotency_key.as_deref(), deploy, file).await?;
     Ok(respond(replied, |deployed| (StatusCode::CREATED, Json(Deployment::from(deployed)))))
 }
@@ -86,8 +93,10 @@ impl DeploymentForm {
             let field = match part.name().unwrap_or_default() {
                 "name" if form.name.is_none() => &mut form.name,
                 "tenant" if form.tenant.is_none() => &mut form.tenant,
+                "draft" if form.draft.is_none() => &mut form.draft,
                 other => {
-                    let expected = "files with their names (`-F file=@NAME`) and at most one `name` and `tenant`";
+                    let expected =
+                        "files with their names (`-F file=@NAME`) and at most one `name`, `tenant` and `draft`";
                     return Err(Problem::invalid(format!("the field '{other}' is not expected; send {expected}")));
                 }
             };
@@ -129,13 +138,14 @@ async fn list_definitions(Listing(call, window, filter): Listing<Filter>) -> Ans
 }
 
 impl From<Deployed> for Deployment {
-    fn from(Deployed { deployment, definitions, warnings }: Deployed) -> Self {
+    fn from(Deployed { deployment, definitions, drafts, warnings }: Deployed) -> Self {
         Self {
             id: deployment.id.to_string(),
             name: deployment.name.map(Into::into),
             tenant: wire::tenant(&deployment.tenant),
             deployed_at: Time(deployment.at),
             definitions: each(definitions),
+            drafts: drafts.iter().map(ToString::to_string).collect(),
             warnings: each(warnings),
         }
     }

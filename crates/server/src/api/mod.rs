@@ -17,12 +17,14 @@ mod jobs;
 mod messages;
 mod openapi;
 mod paging;
+mod previews;
 mod problem;
 mod proposals;
 mod request_view;
 mod requests;
 mod retention;
 mod tasks;
+mod versions;
 mod wire;
 
 use axum::Router;
@@ -46,6 +48,8 @@ pub(crate) fn router() -> Router<Engine> {
     let (routes, described) = Routes::with_openapi(openapi::Description::openapi())
         .merge(accounts::routes())
         .merge(definitions::routes())
+        .merge(versions::routes())
+        .merge(previews::routes())
         .merge(directory::routes())
         .merge(import::routes())
         .merge(proposals::routes())
@@ -63,6 +67,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(jobs::routes())
         .split_for_parts();
     let description = ([(CONTENT_TYPE, "application/json")], Bytes::from(openapi::complete(&described).to_string()));
+    let routes = routes.route("/definition.schema.json", get(versions::format_schema));
     let routes = routes.route("/openapi.json", get(description)).method_not_allowed_fallback(wrong_method);
     Router::new().nest(PREFIX, routes).fallback(no_route)
 }

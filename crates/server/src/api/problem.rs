@@ -32,7 +32,7 @@ pub struct Problem {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Reason {
+pub struct Reason {
     code: ErrorCode,
     message: String,
 }
@@ -78,6 +78,9 @@ codes! {
     FORBIDDEN: NotPermitted NotACandidate UserInactive OutOfScope OverAuthorityLimit MakerCannotApprove
         EditorCannotApprove AlreadyDecided SeparationOfDuties WorkloadLimit;
     NOT_FOUND: NotFound;
+    FORBIDDEN: SecondPersonRequired;
+    CONFLICT: NoVersionInEffect;
+    UNPROCESSABLE_ENTITY: WrongDefinition;
     CONFLICT: AlreadyExists RevisionConflict StaleRevision IllegalTransition TaskNotOpen TaskClaimed StepBlocked
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
     CONFLICT: LegalHold StillInUse;
@@ -110,12 +113,16 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let mut problem = Self::new(on_the_wire(error.code), error.message);
         if !error.reasons.is_empty() {
-            let reasons = error.reasons.into_iter();
-            problem.reasons =
-                reasons.map(|reason| Reason { code: on_the_wire(reason.code).1, message: reason.message }).collect();
+            problem.reasons = error.reasons.into_iter().map(Reason::from).collect();
         }
         problem.diagnostics = error.diagnostics.into_iter().map(Diagnostic::from).collect();
         problem
+    }
+}
+
+impl From<paraf_engine::Reason> for Reason {
+    fn from(reason: paraf_engine::Reason) -> Self {
+        Self { code: on_the_wire(reason.code).1, message: reason.message }
     }
 }
 

@@ -7,10 +7,12 @@ mod description;
 mod idempotency;
 mod import;
 mod on_behalf;
+mod previews;
 mod processes;
 mod refusals;
 mod retention;
 mod second_person;
+mod versions;
 
 use paraf_testkit::{Client, Database, Reply};
 use serde_json::{Value, json};
