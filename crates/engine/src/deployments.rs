@@ -8,12 +8,12 @@ use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
 use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, File, Resource, RetireDeployment};
 use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
-use paraf_model::{Format, Source};
+use paraf_model::Source;
 use paraf_store::Query;
-use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow, ResourceRow};
+use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow};
 
 use crate::engine::compute;
-use crate::{Engine, Replied};
+use crate::{Engine, Replied, definition_files};
 
 impl Engine {
     /// Compiles the files, adds them to `deploy` and runs it, under an idempotency key if there is one.
@@ -91,36 +91,16 @@ impl Engine {
 
     /// The text of a definition's file, for a definition that the caller has been shown.
     pub async fn source(&self, definition: &Definition) -> Result<String, Error> {
-        let file =
-            self.file_of(&definition.info).await?.ok_or_else(|| Error::not_found("file", &definition.info.resource))?;
-        text_of(&file)
+        let files = definition_files::read(&self.0.store, &definition.info).await?;
+        text_of(files.first().ok_or_else(|| Error::not_found("file", &definition.info.resource))?)
     }
 
     /// The names and texts of a definition's file, and of the tables that its rules name.
     pub async fn sources(&self, caller: &Caller, id: RootId) -> Result<Vec<(Name, String)>, Error> {
-        let unknown = || Error::not_found("definition", id);
-        self.list(caller, Query::of(DefinitionRow::id().is(id))).await?.pop().ok_or_else(unknown)?;
-        let definition = self.definition(id).await?.ok_or_else(unknown)?;
-        let own = self.file_of(&definition.info).await?.ok_or_else(unknown)?;
-        let others = self.files_beside(&definition.info).await?;
-        let tables = definition.graph.approval.iter().flat_map(|approval| &approval.tables);
-        let files = [&own].into_iter().chain(tables.filter_map(|table| own.find(&table.name, &others)));
-        files.map(|file| Ok((file.name.clone(), text_of(file)?))).collect()
-    }
-
-    /// The files in which an approval definition can have its tables.
-    async fn files_beside(&self, info: &DefinitionInfo) -> Result<Vec<File>, Error> {
-        if info.family != Family::Approval {
-            return Ok(Vec::new());
-        }
-        let rows = self.0.store.select(Query::of(ResourceRow::deployment().is(info.deployment))).await?;
-        Ok(rows.into_iter().map(|row| File::new(&row.name, row.content)).collect())
-    }
-
-    async fn file_of(&self, info: &DefinitionInfo) -> Result<Option<File>, Error> {
-        let named =
-            Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
-        Ok(self.0.store.select(named).await?.pop().map(|row| File::new(&row.name, row.content)))
+        let found = self.list(caller, Query::of(DefinitionRow::id().is(id))).await?.pop();
+        let (row, _) = found.ok_or_else(|| Error::not_found("definition", id))?;
+        let files = definition_files::read(&self.0.store, &row.into()).await?;
+        files.iter().map(|file| Ok((file.name.clone(), text_of(file)?))).collect()
     }
 
     /// Compiled again from its file where it is not cached. It checks nobody's permissions.
@@ -140,14 +120,9 @@ impl Engine {
         if let Some(graph) = kept.and_then(|graphs| graphs.iter().find(|graph| graph.key == info.key).cloned()) {
             return Ok(Some(Arc::new(Definition { graph, info })));
         }
-        let Some(file) = self.file_of(&info).await? else { return Ok(None) };
-        let format = match info.family {
-            Family::Process => Format::Bpmn,
-            Family::Approval => Format::Approval,
-            Family::Decision => Format::Dmn,
-        };
-        let (file, others) = (File { format: Some(format), ..file }, self.files_beside(&info).await?);
-        let resource = compute(move || Resource::compile(&file, &others)).await?;
+        let files = definition_files::read(store, &info).await?;
+        let compile = move || files.split_first().map(|(own, tables)| Resource::compile(own, tables));
+        let Some(resource) = compute(compile).await? else { return Ok(None) };
         self.keep_decisions(&resource);
         let graph =
             resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);

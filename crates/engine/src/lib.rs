@@ -10,6 +10,7 @@ mod calls;
 mod catalogs;
 mod committer;
 mod connector;
+mod definition_files;
 mod delegate_call;
 mod delegates;
 mod deployments;

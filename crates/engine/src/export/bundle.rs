@@ -57,6 +57,9 @@ pub(super) struct Chain {
 pub(super) struct File {
     pub id: RootId,
     pub content: Bytes,
+    /// The DMN files that its rules name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<Bytes>,
 }
 
 /// Base64 in JSON.
@@ -90,8 +93,9 @@ impl Chain {
 }
 
 impl File {
-    pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.content.0)
+    /// Its own, then those of its tables.
+    pub fn texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        [&self.content].into_iter().chain(&self.tables).map(|bytes| String::from_utf8_lossy(&bytes.0))
     }
 }
 

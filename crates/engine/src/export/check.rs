@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paraf_kernel::chain::{Digest, Head};
+use paraf_kernel::commands::checksum_of;
 use paraf_kernel::{Error, RootId};
 
 use super::archive;
@@ -58,7 +59,8 @@ impl BundleCheck {
         }
         let mut files = BTreeMap::new();
         for file in &bundle.definitions {
-            if files.insert(file.id, (Digest::of(&file.content.0), false)).is_some() {
+            let digests = [&file.content].into_iter().chain(&file.tables).map(|bytes| Digest::of(&bytes.0));
+            if files.insert(file.id, (checksum_of(digests), false)).is_some() {
                 check.faults.add(format!("the definition {} is there twice", file.id));
             }
         }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::{Code, Error, RootId};
-use paraf_store::rows::{AuditRow, CheckpointRow, DefinitionRow, PartRow, ResourceRow};
+use paraf_store::rows::{AuditRow, CheckpointRow, DefinitionRow, PartRow};
 use paraf_store::{Query, Store};
 
 use super::bundle::{About, Bundle, Bytes, Chain, FORMAT, File, definitions_in, events, sealed_in};
 use super::selection::Selection;
 use super::{MOST_BYTES, altered, too_large};
+use crate::definition_files;
 use crate::scan::Scan;
 use crate::seal::{Signed, Tree};
 
@@ -68,9 +69,11 @@ pub(super) async fn gather(store: &Store, selection: Selection) -> Result<Bundle
     }
     let mut definitions = Vec::new();
     for id in used {
-        let content = file_of(store, id).await?.ok_or_else(|| altered(&format!("the definition {id} is gone")))?;
-        room.take(content.len())?;
-        definitions.push(File { id, content: Bytes(content) });
+        let files = files_of(store, id).await?;
+        room.take(files.iter().map(|file| file.0.len()).sum())?;
+        let mut files = files.into_iter();
+        let content = files.next().ok_or_else(|| altered(&format!("the definition {id} is gone")))?;
+        definitions.push(File { id, content, tables: files.collect() });
     }
     // Drops the pages that lead only to what was left out.
     tree.load(store, chains.iter().map(Chain::id)).await?;
@@ -94,10 +97,9 @@ async fn seals(store: &Store, roots: &BTreeSet<RootId>) -> Result<(Signed, Tree)
     }
 }
 
-async fn file_of(store: &Store, id: RootId) -> Result<Option<Vec<u8>>, Error> {
-    let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
-    let file = Query::of(ResourceRow::deployment().is(row.deployment)).and(ResourceRow::name().is(row.resource));
-    Ok(store.select(file).await?.pop().map(|file| file.content))
+async fn files_of(store: &Store, id: RootId) -> Result<Vec<Bytes>, Error> {
+    let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(Vec::new()) };
+    Ok(definition_files::read(store, &row.into()).await?.iter().map(|file| Bytes(file.content.to_vec())).collect())
 }
 
 struct Room(usize);

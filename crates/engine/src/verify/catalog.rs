@@ -6,11 +6,13 @@ use paraf_kernel::RootId;
 use paraf_kernel::audit::{AuditEntry, AuditEvent};
 use paraf_kernel::catalog::{DefinitionInfo, Entry};
 use paraf_kernel::chain::Digest;
-use paraf_store::rows::{DefinitionRow, ResourceRow};
+use paraf_kernel::commands::checksum_of;
+use paraf_store::rows::DefinitionRow;
 use paraf_store::{Query, Store};
 
 use super::root::{Halt, ensure};
 use super::tables::Tables;
+use crate::definition_files;
 
 #[derive(Default)]
 pub(super) struct ToldCatalog {
@@ -26,7 +28,7 @@ impl ToldCatalog {
         for audited in entry.events {
             match audited.event {
                 AuditEvent::DirectoryChanged { entry } => drop(self.directory.insert(entry.key(), *entry)),
-                AuditEvent::DefinitionPublished { definition } => {
+                AuditEvent::DefinitionPublished { definition } | AuditEvent::DefinitionDrafted { definition } => {
                     drop(self.definitions.insert(definition.id, *definition))
                 }
                 AuditEvent::DeploymentDeleted { deployment } => drop(self.deleted.insert(deployment)),
@@ -62,8 +64,7 @@ impl ToldCatalog {
 /// None if it is gone.
 async fn is_intact(store: &Store, info: &DefinitionInfo) -> Result<Option<bool>, paraf_kernel::Error> {
     let row = store.select(Query::of(DefinitionRow::id().is(info.id))).await?.pop();
-    let file =
-        Query::of(ResourceRow::deployment().is(info.deployment)).and(ResourceRow::name().is(info.resource.clone()));
-    let both = row.zip(store.select(file).await?.pop());
-    Ok(both.map(|(row, file)| row == info.clone().into() && Digest::of(&file.content) == info.checksum))
+    let files = definition_files::read(store, info).await?;
+    let checksum = checksum_of(files.iter().map(|file| Digest::of(&file.content)));
+    Ok(row.filter(|_| !files.is_empty()).map(|row| row == info.clone().into() && checksum == info.checksum))
 }

@@ -14,7 +14,8 @@ use crate::sealing::Vault;
 use crate::tampering::{alter, disarm};
 use crate::world::*;
 
-on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope, the_report_lists_each_kind_of_exception);
+on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope, the_report_lists_each_kind_of_exception,
+    a_definitions_tables_are_evidence_too);
 
 const TRIP: &str = "
 code: TRIP
@@ -196,4 +197,25 @@ async fn the_report_lists_each_kind_of_exception(database: Database) {
         assert!(table.contains(row), "{table}");
     }
     assert_eq!(code(export(&world, "auditor", document("E-1")).await), Some(Code::InvalidRequest), "two types have it");
+}
+
+async fn a_definitions_tables_are_evidence_too(database: Database) {
+    let (world, vault) = travelling(database).await;
+    let table = include_str!("../../../model/tests/data/approvers.dmn");
+    let definition = format!("{TRIP}rules: {{ 'approver(amount, category)': {{ dmn: t.dmn, output: role }} }}");
+    let files = vec![File::new("trip.yaml", definition.as_bytes()), File::new("t.dmn", table.as_bytes())];
+    let deployed = world.engine.deploy(SYSTEM, None, Deploy { draft: true, ..Deploy::default() }, files).await;
+    world.ok(SYSTEM, PublishVersion { definition: deployed.unwrap().reply.drafts[0] }).await;
+    trip(&world, "T-1", 1, "north").await;
+
+    let zip = export(&world, "auditor", document("T-1")).await.unwrap();
+    let faults = |file: &[u8]| BundleCheck::of(file, vault.files.public().unwrap()).unwrap().faults.count;
+    assert!(file(&zip, "report.html").contains("decisionTable"));
+    let mut bundle: Value = serde_json::from_str(&file(&zip, "evidence.json")).unwrap();
+    bundle["definitions"][0]["tables"][0] = json!("AAAA");
+    assert_eq!((faults(&zip), faults(bundle.to_string().as_bytes())), (0, 1));
+
+    assert_eq!(vault.faults(&world).await, Vec::<String>::new());
+    alter(&world, "DELETE FROM resources WHERE name = 't.dmn'");
+    assert!(vault.faults(&world).await.concat().contains("version 2 of the definition TRIP is not what was published"));
 }

@@ -3,6 +3,7 @@
 mod book;
 mod cells;
 mod check;
+mod check_calls;
 mod compile;
 mod datum;
 mod dmn;

@@ -10,6 +10,7 @@ mod document;
 mod eligibility;
 mod evidence;
 mod forecast;
+mod foresee;
 mod lifecycle;
 mod lookup;
 mod managers;

@@ -59,7 +59,7 @@ pub use proposals::{ConfirmProposal, RejectProposal};
 pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, RuntimeView, Selection, WorkView};
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};
 pub use requests::{CancelRequest, Reassess};
-pub use resource::{File, Resource};
+pub use resource::{File, Resource, checksum_of};
 pub(crate) use submit::document_key;
 pub use submit::{Submit, Submitted};
 pub use tasks::{BpmnError, ClaimTask, CompleteTask, ReleaseTask, ThrowFromTask, Thrown};

@@ -57,13 +57,11 @@ impl Resource {
         let compiled = file.format.map(|format| paraf_model::compile_with(format, &file.name, &file.content, &beside));
         let (graphs, diagnostics) =
             compiled.map(|compiled| (compiled.graphs, compiled.diagnostics)).unwrap_or_default();
-        // A table is part of the version that names it, so the checksum covers both.
         let tables = graphs.iter().flat_map(|graph| &graph.approval).flat_map(|approval| &approval.tables);
-        let digests: Vec<_> =
-            [Digest::of(&file.content).0].into_iter().chain(tables.map(|table| table.digest)).collect();
+        let digests = [Digest::of(&file.content)].into_iter().chain(tables.map(|table| Digest(table.digest)));
         Self {
             name: file.name.clone(),
-            checksum: if let [own] = digests[..] { Digest(own) } else { Digest::of(&digests.concat()) },
+            checksum: checksum_of(digests),
             content: file.content.clone(),
             graphs: graphs.into_iter().map(Arc::new).collect(),
             diagnostics,
@@ -81,6 +79,12 @@ impl Resource {
     pub fn graphs(&self) -> &[Arc<Graph>] {
         &self.graphs
     }
+}
+
+/// A definition's checksum, from the digests of its file and of the tables that are part of that version.
+pub fn checksum_of(files: impl IntoIterator<Item = Digest>) -> Digest {
+    let digests: Vec<_> = files.into_iter().map(|digest| digest.0).collect();
+    if let [own] = digests[..] { Digest(own) } else { Digest::of(&digests.concat()) }
 }
 
 /// Refuses files that have errors, and else gives their warnings.
