@@ -34,6 +34,8 @@ pub const PROPOSALS: usize = 100;
 pub const SEATS: usize = 200;
 /// Times that steps open in one request.
 pub const OPENINGS: usize = 1000;
+/// From this many on a timeout blocks and leads nowhere, so that a loop of timeouts cannot use up [`OPENINGS`].
+pub const OPENINGS_BY_TIMEOUT: usize = 500;
 /// Attachments of one revision, and files of evidence on one request.
 pub const ATTACHMENTS: usize = 100;
 /// Instances that one message or signal may reach.

@@ -18,6 +18,7 @@ mod processes;
 mod replicas;
 mod script;
 mod sealing;
+mod silent_service;
 mod stand_ins;
 mod tampering;
 mod tenants;

@@ -8,7 +8,7 @@ use paraf_model::approval::{Sla, WorkingTime, event};
 use super::{Request, SeatKind, State, Step};
 use crate::audit::AuditEvent;
 use crate::catalog::Calendar;
-use crate::{Decided, Id, RootId, Tx};
+use crate::{Decided, Id, RootId, Tx, limits};
 
 /// An open step's clock, with its deadlines and the calendar that they count by. Without one, every hour counts.
 pub(crate) struct Watch<'a> {
@@ -89,7 +89,8 @@ impl Tx<'_> {
             let task = id.root.with(n);
             let (request, opened, seat) = self.seat(task)?;
             let (graph, step) = (self.approval(request.submission.definition)?.0, opened.key.clone());
-            let leads_on = graph.node(&step).is_some_and(|node| graph.after(node, event::TIMEOUT).next().is_some());
+            let leads_on = request.steps.len() < limits::OPENINGS_BY_TIMEOUT
+                && graph.node(&step).is_some_and(|node| graph.after(node, event::TIMEOUT).next().is_some());
             match alarm {
                 Alarm::Remind => self.note(id, AuditEvent::TaskReminded { task, step }),
                 Alarm::Escalate => {

@@ -224,6 +224,10 @@ impl Request {
             AuditEvent::CorrectionApplied { remedy: Remedy::AttachEvidence(attached), .. } => {
                 self.evidence.push(attached.clone());
             }
+            AuditEvent::CorrectionApplied { remedy: Remedy::Reassign(task), .. } => {
+                self.last_decider = None;
+                self.step_mut(task.n).and_then(|step| step.apply(task.n, event, at));
+            }
             AuditEvent::CorrectionApplied { confirmed_by, .. } => {
                 self.proposal.take_if(|_| confirmed_by.is_some());
                 self.last_decider = None;

@@ -112,16 +112,27 @@ impl<'a> Panel<'a> {
             self.proposed.clear();
         }
         self.list_candidates();
-        let may_fall_back = seat.appointed.is_empty() && (self.quorum().is_none() || seat.standing().next().is_none());
-        if let Some(fallback) = policy.fallback.as_ref().filter(|_| may_fall_back && self.actors().next().is_none()) {
+        if let Some(fallback) = &policy.fallback {
             // Those whom the first rule proposed stay on the list, so that their refusals name the true reason.
-            self.proposed.extend(self.propose(fallback)?);
+            self.proposed.extend(self.fall_back(fallback)?);
             self.list_candidates();
         }
         if self.electorate.is_empty() {
             self.electorate = self.convene_electorate();
         }
         Ok(())
+    }
+
+    /// A vote that has begun with the fallback's candidates keeps them, or it could never be finished.
+    fn fall_back(&self, fallback: &Rule) -> Result<Vec<Candidate>, String> {
+        let (seat, voting) = (self.seat, self.quorum().is_some());
+        let voted = voting && seat.standing().next().is_some();
+        if seat.appointed.is_empty() && !voted && self.actors().next().is_none() {
+            return self.propose(fallback);
+        }
+        let begun = voted || !seat.electorate.is_empty();
+        let proposed = begun.then(|| self.propose(fallback).ok()).flatten().into_iter().flatten();
+        Ok(proposed.filter(|way| seat.candidates.contains(way) && !self.candidates.contains(way)).collect())
     }
 
     fn propose(&self, rule: &Rule) -> Result<Vec<Candidate>, String> {
@@ -283,7 +294,9 @@ impl<'a> Panel<'a> {
     }
 
     fn stand_in(&self, actor: &User, holder: &User, verdict: Option<Verdict>) -> Option<StandIn> {
-        if actor.kind == UserKind::Service || self.seat.kind == SeatKind::Service {
+        // Operators never reassign to themselves, and so not to somebody for whom they stand in either.
+        let took_it = self.seat.reassigned_by.contains(&actor.id) && self.seat.appointed.contains(&holder.id);
+        if took_it || actor.kind == UserKind::Service || self.seat.kind == SeatKind::Service {
             return None;
         }
         let substitute = holder.absence(self.now, self.zone).and_then(|absence| absence.substitute.as_ref());

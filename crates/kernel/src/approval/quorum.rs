@@ -7,6 +7,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::Panel;
+use crate::catalog::User;
 
 /// One of those whose votes a share, or `all`, is taken of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +59,10 @@ impl Panel<'_> {
 
     /// None without a quorum.
     pub(crate) fn tally(&self) -> Option<Tally> {
+        self.tally_awaiting(|holder| self.actors_for(holder).next().is_some())
+    }
+
+    fn tally_awaiting(&self, may_vote: impl Fn(&User) -> bool) -> Option<Tally> {
         let total: Decimal = self.electorate.iter().map(|voter| voter.weight).sum();
         let needed = match &self.quorum()?.threshold {
             Threshold::Count(count) => Decimal::from(*count),
@@ -70,7 +75,7 @@ impl Panel<'_> {
         let cast = |verdict| {
             self.seat.standing().filter(|vote| vote.verdict == verdict).map(|vote| weight(vote.holder())).sum()
         };
-        let voters = self.holders().into_iter().filter(|holder| self.actors_for(holder).next().is_some());
+        let voters = self.holders().into_iter().filter(|holder| may_vote(holder));
         Some(Tally {
             needed,
             approved: cast(Verdict::Approve),
@@ -82,8 +87,9 @@ impl Panel<'_> {
 
     /// The event that settles the seat now that this verdict has been recorded, if any does, and the final tally.
     pub(crate) fn settled_by(&self, verdict: Verdict) -> Option<(&'static str, Option<Tally>)> {
-        let (tally, patient) =
-            (self.tally(), self.quorum().is_some_and(|quorum| quorum.reject == Rejection::WhenUnreachable));
+        // Somebody who is away will be back, so a rejection does not end a vote that they could still carry.
+        let tally = self.tally_awaiting(|holder| self.holds_authority(holder));
+        let patient = self.quorum().is_some_and(|quorum| quorum.reject == Rejection::WhenUnreachable);
         let outcome = match verdict {
             Verdict::Approve if tally.as_ref().is_none_or(|tally| tally.approved >= tally.needed) => event::APPROVE,
             Verdict::Reject if !patient || tally.as_ref().is_none_or(|tally| !tally.is_reachable()) => event::REJECT,

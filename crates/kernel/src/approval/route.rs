@@ -130,6 +130,16 @@ impl<'g, 'r> Walk<'g, 'r> {
         Err(Code::Internal.because(format!("the route of '{}' leads nowhere", graph.key)))
     }
 
+    /// Whether a settled step would open again if it were void. A refusal in another branch would keep it closed.
+    pub fn can_return_to(&self, graph: &Graph, key: &Name) -> bool {
+        let Some(node) = graph.node(key).filter(|_| self.behind.iter().any(|step| step.key == *key)) else {
+            return false;
+        };
+        let beside = |other: &Node| other.parent == node.parent && branch(graph, node).all(|own| own.id != other.id);
+        let mut refusals = self.behind.iter().filter(|step| step.outcome().is_some_and(|outcome| outcome != APPROVE));
+        node.parent.is_none() || !refusals.any(|step| graph.node(&step.key).is_some_and(beside))
+    }
+
     /// The event with which the request leaves a node. None where it stays, at the steps that are added to `open`.
     fn visit(
         &mut self,

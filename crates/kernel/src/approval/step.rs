@@ -32,6 +32,8 @@ pub struct Seat {
     pub relieved: Vec<Name>,
     /// Where the whole task was reassigned, how many escalations had fired. Only later ones add to it.
     pub reassigned_after: Option<u32>,
+    /// The operators who have reassigned it, or a place in it.
+    pub reassigned_by: Vec<Name>,
     pub electorate: Vec<Voter>,
     pub claimed_by: Option<Name>,
     pub block: Option<Block>,
@@ -132,6 +134,7 @@ impl Step {
             AuditEvent::TaskReassigned { from, to, whole, .. } => {
                 seat.reassign(from.as_ref(), to, whole.then_some(clock.escalations));
             }
+            AuditEvent::CorrectionApplied { by, .. } => seat.reassigned_by.push(by.clone()),
             AuditEvent::TaskReminded { .. } => clock.reminded = true,
             AuditEvent::TaskOverdue { due, .. } => clock.overdue = Some(*due),
             AuditEvent::TaskEscalated { to, .. } => {

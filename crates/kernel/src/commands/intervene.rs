@@ -26,7 +26,7 @@ pub enum Intervention {
     Ask,
     /// Voids the decisions from this earlier step on.
     SendBack(Name),
-    /// Fires the next escalation now or, where there is none, brings in the approver's manager.
+    /// Fires the next escalation now or, where there is none and no quorum, brings in the approver's manager.
     Escalate,
     /// Adds a seat for this person, who must approve too.
     AddSigner(Name),
@@ -69,9 +69,9 @@ impl Intervene {
         let (task, id, step) = (standing.task, standing.request, standing.step.clone());
         let evidence = standing.evidence(tx, intent, Some(super::required_reason(self.reason.as_deref())?))?;
         let request = tx.request(id)?.1;
-        let behind = Walk::of(tx.approval(request.submission.definition)?.0, request)?.behind;
+        let graph = tx.approval(request.submission.definition)?.0;
         let not_earlier = || Code::InvalidRequest.because(format!("'{to:.255}' is no step that led to {step}"));
-        if behind.iter().all(|earlier| earlier.key != *to) {
+        if !Walk::of(graph, request)?.can_return_to(graph, to) {
             return Err(not_earlier().into());
         }
         tx.note(id, AuditEvent::SentBack { task, step: step.clone(), to: to.clone(), evidence });
@@ -87,7 +87,9 @@ impl Intervene {
         let by_chain = !matches!(seat.kind, SeatKind::Signer(_)) && tx.watch(id.root, request, opened)?.can_escalate();
         let holder = standing.authority.as_ref().and_then(|authority| tx.access.home.user(&authority.holder));
         let manager = holder.and_then(|holder| holder.manager.clone()).filter(|to| !seat.appointed.contains(to));
-        if !by_chain && manager.is_none() {
+        // A voter must not be able to supply the vote that is missing.
+        let votes = Panel::of(tx, task)?.quorum().is_some();
+        if !by_chain && (votes || manager.is_none()) {
             return Err(Code::IllegalTransition.because("there is nobody left to escalate this step to").into());
         }
         let (to, comment) = (manager.filter(|_| !by_chain), tx.optional_comment(id, self.reason.as_deref())?);
@@ -111,7 +113,15 @@ impl Intervene {
         }
         let comment = tx.optional_comment(id, self.reason.as_deref())?;
         tx.note(id, AuditEvent::SignerAdded { task, step: step.clone(), by, signer: signer.clone(), comment });
+        let main = task.root.with(tx.seat(task)?.1.n());
+        let reachable =
+            |tx: &Tx<'_>| Decided::Ok(Panel::of(tx, main)?.tally().is_none_or(|tally| tally.is_reachable()));
+        let was_reachable = reachable(tx)?;
         let added = tx.open_seat(id, &step, SeatKind::Signer(signer.clone()))?;
+        if was_reachable && !reachable(tx)? {
+            let why = format!("the quorum needs the vote of {signer}, and a signer has none");
+            return Err(Code::InvalidRequest.because(why).into());
+        }
         require_eligible(tx, added, signer)
     }
 }

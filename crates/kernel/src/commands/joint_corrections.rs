@@ -104,11 +104,10 @@ fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
             }
             // A document that has been erased cannot be decided on again.
             tx.content(id.root, &request.submission)?;
-            let behind = Walk::of(tx.approval(request.submission.definition)?.0, request)?.behind;
-            behind
-                .iter()
-                .all(|step| step.key != *key)
-                .then(|| format!("'{key:.255}' is no decided step of this request"))
+            let graph = tx.approval(request.submission.definition)?.0;
+            (!Walk::of(graph, request)?.can_return_to(graph, key)).then(|| {
+                format!("'{key:.255}' is no decided step of this request, or another branch beside it has refused")
+            })
         }
         _ if request.state != State::Pending => Some("only a pending request moves to another version".to_owned()),
         Remedy::MoveToVersion(definition) if *definition != request.submission.definition => {

@@ -64,9 +64,7 @@ impl Standing {
         if panel.holder().is_some_and(|holder| *holder != user.id) {
             reasons.push(Code::TaskClaimed.reason("somebody else has claimed this task"));
         }
-        if panel.has_failed() {
-            reasons.push(Code::StepBlocked.reason("the step is blocked, because one of its rules fails"));
-        }
+        reasons.extend(failure(&panel));
         Ok(standing)
     }
 
@@ -113,5 +111,10 @@ pub(super) fn require_eligible(tx: &Tx<'_>, task: Id, user: &Name) -> Decided<()
         tx.access.home.user(user).ok_or_else(|| Code::NotACandidate.because(format!("there is no user '{user}'")))?;
     let panel = Panel::of(tx, task)?;
     let refused = panel.check(user, Acting::For(&user.id), None).err().into_iter().flatten();
-    Error::from_reasons(refused.chain(panel.too_busy(user)).collect()).map_or(Ok(()), |refusal| Err(refusal.into()))
+    let reasons = failure(&panel).into_iter().chain(refused).chain(panel.too_busy(user));
+    Error::from_reasons(reasons.collect()).map_or(Ok(()), |refusal| Err(refusal.into()))
+}
+
+fn failure(panel: &Panel<'_>) -> Option<Reason> {
+    panel.has_failed().then(|| Code::StepBlocked.reason("the step is blocked, because one of its rules fails"))
 }

@@ -1,0 +1,11 @@
+users:
+  - { id: clerk, manager: lead, roles: [{ role: requester }] }
+  - { id: lead }
+  - { id: head }
+  - { id: member-1, manager: head, groups: [committee] }
+  - { id: member-2, groups: [committee] }
+  - { id: member-3, groups: [committee] }
+  - { id: deputy-1, groups: [deputies] }
+  - { id: deputy-2, groups: [deputies] }
+  - { id: operator-1, roles: [{ role: operator }] }
+  - { id: operator-2, roles: [{ role: operator }] }
