@@ -29,6 +29,11 @@ pub fn merge_users(admin: &Client, users: Value) {
     admin.send("PATCH", "/api/v1/directory", "application/json", json!({ "users": users }).to_string().as_bytes()).ok();
 }
 
+pub fn token(admin: &Client, user: &str) -> String {
+    let issued = admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "test" })).ok();
+    issued["secret"].as_str().unwrap().to_owned()
+}
+
 pub fn start_body(business_key: &str) -> Value {
     json!({ "businessKey": business_key, "variables": { "runs": { "value": 0, "type": "Long" } } })
 }
@@ -57,10 +62,7 @@ impl Office {
         admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
         let users = CHECKERS.map(|id| (id, "checker")).into_iter().chain([("requester", "requester")]);
         merge_users(&admin, users.clone().map(|(id, role)| json!({ "id": id, "roles": [{ "role": role }] })).collect());
-        let token = |user| {
-            admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "test" })).ok()["secret"].clone()
-        };
-        Self(users.map(|(user, _)| (user, token(user).as_str().unwrap().to_owned())).collect())
+        Self(users.map(|(user, _)| (user, token(&admin, user))).collect())
     }
 
     pub fn client(&self, server: &Server, user: &str) -> Client {

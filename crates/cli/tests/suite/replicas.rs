@@ -163,6 +163,37 @@ fn a_document_gets_one_request_and_a_seat_one_claim_and_one_decision() {
     assert_consistent(&pair.database);
 }
 
+/// Each of the fifty is eligible, so only the race can refuse them.
+#[test]
+fn of_fifty_claims_or_decisions_on_one_seat_exactly_one_wins() {
+    let pair = Pair::start();
+    let names: Vec<_> = (0..50).map(|turn| format!("rival-{turn}")).collect();
+    merge_users(pair.admin(0), names.iter().map(|id| json!({ "id": id, "roles": [{ "role": "checker" }] })).collect());
+    let rival = |turn: usize| Client::bearer(pair.servers[turn % 2].url(), &token(pair.admin(turn), &names[turn]));
+    let rivals: Vec<_> = (0..names.len()).map(rival).collect();
+    let races = [
+        ("claim", json!({}), "TASK_CLAIMED", "task.claimed"),
+        ("approve", json!({ "revision": 1 }), "TASK_NOT_OPEN", "decision.recorded"),
+    ];
+    for round in 0..3 {
+        for (action, body, refusal, event) in &races {
+            let document = expense(&format!("{action}-{round}"), 1);
+            let request = pair.user(round, "requester").post("/api/v1/requests", document).ok();
+            let path = format!("{}/{action}", last_task(&request));
+            let replies = race(rivals.len(), |turn| rivals[turn].post(&path, body.clone()));
+            assert_eq!(winners(&replies, &[*refusal]).len(), 1);
+            assert_eq!(recorded(pair.admin(round), &request, event), 1);
+
+            // The one who was told that they had won now holds the seat, or has had their say.
+            let winner = &rivals[replies.iter().position(|reply| reply.status < 300).unwrap()];
+            let now = pair.admin(round + 1).get(&format!("/api/v1/requests/{}", id(&request))).ok();
+            let next = winner.post(&(last_task(&now) + "/approve"), json!({ "revision": 1 }));
+            assert_eq!(winners(&[next], &["ALREADY_DECIDED"]).len(), usize::from(*action == "claim"));
+        }
+    }
+    assert_consistent(&pair.database);
+}
+
 #[test]
 fn a_decision_that_races_a_new_revision_never_counts_for_it() {
     let pair = Pair::start();
