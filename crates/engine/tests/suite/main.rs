@@ -9,6 +9,7 @@ mod elements;
 mod erasure;
 mod evidence;
 mod faults;
+mod governance;
 mod idempotency;
 mod import;
 mod listeners;
