@@ -1,26 +1,21 @@
 //! `paraf directory import`: reads files here, and has a running server merge them in the caller's name.
 
-use std::env;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use paraf_engine::File;
-use paraf_engine::access::FIRST_USER;
+
 use paraf_engine::import::{DecimalMark, Import, Reading};
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, RequestBuilder, Url};
+
+use reqwest::Method;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::connection::Connection;
 use crate::{counted, files};
-
-pub const SIGN_IN_HELP: &str = "It signs in with the token in PARAF_TOKEN, or as --user with PARAF_PASSWORD.";
-
-const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 pub struct Options {
@@ -45,12 +40,8 @@ pub struct Options {
     /// The calendar that takes the holidays of .ics files [default: each file's name]
     #[arg(long, value_name = "ID")]
     calendar: Option<String>,
-    /// The server
-    #[arg(long, env = "PARAF_URL", default_value = "http://127.0.0.1:8080")]
-    url: Url,
-    /// Whose password PARAF_PASSWORD is: ID, or TENANT/ID
-    #[arg(long, env = "PARAF_USER", default_value = FIRST_USER)]
-    user: String,
+    #[command(flatten)]
+    server: Connection,
 }
 
 #[derive(Deserialize)]
@@ -79,35 +70,18 @@ pub async fn import(options: Options) -> Result<ExitCode> {
             Ok(import) => import,
             Err(error) => return Ok(refused(error.diagnostics.iter().map(ToString::to_string))),
         };
-    let unreachable =
-        || format!("no reply from {} (--url names a running server)", options.url.origin().ascii_serialization());
-    let response =
-        options.request()?.body(serde_json::to_vec(&import.directory)?).send().await.with_context(unreachable)?;
-    let (status, body) = (response.status(), response.bytes().await.with_context(unreachable)?);
-    let foreign = || format!("the reply, with status {status}, is not Paraf's; check --url");
-    if status.is_success() {
-        return report(&serde_json::from_slice(&body).with_context(foreign)?, options.dry_run);
-    }
-    let problem: Value = serde_json::from_slice(&body).with_context(foreign)?;
+    let mut query = vec![("dryRun".into(), options.dry_run.to_string()), ("sync".into(), options.sync.to_string())];
+    query.extend(options.max_leavers.map(|most| ("maxLeavers".into(), most.to_string())));
+    let request = options.server.request(Method::PATCH, &["directory"], &query)?;
+    let problem = match options.server.send(request.body(serde_json::to_vec(&import.directory)?)).await? {
+        Ok(merged) => return report(&serde_json::from_value(merged)?, options.dry_run),
+        Err(problem) => problem,
+    };
     if problem["code"] != "INVALID_DIRECTORY" {
-        bail!("{}", problem["detail"].as_str().with_context(foreign)?);
+        bail!("{}", problem["detail"].as_str().unwrap_or_default());
     }
     let faults = problem["reasons"].as_array().into_iter().flatten().filter_map(|reason| reason["message"].as_str());
     Ok(refused(faults.map(|fault| import.places.locate(fault).map_or(fault.to_owned(), |found| found.to_string()))))
-}
-
-impl Options {
-    fn request(&self) -> Result<RequestBuilder> {
-        let base = self.url.as_str().trim_end_matches('/');
-        let mut url = format!("{base}/api/v1/directory?dryRun={}&sync={}", self.dry_run, self.sync);
-        url.extend(self.max_leavers.map(|most| format!("&maxLeavers={most}")));
-        let request = Client::builder().timeout(PATIENCE).build()?.patch(url).header(CONTENT_TYPE, "application/json");
-        match (env::var("PARAF_TOKEN"), env::var("PARAF_PASSWORD")) {
-            (Ok(token), _) => Ok(request.bearer_auth(token.trim())),
-            (_, Ok(password)) => Ok(request.basic_auth(&self.user, Some(password))),
-            _ => bail!("set PARAF_TOKEN to an administrator's token, or PARAF_PASSWORD to the password of --user"),
-        }
-    }
 }
 
 fn refused(faults: impl Iterator<Item = String>) -> ExitCode {

@@ -1,7 +1,9 @@
 //! The `paraf` command.
 
+mod approvals;
 mod audit;
 mod check;
+mod connection;
 mod demo;
 mod directory;
 mod files;
@@ -59,6 +61,15 @@ enum Cli {
         #[arg(long, value_name = "URL")]
         database: Option<String>,
     },
+    /// Submit, read and correct requests on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Request(approvals::Remote<approvals::Request>),
+    /// List and decide tasks on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Task(approvals::Remote<approvals::Task>),
+    /// Give and revoke delegations on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Delegation(approvals::Remote<approvals::Delegation>),
     /// Change the directory of a running server
     #[command(subcommand)]
     Directory(Directory),
@@ -70,7 +81,7 @@ enum Cli {
 #[derive(Subcommand)]
 enum Directory {
     /// Import users, units, rates and holidays
-    #[command(after_help = directory::SIGN_IN_HELP)]
+    #[command(after_help = connection::SIGN_IN_HELP)]
     Import(directory::Options),
 }
 
@@ -94,6 +105,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Schema => Ok(io::stdout().write_all(FORMAT_SCHEMA.as_bytes()).map(|()| ExitCode::SUCCESS)?),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
             Cli::Directory(Directory::Import(options)) => directory::import(options).await,
+            Cli::Request(remote) => remote.run().await,
+            Cli::Task(remote) => remote.run().await,
+            Cli::Delegation(remote) => remote.run().await,
             Cli::Audit(command) => command.run().await,
         }
     });

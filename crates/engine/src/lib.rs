@@ -25,6 +25,7 @@ mod idempotency;
 pub mod import;
 mod inbox;
 mod inspect;
+mod leavers;
 mod lists;
 mod locks;
 mod pipeline;

@@ -56,7 +56,7 @@ pub enum Permission {
     Inspect,
     /// Read requests, audit trails and the directory.
     Audit,
-    CancelRequests,
+    Correct,
     /// Export evidence, which shows every field of its documents.
     Export,
     /// Place, read and lift legal holds.
@@ -97,7 +97,7 @@ impl Permission {
             Self::Export => &[AUDITOR],
             Self::Hold => &[ADMIN, AUDITOR],
             Self::Audit => &[ADMIN, OPERATOR, AUDITOR],
-            Self::CancelRequests | Self::ApproveDelegations => &[OPERATOR],
+            Self::Correct | Self::ApproveDelegations => &[OPERATOR],
         }
     }
 }

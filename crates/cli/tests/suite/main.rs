@@ -1,5 +1,6 @@
 //! Tests of the `paraf` binary, run as a user would run it.
 
+mod approvals;
 mod audit;
 mod check;
 mod connector;

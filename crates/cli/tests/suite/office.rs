@@ -66,7 +66,11 @@ impl Office {
     }
 
     pub fn client(&self, server: &Server, user: &str) -> Client {
-        Client::bearer(server.url(), &self.0[user])
+        Client::bearer(server.url(), self.token(user))
+    }
+
+    pub fn token(&self, user: &str) -> &str {
+        &self.0[user]
     }
 }
 

@@ -42,7 +42,7 @@ impl<'a> Tx<'a> {
     /// The caller, who must be an operator for the request's unit and have had no hand in its document.
     pub(super) fn corrector(&mut self, id: Id) -> Decided<&'a User> {
         let (user, (document, request)) = (self.access.signed_in()?, self.request(id)?);
-        if !self.access.may_in(Permission::CancelRequests, request.submission.unit.as_deref()) {
+        if !self.access.may_in(Permission::Correct, request.submission.unit.as_deref()) {
             return Err(Code::NotPermitted.because("this needs the role operator for the document's unit").into());
         }
         if let Some(refusal) = Error::from_reasons(conflicts(document, &user.id).collect()) {

@@ -28,7 +28,7 @@ impl Command for CancelRequest {
         let (document, request) = tx.request(self.request)?;
         let user = tx.access.signed_in()?;
         let is_maker = user.active && document.is_maker(&user.id);
-        if !is_maker && !tx.access.may_in(Permission::CancelRequests, request.submission.unit.as_deref()) {
+        if !is_maker && !tx.access.may_in(Permission::Correct, request.submission.unit.as_deref()) {
             return Err(Code::NotPermitted
                 .because("only a document's makers and operators may cancel its request")
                 .into());

@@ -72,6 +72,6 @@ impl Yaml {
     }
 }
 
-pub(crate) fn child_pointer(parent: &str, key: &str) -> String {
+pub fn child_pointer(parent: &str, key: &str) -> String {
     format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
 }

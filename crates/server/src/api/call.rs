@@ -21,6 +21,9 @@ pub const REPLAYED: &str = "Idempotency-Replayed";
 /// A signed-in request that has no query.
 pub(crate) struct Call(pub Session);
 
+/// A signed-in request with its query.
+pub(crate) struct Queried<Q>(pub Call, pub Q);
+
 /// A body that is a JSON object.
 pub struct Body<T>(pub T);
 
@@ -76,6 +79,14 @@ impl FromRequestParts<Engine> for Call {
         let session = Session::open(parts, engine).await?;
         parts.uri.query().map(query::<Nothing>).transpose()?;
         Ok(Self(session))
+    }
+}
+
+impl<Q: DeserializeOwned> FromRequestParts<Engine> for Queried<Q> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Answer<Self> {
+        Ok(Self(Call(Session::open(parts, engine).await?), query(parts.uri.query().unwrap_or_default())?))
     }
 }
 

@@ -4,6 +4,9 @@ mod accounts;
 mod audit;
 mod authority;
 mod call;
+mod changes;
+mod corrections;
+mod deciding;
 mod decisions;
 mod definitions;
 mod delegations;
@@ -11,6 +14,7 @@ mod directory;
 mod document;
 mod export;
 mod external_tasks;
+mod files;
 mod import;
 mod instances;
 mod jobs;
@@ -60,6 +64,10 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(export::routes())
         .merge(retention::routes())
         .merge(tasks::routes())
+        .merge(deciding::routes())
+        .merge(corrections::routes())
+        .merge(changes::routes())
+        .merge(files::routes())
         .merge(instances::routes())
         .merge(decisions::routes())
         .merge(messages::routes())

@@ -35,6 +35,8 @@ pub struct Problem {
 pub struct Reason {
     code: ErrorCode,
     message: String,
+    /// For `SEPARATION_OF_DUTIES`, the code of the definition's own rule.
+    rule: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -104,7 +106,7 @@ impl Problem {
 
     fn new((status, code): (StatusCode, ErrorCode), detail: String) -> Self {
         let (title, reasons) =
-            (status.canonical_reason().unwrap_or_default(), vec![Reason { code, message: detail.clone() }]);
+            (status.canonical_reason().unwrap_or_default(), vec![Reason { code, message: detail.clone(), rule: None }]);
         Self { r#type: "about:blank", title, status, code, detail, reasons, diagnostics: Vec::new() }
     }
 }
@@ -122,7 +124,7 @@ impl From<Error> for Problem {
 
 impl From<paraf_engine::Reason> for Reason {
     fn from(reason: paraf_engine::Reason) -> Self {
-        Self { code: on_the_wire(reason.code).1, message: reason.message }
+        Self { code: on_the_wire(reason.code).1, message: reason.message, rule: reason.rule.map(Into::into) }
     }
 }
 

@@ -1,10 +1,25 @@
 //! An approval request on the wire.
 
+use axum::Json;
 use paraf_engine::approval::{self, RequestView, SeatView, StepView};
-use serde::Serialize;
+use paraf_engine::commands::Repeatable;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::call::Call;
+use super::problem::Answer;
 use super::wire::{Candidate, Money, Time, each, mirror};
+
+/// Runs a command that replies with the request which it has changed.
+pub async fn change(call: Call, command: impl Repeatable<Reply = RequestView>) -> Answer {
+    call.write(command, |view| Json(ApprovalRequest::from(view))).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remark {
+    pub reason: Option<String>,
+}
 
 /// One revision of a document under approval.
 #[derive(Serialize, ToSchema)]
@@ -22,6 +37,15 @@ pub struct ApprovalRequest {
     correlation_id: String,
     /// When it last changed state.
     settled_at: Option<Time>,
+    /// When it expires, while it is pending or approved.
+    expires_at: Option<Time>,
+    /// Whether it was approved with no human decision.
+    unattended: bool,
+    /// Names what its approval permits. It stays the same where decisions carry over.
+    operation_id: String,
+    /// One that waits for a second operator.
+    correction: Option<WaitingCorrection>,
+    cases: Vec<RequestCase>,
     /// The steps that approve it if all goes well.
     route: Vec<String>,
     /// Why an open step cannot move.
@@ -56,6 +80,11 @@ struct Step {
     opened_at: Time,
     /// Null once it has closed, and while the requester owes an answer.
     due_at: Option<Time>,
+    /// Whether the requester owes an answer.
+    asked: bool,
+    escalated: bool,
+    /// Whether the route has left it unsettled, or has come back to it or to an earlier step.
+    void: bool,
     /// The event that it ended with, such as `APPROVE`.
     outcome: Option<String>,
     /// All must approve.
@@ -67,6 +96,12 @@ struct Step {
 struct Seat {
     task: String,
     open: bool,
+    kind: SeatKind,
+    /// The value or the signer that it is for.
+    r#for: Option<String>,
+    blocked: Option<Block>,
+    /// The final count of a quorum.
+    tally: Option<Tally>,
     /// All who are proposed or appointed. Not all of them need pass the checks.
     candidates: Vec<Candidate>,
     claimed_by: Option<String>,
@@ -82,6 +117,45 @@ struct Decision {
     at: Time,
     /// False once it has been voided or taken back.
     stands: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum SeatKind {
+    Main,
+    Value,
+    Signer,
+    Service,
+}
+
+/// Exact numbers, in votes or in weights.
+#[derive(Serialize, ToSchema)]
+struct Tally {
+    needed: String,
+    approved: String,
+    rejected: String,
+    abstained: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct WaitingCorrection {
+    id: String,
+    by: String,
+    /// The key of the step to reopen.
+    reopen: Option<String>,
+    /// The id of the definition to move to.
+    move_to: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RequestCase {
+    id: String,
+    r#type: BlockCode,
+    step: String,
+    opened_at: Time,
+    resolved_at: Option<Time>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -111,8 +185,13 @@ impl From<RequestView> for ApprovalRequest {
             editors: each(submission.editors),
             correlation_id: submission.correlation_id.into(),
             settled_at: view.settled_at.map(Time),
+            expires_at: view.expires_at.map(Time),
+            unattended: view.unattended,
+            operation_id: submission.operation_id.to_string(),
+            correction: view.proposal.map(Into::into),
+            cases: view.cases.into_iter().map(|case| RequestCase::of(view.id, case)).collect(),
             route: each(view.route),
-            blocked: view.block.map(|block| Block { code: block.code.into(), message: block.message }),
+            blocked: view.block.map(Into::into),
             steps: each(view.steps),
             latest: view.latest.to_string(),
         }
@@ -144,6 +223,9 @@ impl From<StepView> for Step {
             open: step.open,
             opened_at: Time(step.opened_at),
             due_at: step.due.map(Time),
+            asked: step.open && step.clock.running_since.is_none(),
+            escalated: step.clock.escalated,
+            void: step.void,
             outcome: step.outcome.map(Into::into),
             seats: each(step.seats),
         }
@@ -152,9 +234,19 @@ impl From<StepView> for Step {
 
 impl From<SeatView> for Seat {
     fn from(SeatView { task, open, seat }: SeatView) -> Self {
+        let (kind, subject) = match seat.kind {
+            approval::SeatKind::Main => (SeatKind::Main, None),
+            approval::SeatKind::Value(value) => (SeatKind::Value, Some(value)),
+            approval::SeatKind::Signer(signer) => (SeatKind::Signer, Some(signer)),
+            approval::SeatKind::Service => (SeatKind::Service, None),
+        };
         Self {
             task: task.to_string(),
             open,
+            kind,
+            r#for: subject.map(Into::into),
+            blocked: seat.block.filter(|_| open).map(Into::into),
+            tally: seat.tally.map(Into::into),
             candidates: each(seat.candidates),
             claimed_by: seat.claimed_by.map(Into::into),
             decisions: each(seat.decisions),
@@ -170,6 +262,43 @@ impl From<approval::Decision> for Decision {
             verdict: verdict.into(),
             at: Time(at),
             stands,
+        }
+    }
+}
+
+impl From<approval::Block> for Block {
+    fn from(block: approval::Block) -> Self {
+        Self { code: block.code.into(), message: block.message }
+    }
+}
+
+impl From<approval::Tally> for Tally {
+    fn from(tally: approval::Tally) -> Self {
+        let [needed, approved, rejected, abstained] =
+            [tally.needed, tally.approved, tally.rejected, tally.abstained].map(|number| number.to_string());
+        Self { needed, approved, rejected, abstained }
+    }
+}
+
+impl From<approval::Proposal> for WaitingCorrection {
+    fn from(proposal: approval::Proposal) -> Self {
+        let (reopen, move_to) = match proposal.remedy {
+            approval::Remedy::Reopen(step) => (Some(step.into()), None),
+            approval::Remedy::MoveToVersion(definition) => (None, Some(definition.to_string())),
+            _ => (None, None),
+        };
+        Self { id: proposal.id.to_string(), by: proposal.by.into(), reopen, move_to }
+    }
+}
+
+impl RequestCase {
+    fn of(request: paraf_engine::Id, case: approval::Case) -> Self {
+        Self {
+            id: request.root.with(case.n).to_string(),
+            r#type: case.kind.into(),
+            step: case.step.into(),
+            opened_at: Time(case.opened_at),
+            resolved_at: case.resolved_at.map(Time),
         }
     }
 }

@@ -15,6 +15,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::call::{Body, Call, Target};
+use super::files::NewFile;
 use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
@@ -43,6 +44,9 @@ struct Submission {
     #[schema(value_type = BTreeMap<String, Value>)]
     #[serde(deserialize_with = "super::document::unambiguous")]
     document: Value,
+    /// They are part of what is approved.
+    #[serde(default)]
+    attachments: Vec<NewFile>,
     /// Who made the document, if not the caller. They cannot approve it.
     created_by: Option<String>,
     /// Who else changed it. They cannot approve it either.
@@ -63,7 +67,7 @@ async fn submit_request(call: Call, Body(body): Body<Submission>) -> Answer {
         document_id: body.document_id.into(),
         revision: body.revision.unwrap_or(1),
         document: body.document,
-        attachments: Vec::new(),
+        attachments: body.attachments.into_iter().map(NewFile::read).collect::<Answer<_>>()?,
         created_by: body.created_by.map(Into::into),
         editors: each(body.editors),
         correlation_id: body.correlation_id.map(Into::into),
@@ -134,8 +138,10 @@ async fn get_request(call: Call, Target(request): Target) -> Answer<Json<Request
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Withdrawal {
+    /// For an operator: the id of the request that this one repeats.
+    duplicate_of: Option<String>,
     #[schema(required, nullable = false)]
     reason: Option<String>,
 }
@@ -144,8 +150,6 @@ struct Withdrawal {
 #[utoipa::path(post, path = "/requests/{id}/cancel", tag = "requests", params(("id" = String, Path), Once),
     request_body = Withdrawal, responses((status = OK, body = ApprovalRequest)))]
 async fn cancel_request(call: Call, Target(request): Target, Body(body): Body<Withdrawal>) -> Answer {
-    call.write(CancelRequest { request, duplicate_of: None, reason: body.reason }, |view| {
-        Json(ApprovalRequest::from(view))
-    })
-    .await
+    let duplicate_of = body.duplicate_of.map(|id| id.parse()).transpose()?;
+    super::request_view::change(call, CancelRequest { request, duplicate_of, reason: body.reason }).await
 }

@@ -1,10 +1,8 @@
 //! The inbox, and what people do with approvals and plain tasks.
 
 use axum::Json;
-use paraf_engine::approval::Verdict;
-use paraf_engine::commands::{
-    ClaimTask, CompleteTask, Decide, ReadInbox, ReadVariables, ReleaseTask, Selection, TaskView,
-};
+
+use paraf_engine::commands::{ClaimTask, CompleteTask, ReadInbox, ReadVariables, ReleaseTask, Selection, TaskView};
 use paraf_engine::{Code, Error, Id};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,7 +13,7 @@ use super::call::{Body, Call, Nothing, Target};
 use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
-use super::request_view::{ApprovalRequest, RequestSummary};
+use super::request_view::RequestSummary;
 use super::wire::{Candidate, Time, Variables, each};
 
 pub fn routes() -> Routes {
@@ -25,9 +23,6 @@ pub fn routes() -> Routes {
         .routes(routes!(get_task_variables))
         .routes(routes!(claim_task))
         .routes(routes!(release_task))
-        .routes(routes!(approve_task))
-        .routes(routes!(reject_task))
-        .routes(routes!(request_change))
         .routes(routes!(complete_task))
 }
 
@@ -119,44 +114,6 @@ async fn claim_task(call: Call, Target(task): Target, _: Body<Nothing>) -> Answe
     responses((status = NO_CONTENT)))]
 async fn release_task(call: Call, Target(task): Target, _: Body<Nothing>) -> Answer {
     call.perform(ReleaseTask { task }).await
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct NewDecision {
-    /// The revision that the decider saw.
-    revision: u64,
-    /// Needed to reject or to request a change.
-    reason: Option<String>,
-    reason_code: Option<String>,
-}
-
-/// Approve a step
-#[utoipa::path(post, path = "/tasks/{id}/approve", tag = "tasks", params(("id" = String, Path), Once),
-    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
-async fn approve_task(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
-    decide(call, task, Verdict::Approve, body).await
-}
-
-/// Reject a step
-#[utoipa::path(post, path = "/tasks/{id}/reject", tag = "tasks", params(("id" = String, Path), Once),
-    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
-async fn reject_task(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
-    decide(call, task, Verdict::Reject, body).await
-}
-
-/// Ask for a change to the document
-#[utoipa::path(post, path = "/tasks/{id}/request-change", tag = "tasks", params(("id" = String, Path), Once),
-    request_body = NewDecision, responses((status = OK, body = ApprovalRequest)))]
-async fn request_change(call: Call, Target(task): Target, Body(body): Body<NewDecision>) -> Answer {
-    decide(call, task, Verdict::RequestChange, body).await
-}
-
-async fn decide(call: Call, task: Id, verdict: Verdict, body: NewDecision) -> Answer {
-    let NewDecision { revision, reason, reason_code } = body;
-    let decide =
-        Decide { task, revision, verdict, on_behalf_of: None, reason, reason_code: reason_code.map(Into::into) };
-    call.write(decide, |view| Json(ApprovalRequest::from(view))).await
 }
 
 #[derive(Deserialize, ToSchema)]

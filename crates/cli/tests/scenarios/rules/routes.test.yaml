@@ -59,12 +59,11 @@ scenarios:
       - { as: euro-signer, approve: SIGN }
       - expect: { state: approved, events: { decision.recorded: 5 } }
 
-  - name: a quorum blocks its step, and one signature does not pass for it
+  - name: one signature does not pass for a quorum
     steps:
       - { as: clerk, submit: { definition: DONATION } }
-      - expect: { blocked: QUORUM_NOT_SUPPORTED, open: { BOARD: [] } }
-      - { as: board-1, approve: BOARD, refused: STEP_BLOCKED }
-      - expect: { state: pending, decided: {} }
+      - { as: board-1, approve: BOARD }
+      - expect: { state: pending, decided: { BOARD: [board-1] } }
 
   - name: a new version is for new requests only
     steps:

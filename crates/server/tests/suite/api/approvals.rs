@@ -27,7 +27,7 @@ fn an_order_is_approved_and_leaves_evidence(database: Database) {
         "state": "pending", "documentType": "purchase_order", "documentId": "PO-1", "revision": 1,
         "amount": "75000000 IDR", "unit": "CC-100", "requester": "buyer", "submittedAt": START, "blocked": null,
         "route": ["SUPERVISOR", "BUDGET", "FINANCE"],
-        "steps": [{ "key": "SUPERVISOR", "open": true, "candidates": [{ "user": "supervisor" }], "decision": null }],
+        "steps": [{ "key": "SUPERVISOR", "open": true, "seats": [{ "candidates": [{ "user": "supervisor" }], "decisions": [] }] }],
     });
     assert_has(&request, expected);
     let again = buyer.post("/api/v1/requests", order("PO-1", "75000000"));
@@ -47,7 +47,8 @@ fn an_order_is_approved_and_leaves_evidence(database: Database) {
     let request = owner.post(&step(&request, "/approve"), &first).ok();
 
     let detail = buyer.get(&at("requests", &request, "")).ok();
-    assert_eq!(detail["deciders"], json!({ "FINANCE": { "count": 2, "users": ["finance-1", "finance-2"] } }));
+    let task = request["steps"][2]["task"].as_str().unwrap();
+    assert_eq!(detail["deciders"], json!({ task: { "count": 2, "users": ["finance-1", "finance-2"] } }));
     refused(junior.post(&step(&request, "/approve"), &first), 403, "OVER_AUTHORITY_LIMIT");
     let colleague = paraf.user("finance-2");
     colleague.post(&step(&request, "/claim"), json!({})).ok();
@@ -57,15 +58,19 @@ fn an_order_is_approved_and_leaves_evidence(database: Database) {
     let decision = json!({ "revision": 1, "reason": "within \"budget\"", "reasonCode": "OK" });
     let request = finance.post(&step(&request, "/approve"), decision).ok();
     assert_eq!(request["state"], "approved");
-    assert_has(&request["steps"][2], json!({ "open": false, "decision": { "by": "finance-1", "verdict": "approve" } }));
+    assert_has(
+        &request["steps"][2],
+        json!({ "open": false, "outcome": "APPROVE", "seats": [{ "decisions": [{ "by": "finance-1" }] }] }),
+    );
 
     let trail = all(&buyer, &at("requests", &request, "/audit"));
     assert_eq!(column(&trail, "/seq"), json!([1, 2, 3, 4, 5, 6, 7, 8]));
+    let settled = json!({ "type": "task.settled", "outcome": "APPROVE" });
     let expected = json!([
         { "actor": "buyer", "at": START, "events": [{ "type": "request.submitted" }, { "type": "task.opened" }] },
         { "actor": "supervisor", "events": [{ "type": "decision.refused", "reasons": [{ "code": "STALE_REVISION" }] }] },
-        { "actor": "supervisor", "events": [{ "type": "decision.recorded" }, { "type": "task.opened" }] },
-        { "actor": "budget-owner", "events": [{ "type": "decision.recorded" }, { "type": "task.opened" }] },
+        { "actor": "supervisor", "events": [{ "type": "decision.recorded" }, settled, { "type": "task.opened" }] },
+        { "actor": "budget-owner", "events": [{ "type": "decision.recorded" }, settled, { "type": "task.opened" }] },
         { "actor": "finance-junior", "events": [{ "type": "decision.refused" }] },
         { "actor": "finance-2", "events": [{ "type": "task.claimed" }] },
         { "actor": "finance-2", "events": [{ "type": "task.released" }] },
@@ -74,6 +79,7 @@ fn an_order_is_approved_and_leaves_evidence(database: Database) {
                 "authority": { "grant": { "role": "finance", "scope": "ID01", "limit": "500000000 IDR" } },
                 "amount": "75000000 IDR", "fingerprint": request["fingerprint"], "revision": 1, "reasonCode": "OK",
             } },
+            settled,
             { "type": "request.approved" },
         ] },
     ]);

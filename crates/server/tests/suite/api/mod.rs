@@ -2,6 +2,8 @@
 
 mod accounts;
 mod approvals;
+mod corrections;
+mod deciding;
 mod delegations;
 mod description;
 mod idempotency;

@@ -1,0 +1,184 @@
+//! What `paraf request`, `task` and `delegation` take on the command line.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+
+#[derive(Subcommand)]
+pub enum Request {
+    /// Submit a revision of a document, from a JSON or YAML file
+    Submit {
+        definition: String,
+        document_id: String,
+        file: PathBuf,
+        #[arg(long, default_value_t = 1)]
+        revision: u64,
+        #[arg(long, value_name = "FILE")]
+        attach: Vec<PathBuf>,
+        #[arg(long, value_name = "USER")]
+        created_by: Option<String>,
+        #[arg(long, value_name = "USER")]
+        editor: Vec<String>,
+    },
+    /// List requests
+    List(Filters),
+    /// Show a request with its document
+    Show { id: String },
+    /// Show what has changed since the revision before
+    Changes { id: String },
+    /// Show the audit trail of a request's document
+    Trail {
+        id: String,
+        #[command(flatten)]
+        filters: Filters,
+    },
+    /// Cancel a request
+    Cancel {
+        #[command(flatten)]
+        on: Reasoned,
+        #[arg(long, value_name = "REQUEST")]
+        duplicate_of: Option<String>,
+    },
+    /// As an operator, attach evidence that was missing
+    Attach {
+        #[command(flatten)]
+        on: Reasoned,
+        file: PathBuf,
+    },
+    /// As an operator, propose to reopen a decided step
+    Reopen {
+        #[command(flatten)]
+        on: Reasoned,
+        step: String,
+    },
+    /// As an operator, propose to move a request to its definition's current version
+    Move(Reasoned),
+    /// As a second operator, confirm the correction with this id
+    Confirm { id: String },
+    /// Decline the correction with this id
+    Decline(Reasoned),
+}
+
+#[derive(Subcommand)]
+pub enum Task {
+    /// List your tasks
+    List(Filters),
+    /// Take a task, so that nobody else works on it
+    Claim { id: String },
+    /// Give up a claim
+    Release { id: String },
+    /// Approve a step
+    Approve(Seen),
+    /// Reject a step
+    Reject(Seen),
+    /// Ask for a change to the document
+    RequestChange(Seen),
+    /// Leave a step to the others
+    Abstain(Seen),
+    /// Take back your decision
+    TakeBack(Reasoned),
+    /// Ask the requester the question in --reason
+    Ask(Seen),
+    /// Give the answer in --reason
+    Answer(Reasoned),
+    /// Escalate a step now
+    Escalate(Seen),
+    /// Send the request back to an earlier step
+    SendBack {
+        #[command(flatten)]
+        on: Seen,
+        step: String,
+    },
+    /// Add somebody who must approve too
+    AddSigner {
+        #[command(flatten)]
+        on: Seen,
+        signer: String,
+    },
+    /// Answer for a service step
+    Callback {
+        id: String,
+        event: String,
+        #[arg(long, value_name = "JSON")]
+        result: Option<String>,
+    },
+    /// As an operator, give a task to somebody else
+    Reassign {
+        #[command(flatten)]
+        on: Reasoned,
+        to: String,
+        #[arg(long, value_name = "USER")]
+        from: Option<String>,
+    },
+    /// As an operator, reassign all tasks of the user with this id
+    ReassignAll {
+        #[command(flatten)]
+        on: Reasoned,
+        to: String,
+    },
+    /// As an operator, open a service step afresh
+    Retry(Reasoned),
+    /// As an operator, give a service step up
+    Fail(Reasoned),
+}
+
+#[derive(Subcommand)]
+pub enum Delegation {
+    /// Let somebody decide for you
+    Give {
+        to: String,
+        /// RFC 3339. It ends just before
+        #[arg(long, value_name = "TIME")]
+        until: String,
+        #[arg(long, value_name = "TIME")]
+        from: Option<String>,
+        #[arg(long, value_name = "UNIT")]
+        scope: Option<String>,
+        #[arg(long, value_name = "CODE")]
+        definition: Vec<String>,
+        #[arg(long, value_name = "VERDICT")]
+        action: Vec<String>,
+        /// Such as "5000 EUR"
+        #[arg(long)]
+        limit: Option<String>,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// List delegations
+    List(Filters),
+    /// Approve somebody's delegation
+    Approve { id: String },
+    /// End a delegation
+    Revoke { id: String },
+}
+
+#[derive(Args)]
+pub struct Filters {
+    /// The API's query parameters, such as limit=10
+    #[arg(value_name = "NAME=VALUE", value_parser = pair)]
+    pub filters: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Reasoned {
+    pub id: String,
+    #[arg(long)]
+    pub reason: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Seen {
+    #[command(flatten)]
+    pub on: Reasoned,
+    /// The revision that you have read
+    #[arg(long)]
+    pub revision: u64,
+    /// Whom you stand in for
+    #[arg(long = "for", value_name = "USER")]
+    pub holder: Option<String>,
+}
+
+fn pair(text: &str) -> Result<(String, String)> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).context("write NAME=VALUE")
+}
