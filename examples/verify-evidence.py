@@ -8,36 +8,39 @@ import json
 import subprocess
 import sys
 from base64 import b64decode
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from zipfile import ZipFile
 
 
-def require(holds, fault):
+def require(holds: bool, fault: str) -> None:
     if not holds:
         sys.exit(f"altered: {fault}")
 
 
-def number(value):
+def number(value: int) -> bytes:
     return value.to_bytes(8, "big")
 
 
-def digest(*fields):
+def digest(*fields: bytes) -> bytes:
     return sha256(b"".join(number(len(field)) + field for field in fields)).digest()
 
 
-def opened(signed, key):
+def opened(signed: dict[str, str], key: str) -> Any:
     with TemporaryDirectory() as folder:
         body, signature = Path(folder, "body"), Path(folder, "signature")
         body.write_bytes(signed["body"].encode())
         signature.write_bytes(bytes.fromhex(signed["signature"]))
-        verify = ["openssl", "pkeyutl", "-verify", "-pubin", "-inkey", key, "-rawin", "-in", body, "-sigfile", signature]
-        require(subprocess.run(verify, stdout=subprocess.DEVNULL).returncode == 0, "a checkpoint's signature")
+        verify = ["openssl", "pkeyutl", "-verify", "-pubin", "-inkey", key, "-rawin"]
+        outcome = subprocess.run([*verify, "-in", body, "-sigfile", signature], stdout=subprocess.DEVNULL, check=False)
+        require(outcome.returncode == 0, "a checkpoint's signature")
     return json.loads(signed["body"])
 
 
-def objects_in(value):
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict):
         yield value
         value = list(value.values())
@@ -46,15 +49,15 @@ def objects_in(value):
             yield from objects_in(item)
 
 
-def sealed_digests(tree, pages):
-    pages = {digest(b"page", bytes.fromhex("".join(page))).hex(): page for page in pages}
+def sealed_digests(tree: str, pages: list[list[str]]) -> set[str]:
+    by_digest = {digest(b"page", bytes.fromhex("".join(page))).hex(): page for page in pages}
     reached = [tree]
     for known in reached:
-        reached.extend(pages.pop(known, []))
+        reached.extend(by_digest.pop(known, []))
     return set(reached)
 
 
-def check_chain(chain, sealed, files):
+def check_chain(chain: dict[str, Any], sealed: set[str], files: dict[str, str]) -> None:
     root, head, parts, erased_below = bytes.fromhex(chain["root"]), bytes(32), {}, 0
     for seq, entry in enumerate(chain["entries"], 1):
         head = digest(head, root, number(seq), entry.encode())
@@ -72,7 +75,7 @@ def check_chain(chain, sealed, files):
     require(held == kept, f"a part of the chain {root.hex()}")
 
 
-def main(path, key):
+def main(path: str, key: str) -> None:
     bundle = json.loads(ZipFile(path).read("evidence.json"))
     checkpoint = opened(bundle["checkpoint"], key)
     last_break = bundle["lastBreak"] and opened(bundle["lastBreak"], key)["number"]

@@ -19,10 +19,10 @@
   prototype.getTimezoneOffset = function () {
     return (getTime.call(this) - getTime.call(local(this))) / 60000;
   };
-  prototype.getYear = function () {
+  prototype["getYear"] = function () {
     return this.getFullYear() - 1900;
   };
-  delete prototype.setYear;
+  delete prototype["setYear"];
 
   const offset = behind => {
     const digits = Math.trunc(Math.abs(behind) / 60) * 100 + Math.trunc(Math.abs(behind) % 60);
@@ -31,7 +31,9 @@
   const printer = layout =>
     function () {
       const filled = layout.replace("GMT", "GMT" + offset(this.getTimezoneOffset()));
-      return local(this).toUTCString().replace(/^(\w+), (\d+) (\w+) (\S+) (\S+) GMT$/, filled);
+      return local(this)
+        .toUTCString()
+        .replace(/^(\w+), (\d+) (\w+) (\S+) (\S+) GMT$/, filled);
     };
   prototype.toString = prototype.toLocaleString = printer("$1 $3 $2 $4 $5 GMT");
   prototype.toDateString = prototype.toLocaleDateString = printer("$1 $3 $2 $4");
@@ -44,11 +46,11 @@
   Date.now = () => now;
 
   const instant = parts => {
-    if (parts.length !== 1) return parts.length ? native.fromLocal(UTC(...parts)) : now;
+    if (parts.length !== 1) return parts.length ? native.fromLocal(UTC.apply(null, parts)) : now;
     return typeof parts[0] === "string" ? Date.parse(parts[0]) : parts[0];
   };
   globalThis.Date = prototype.constructor = new Proxy(Date, {
     construct: (target, parts, subclass) => Reflect.construct(target, [instant(parts)], subclass),
     apply: target => new target(now).toString(),
   });
-}
+};

@@ -5,12 +5,15 @@
 
   // A promise's executor and a stack hook would swallow the interrupt that enforces the limits.
   delete Promise.prototype.constructor;
-  delete Error.prepareStackTrace;
+  delete Error["prepareStackTrace"];
   for (const name of ["Promise", "queueMicrotask", "InternalError"]) delete globalThis[name];
 
   // Java objects stay outside, behind proxies. A list also has the methods of an array.
   const ids = new WeakMap();
-  const method = (id, name) => (...values) => native.call(id, name, values);
+  const method =
+    (id, name) =>
+    (...values) =>
+      native.call(id, name, values);
   const iterator = list => {
     let at = 0;
     return { hasNext: () => at < list.size(), next: () => list.get(at++) };
@@ -18,6 +21,7 @@
   function object(id, shape) {
     const isList = shape === "list";
     const has = key => typeof key === "string" && native.has(id, key);
+    /** @type {any} */
     const proxy = new Proxy(isList ? [] : {}, {
       get(target, key) {
         if (isList && key === "iterator") return () => iterator(proxy);
@@ -42,13 +46,15 @@
     return proxy;
   }
 
-  for (const [type, names] of [
+  /** @type {[Function, string][]} */
+  const javaMethods = [
     [String, "equals compareTo compareToIgnoreCase equalsIgnoreCase contentEquals contains isEmpty isBlank"],
     [String, "matches replaceFirst strip stripLeading stripTrailing getBytes hashCode"],
     [Number, "equals compareTo intValue longValue doubleValue"],
     [Boolean, "equals booleanValue"],
     [Date, "equals compareTo before after"],
-  ]) {
+  ];
+  for (const [type, names] of javaMethods) {
     for (const name of names.split(" ")) {
       define(type.prototype, name, function (...values) {
         return native.callOn(this, name, values);
@@ -79,16 +85,23 @@
     if (name === "java.util.ArrayList" || name === "java.util.LinkedList") return ArrayList;
     if (name === "java.util.HashMap" || name === "java.util.LinkedHashMap") return HashMap;
     if (["camunda", "operaton"].some(maker => name === `org.${maker}.bpm.engine.delegate.BpmnError`)) return BpmnError;
-    throw new Error(`Java classes are not available, apart from BpmnError, lists and maps; rewrite the use of ${name} in JavaScript`);
+    throw new Error(
+      `Java classes are not available, apart from BpmnError, lists and maps; rewrite the use of ${name} in JavaScript`,
+    );
   }
   const javaPackage = path =>
-    new Proxy(function () { javaClass(path); }, {
-      get(_, name) {
-        if (typeof name === "symbol") return () => javaClass(path);
-        const inner = path ? `${path}.${name}` : name;
-        return name[0] < "a" ? javaClass(inner) : javaPackage(inner);
+    new Proxy(
+      function () {
+        javaClass(path);
       },
-    });
+      {
+        get(_, name) {
+          if (typeof name === "symbol") return () => javaClass(path);
+          const inner = path ? `${path}.${name}` : name;
+          return name[0] < "a" ? javaClass(inner) : javaPackage(inner);
+        },
+      },
+    );
   const packages = { __proto__: null, java: "java", javax: "javax", org: "org", com: "com", Packages: "" };
 
   const ignore = () => {};
@@ -106,17 +119,20 @@
   // A name is what the script assigned, else a global, else a process variable, else a Java package.
   // `var x` declares a global without a value, which must not hide the variable.
   const locals = { __proto__: null };
-  const variables = new Proxy({}, {
-    has: (_, name) =>
-      name in globalThis
-        ? globalThis[name] === undefined && name !== "undefined"
-        : name in packages || native.exists(name),
-    get(_, name) {
-      if (typeof name === "symbol") return undefined;
-      return name in packages && !native.exists(name) ? javaPackage(packages[name]) : native.variable(name);
+  const variables = new Proxy(
+    {},
+    {
+      has: (_, name) =>
+        name in globalThis
+          ? globalThis[name] === undefined && name !== "undefined"
+          : name in packages || native.exists(name),
+      get(_, name) {
+        if (typeof name === "symbol") return undefined;
+        return name in packages && !native.exists(name) ? javaPackage(packages[name]) : native.variable(name);
+      },
+      set: (_, name, value) => Reflect.set(locals, name, value),
     },
-    set: (_, name, value) => Reflect.set(locals, name, value),
-  });
+  );
   define(globalThis, "$paraf", { variables, locals, source });
 
   const Clock = Date;
@@ -137,4 +153,4 @@
       return boxed ? ["plain", value.valueOf()] : ["map", value];
     },
   };
-}
+};
