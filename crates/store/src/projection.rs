@@ -1,6 +1,6 @@
 //! Turns a change into rows. The searchable rows follow from how each root differs from what it was.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::approval::Request;
@@ -13,6 +13,9 @@ use crate::{Commit, Grant, StoreError};
 
 /// Offered each new job that is due at once. A lease given here saves finding and leasing the job afterwards.
 type Offer<'a> = &'a mut dyn FnMut(Id, &Job) -> Option<Grant>;
+
+/// The rows of instances that are yet to be written, by number.
+type Pending = BTreeMap<u32, (Action, InstanceRow)>;
 
 impl Commit {
     pub fn of(change: &Change, offer: Offer<'_>) -> Result<Self, StoreError> {
@@ -125,14 +128,14 @@ impl Difference<'_> {
 
     /// From events, because an instance that begins and ends in one command is in neither state.
     fn instances(&mut self, events: &[Event]) {
-        let mut rows: Vec<(Action, InstanceRow)> = Vec::new();
+        let mut rows = Pending::new();
         for event in events {
             match event {
-                Event::InstanceStarted { n, instance } => rows.push((Action::Insert, self.instance(*n, instance))),
+                Event::InstanceStarted { n, instance } => {
+                    drop(rows.insert(*n, (Action::Insert, self.instance(*n, instance))))
+                }
                 Event::InstanceEnded { n, ending } => {
-                    let earlier = self.before.runtime.instances.get(n);
-                    rows.extend(earlier.map(|instance| (Action::Update, self.instance(*n, instance))));
-                    let Some((_, row)) = rows.iter_mut().rfind(|(_, row)| row.n == *n) else { continue };
+                    let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
                     row.ended_at = Some(self.at);
                     (row.state, row.end_reason) = match ending {
                         Ending::Completed => (InstanceRow::COMPLETED.into(), None),
@@ -142,10 +145,21 @@ impl Difference<'_> {
                         }
                     };
                 }
+                Event::BusinessKeySet { n, key } => {
+                    let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
+                    row.business_key.clone_from(key);
+                }
                 _ => {}
             }
         }
-        rows.into_iter().for_each(|(action, row)| self.commit.write(action, row));
+        rows.into_values().for_each(|(action, row)| self.commit.write(action, row));
+    }
+
+    fn pending<'r>(&self, rows: &'r mut Pending, n: u32) -> Option<&'r mut (Action, InstanceRow)> {
+        match self.before.runtime.instances.get(&n) {
+            Some(earlier) => Some(rows.entry(n).or_insert_with(|| (Action::Update, self.instance(n, earlier)))),
+            None => rows.get_mut(&n),
+        }
     }
 
     fn instance(&self, n: u32, instance: &Instance) -> InstanceRow {
@@ -223,12 +237,22 @@ impl Difference<'_> {
     }
 
     fn waits(&mut self, offer: Offer<'_>) {
-        let (before, after) = (&self.before.runtime.waits, &self.after.runtime.waits);
+        let (old, new) = (&self.before.runtime, &self.after.runtime);
+        let (before, after) = (&old.waits, &new.waits);
+        let has_new_key = |(n, now): (&u32, &Instance)| {
+            old.instances.get(n).is_some_and(|earlier| earlier.business_key != now.business_key).then_some(*n)
+        };
+        let rekeyed: BTreeSet<_> = new.instances.iter().filter_map(has_new_key).collect();
+        let shows_old_key = |wait: &Wait| {
+            !rekeyed.is_empty()
+                && (matches!(wait.kind, WaitKind::ExternalTask(_)) || wait.kind.subscription().is_some())
+                && wait.token.and_then(|token| new.instance_of(token)).is_some_and(|(n, _)| rekeyed.contains(&n))
+        };
         for (&n, closed) in before.iter().filter(|(n, _)| !after.contains_key(n)) {
             self.commit.delete(table_of(closed), self.id, n);
             self.candidates(n, Some(closed), None);
         }
-        for (&n, wait) in after.iter().filter(|&(n, wait)| before.get(n) != Some(wait)) {
+        for (&n, wait) in after.iter().filter(|&(n, wait)| before.get(n) != Some(wait) || shows_old_key(wait)) {
             let action = if before.contains_key(&n) { Action::Update } else { Action::Insert };
             self.wait(action, n, wait, offer);
             self.candidates(n, before.get(&n), Some(wait));

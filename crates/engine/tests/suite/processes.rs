@@ -39,6 +39,12 @@ cases! {
         (Start("n=1"), "EXECUTION_FAILED >"),
         (History, "none >"),
     ],
+    a_model_can_change_its_business_key: [
+        (Deploy(vec![start(), compute("rename", "execution.setProcessBusinessKey(execution.businessKey.concat(\"2\"))"), catch("wait", &message("ping")), compute("key", "execution.businessKey"), task("next")]), ""),
+        (StartWithKey("A", ""), "wait"),
+        (Send(paraf_engine::commands::SendMessage { business_key: Some("A".into()), ..crate::world::ping() }), "NO_SUBSCRIBER > wait"),
+        (Send(paraf_engine::commands::SendMessage { business_key: Some("A2".into()), ..crate::world::ping() }), "next"),
+    ],
     an_endless_loop_ends_in_an_error: [
         (Deploy(vec![start(), task("a"), compute("x", "1"), compute("y", "2"), flow("y", "x")]), ""),
         (Start(""), "a"),

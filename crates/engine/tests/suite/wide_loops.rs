@@ -44,6 +44,12 @@ fn ping_for(keys: &str) -> SendMessage {
 }
 
 cases! {
+    a_new_business_key_reaches_every_item: [
+        (Deploy(vec![start(), wide(sub(&[catch("wait", &message("ping"))]), 100, ""), boundary("sub", false, &message("pong")), compute("rename", "execution.setProcessBusinessKey(\"new\")")]), ""),
+        (StartWithKey("old", ""), seen("sub# 100*sub,wait")),
+        (Send(SendMessage { name: "pong".into(), ..world::ping() }), seen("sub# 100*sub,wait")),
+        (Send(SendMessage { business_key: Some("new".into()), all: true, ..world::ping() }), ""),
+    ],
     a_wide_loop_ends_at_its_completion_condition: [
         (Deploy(vec![start(), wide(task("item"), 100, "<completionCondition>${nrOfCompletedInstances == 2}</completionCondition>"), task("next")]), ""),
         (Start(""), seen("item# 100*item")),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::catalog::{Definition, DefinitionInfo, Family};
-use crate::process::{At, History, Run, Skip, Start, Variables};
+use crate::process::{At, Event, History, Run, Skip, Start, Variables};
 use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -121,17 +121,23 @@ impl<'a> Tx<'a> {
         let mut run = Run::new(self);
         let started = run.deliver(subscription, variables, business_key.cloned())?;
         run.settle()?;
-        Ok(started.map(|id| self.started(id, definition, business_key)))
+        Ok(started.map(|id| self.started(id, definition)))
     }
 
     /// An instance that this command has started.
-    pub(super) fn started(&self, id: Id, definition: &Definition, business_key: Option<&Name>) -> InstanceView {
+    pub(super) fn started(&self, id: Id, definition: &Definition) -> InstanceView {
         let root = self.root(id.root);
+        // From the events, because the instance may have ended.
+        let business_key = self.events(id.root).iter().rev().find_map(|event| match event {
+            Event::BusinessKeySet { n, key } if *n == id.n => Some(key.clone()),
+            Event::InstanceStarted { n, instance } if *n == id.n => Some(instance.business_key.clone()),
+            _ => None,
+        });
         InstanceView {
             id,
             tenant: root.tenant.clone(),
             definition: definition.info.clone(),
-            business_key: business_key.cloned(),
+            business_key: business_key.flatten(),
             started: self.now,
             ended: !root.runtime.instances.contains_key(&id.n),
             variables: None,
@@ -154,7 +160,7 @@ impl Command for StartProcess {
         let id = run.start_root(Start { definition, node, business_key, variables: &self.variables })?;
         run.settle()?;
         let variables = self.return_variables.then(|| last_values(tx, id)).transpose()?;
-        Ok(InstanceView { variables, ..tx.started(id, definition, self.business_key.as_ref()) })
+        Ok(InstanceView { variables, ..tx.started(id, definition) })
     }
 }
 

@@ -68,6 +68,10 @@ pub enum Event {
         n: u32,
         evaluation: Box<DecisionRecord>,
     },
+    BusinessKeySet {
+        n: u32,
+        key: Option<Name>,
+    },
 }
 
 /// One decision that a business rule task evaluated: its own, or one that this required.

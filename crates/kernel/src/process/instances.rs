@@ -15,6 +15,11 @@ pub(crate) struct Start<'v, 'a> {
     pub variables: &'v Variables,
 }
 
+fn checked_key(key: Option<Name>) -> Decided<Option<Name>> {
+    key.iter().try_for_each(|key| limits::at_most("the business key", key, limits::NAME))?;
+    Ok(key.filter(|key| !key.is_empty()))
+}
+
 impl<'a> Run<'_, 'a> {
     /// Starts an instance in a root of its own.
     pub fn start_root(&mut self, start: Start<'_, 'a>) -> Decided<Id> {
@@ -27,11 +32,9 @@ impl<'a> Run<'_, 'a> {
     /// `id` must be new in its root. `caller` is the token of the call activity, if there is one.
     pub fn start(&mut self, id: Id, caller: Option<u32>, start: Start<'_, 'a>) -> Decided<()> {
         let Start { definition, node, business_key, variables } = start;
-        let business_key = business_key.filter(|key| !key.is_empty());
-        business_key.iter().try_for_each(|key| limits::at_most("the business key", key, limits::NAME))?;
         let instance = Instance {
             definition: definition.info.id,
-            business_key,
+            business_key: checked_key(business_key)?,
             starter: self.tx.access.user().map(|user| user.id.clone()),
             started: self.tx.now,
             start_node: node.id.clone(),
@@ -46,6 +49,19 @@ impl<'a> Run<'_, 'a> {
         self.set_all(at, variables)?;
         self.arm_all(at, &definition.graph.event_starts)?;
         self.begin(at);
+        Ok(())
+    }
+
+    pub(super) fn set_business_key(&mut self, id: Id, key: Option<Name>) -> Decided<()> {
+        let (key, runtime) = (checked_key(key)?, self.runtime(id.root));
+        if runtime.instances[&id.n].business_key == key {
+            return Ok(());
+        }
+        // The rows of its waits repeat the key, also those of items on shelves.
+        if runtime.shelved.keys().any(|&body| runtime.scopes(body).last() == Some(id.n)) {
+            self.tx.open_all_shelves(id.root)?;
+        }
+        self.tx.emit(id.root, Event::BusinessKeySet { n: id.n, key });
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use paraf_expr::{Expression, Name, Value};
 use paraf_model::{Listener, Logic, Mapping, Moment};
 
-use super::host::Context;
+use super::context::Context;
 use super::{At, Ending, Run, Variables};
 use crate::{Decided, limits};
 

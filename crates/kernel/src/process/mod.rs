@@ -1,5 +1,6 @@
 //! Runs graphs: tokens move from node to node until each has reached a wait state.
 
+mod context;
 mod elements;
 mod event;
 mod flows;
@@ -9,6 +10,7 @@ pub(crate) mod incidents;
 mod instances;
 pub(crate) mod jobs;
 mod logic;
+mod methods;
 mod run;
 mod scopes;
 mod shelves;

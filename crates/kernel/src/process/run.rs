@@ -6,8 +6,8 @@ use std::iter::successors;
 use paraf_expr::Name;
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
+use super::context::Context;
 use super::elements::{Changed, Collection};
-use super::host::Context;
 use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};

@@ -116,6 +116,9 @@ impl Runtime {
                 self.take_wait(*n);
                 self.take_variables(*n).for_each(drop);
             }
+            Event::BusinessKeySet { n, key } => {
+                self.instances.entry(*n).and_modify(|instance| instance.business_key.clone_from(key));
+            }
             Event::DecisionEvaluated { .. } => {}
         }
     }

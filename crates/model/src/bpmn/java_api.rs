@@ -8,7 +8,7 @@ use super::xml::Text;
 use crate::{DiagnosticKind, Obstacle};
 
 /// Methods and properties, each with what to do instead.
-const LACKING: [(&[&str], &str); 4] = [
+const LACKING: [(&[&str], &str); 3] = [
     (
         &["processEngineServices", "getProcessEngineServices", "processEngine", "getProcessEngine"],
         "have a worker call the REST API",
@@ -17,7 +17,6 @@ const LACKING: [(&[&str], &str); 4] = [
         &["bpmnModelInstance", "getBpmnModelInstance", "bpmnModelElementInstance", "getBpmnModelElementInstance"],
         "pass the value in an input parameter",
     ),
-    (&["setProcessBusinessKey"], "give the business key at the start"),
     (&["xPath"], "use `childElement` and `attr`"),
 ];
 

@@ -6,7 +6,7 @@ use paraf_model::DecisionTask;
 
 use crate::Decided;
 use crate::catalog::Family;
-use crate::process::host::Context;
+use crate::process::context::Context;
 use crate::process::{At, DecisionRecord, Event, Run, Stored};
 
 /// What the task's output parameters and end listeners call the result.

@@ -4,7 +4,7 @@
 use paraf_expr::Name;
 use paraf_model::{Condition, Trigger, VariableChange};
 
-use crate::process::host::Context;
+use crate::process::context::Context;
 use crate::process::{At, Run, WaitKind};
 use crate::{Decided, Id, Stop};
 

@@ -3,7 +3,7 @@
 use paraf_model::{Connector, NodeKind};
 
 use crate::Decided;
-use crate::process::host::Context;
+use crate::process::context::Context;
 use crate::process::{At, Job, Run, Variables, Work};
 
 impl<'a> Run<'_, 'a> {

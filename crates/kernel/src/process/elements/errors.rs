@@ -4,7 +4,7 @@ use paraf_expr::{Name, Value};
 use paraf_model::{Node, Trigger};
 
 use crate::Decided;
-use crate::process::host::text;
+use crate::process::methods::text;
 use crate::process::{At, Phase, Run};
 
 impl<'a> Run<'_, 'a> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use paraf_expr::{Name, Value};
 use paraf_model::{MultiInstance, NodeKind};
 
-use crate::process::host::Context;
+use crate::process::context::Context;
 use crate::process::run::Move;
 use crate::process::{At, Ending, Phase, Run, Stored};
 use crate::{Decided, limits};

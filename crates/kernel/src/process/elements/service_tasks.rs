@@ -4,7 +4,8 @@ use paraf_expr::{Name, Value};
 use paraf_model::{Logic, NodeKind};
 
 use crate::commands::Fields;
-use crate::process::host::{Context, text};
+use crate::process::context::Context;
+use crate::process::methods::text;
 use crate::process::{At, ExternalTask, Run, Variables, WaitKind};
 use crate::{Decided, Stop};
 

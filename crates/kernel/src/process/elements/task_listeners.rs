@@ -5,7 +5,8 @@ use std::slice::from_ref;
 use paraf_expr::{Candidate, Name, Value};
 use paraf_model::{Moment, NodeKind};
 
-use crate::process::host::{Context, text};
+use crate::process::context::Context;
+use crate::process::methods::text;
 use crate::process::run::Move;
 use crate::process::{At, Ending, Event, Run, Task, WaitKind, jobs};
 use crate::{Decided, Id, limits};
