@@ -3,6 +3,7 @@
 mod activity_tree;
 mod decisions;
 mod deployments;
+mod downloads;
 mod error;
 mod external_tasks;
 mod extract;
@@ -40,6 +41,7 @@ pub(crate) fn router() -> Router<Engine> {
         .route("/process-instance/{id}", get(lists::one::<instances::Running>).delete(instances::cancel))
         .route("/process-instance/{id}/activity-instances", get(activity_tree::read))
         .route("/process-instance/{id}/variables", get(variables::visible).post(variables::modify))
+        .route("/process-instance/{id}/variables/{name}/data", get(downloads::variable))
         .route("/execution", get(instances::executions))
         .route("/execution/{id}/signal", post(instances::signal))
         .route("/variable-instance", get(variables::running))
@@ -51,6 +53,7 @@ pub(crate) fn router() -> Router<Engine> {
         .route("/task/{id}", get(lists::one::<TaskRow>))
         .route("/task/{id}/identity-links", get(tasks::identity_links))
         .route("/task/{id}/variables", get(variables::visible))
+        .route("/task/{id}/variables/{name}/data", get(downloads::variable))
         .route("/task/{id}/claim", post(tasks::claim))
         .route("/task/{id}/unclaim", post(tasks::unclaim))
         .route("/task/{id}/complete", post(tasks::complete))

@@ -7,6 +7,7 @@ use crate::harness::{Paraf, assert_has};
 
 paraf_testkit::on_both_databases!(
     variables_keep_their_types,
+    files_and_bytes_can_be_downloaded,
     bad_requests_are_refused,
     a_broken_model_is_located,
     a_query_has_a_bounded_number_of_conditions,
@@ -66,6 +67,16 @@ fn variables_keep_their_types(database: Database) {
             paraf.admin.get(&format!("/engine-rest/process-instance/{instance}/variables?deserializeValues=false"));
         assert_has(&read.ok()["v"], expected.parse().unwrap());
     }
+}
+
+fn files_and_bytes_can_be_downloaded(database: Database) {
+    let paraf = with_model(database);
+    let file = json!({ "type": "File", "value": "aGk=", "valueInfo": { "filename": "é\n.txt", "mimetype": "a\nb" } });
+    let instance =
+        start(&paraf, json!({ "file": file, "bytes": { "type": "Bytes", "value": "aG8=" }, "n": { "value": 1 } }));
+    let data = |name| paraf.admin.get(&format!("/engine-rest/process-instance/{instance}/variables/{name}/data"));
+    assert_eq!([data("file").text, data("bytes").text], ["hi", "ho"]);
+    assert_eq!([data("n").status, data("absent").status], [400, 404]);
 }
 
 fn bad_requests_are_refused(database: Database) {
