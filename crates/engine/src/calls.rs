@@ -5,23 +5,21 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::Caller;
 use paraf_kernel::{Code, Error, Id};
-use paraf_store::{Calls, Grant, LeasedCall};
+use paraf_store::{Calls, LeasedCall};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 
 use crate::Engine;
 use crate::engine::crashed;
-use crate::executor::{LEASE, Verdict};
+use crate::executor::{RENEWAL, Verdict};
 
 const AT_ONCE: usize = 64;
 /// The exclusive calls that an instance makes in a row before others get the slot.
 const IN_A_ROW: usize = 32;
-const RENEWAL: Duration = LEASE.checked_div(4).unwrap();
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
@@ -165,9 +163,5 @@ impl Engine {
             } => verdict,
             never = keep_lease => never,
         }
-    }
-
-    fn extended(&self, holder: &Name) -> Grant {
-        Grant { holder: holder.clone(), until: self.0.store.now().plus(LEASE) }
     }
 }

@@ -8,7 +8,7 @@ use paraf_kernel::commands::Repeatable;
 use paraf_kernel::{Code, Command, Decided, Error, Tx};
 use paraf_store::Store;
 use parking_lot::RwLock;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::caches::Caches;
 use crate::catalogs::Catalogs;
@@ -19,6 +19,7 @@ use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
 use crate::idempotency::{Once, Replied};
 use crate::locks::Locks;
+use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
 
@@ -31,6 +32,8 @@ pub(crate) struct Parts {
     pub zone: TimeZone,
     pub entropy: SystemEntropy,
     pub locks: Locks,
+    /// Turns at deciding on a thread of one's own.
+    pub lengthy: Arc<Semaphore>,
     pub caches: Caches,
     pub catalogs: Catalogs,
     pub committer: Committer,
@@ -55,6 +58,7 @@ impl Engine {
             zone,
             entropy: SystemEntropy::new(),
             locks: Locks::new(),
+            lengthy: Arc::new(Semaphore::new(LENGTHY)),
             caches: Caches::new(),
             catalogs: Catalogs::default(),
             committer: Committer::start(&store),
@@ -79,7 +83,7 @@ impl Engine {
 
     /// Runs a command to its end, even if this future is dropped.
     pub async fn execute<C: Command>(&self, caller: &Caller, command: C) -> Result<C::Reply, Error> {
-        Ok(self.submit(caller, Box::new(command), None).await?.typed().reply)
+        Ok(self.submit(caller, Arc::new(command), None).await?.typed().reply)
     }
 
     /// With a key, the same command from the same caller takes effect once, and repeats get the first reply.
@@ -90,7 +94,7 @@ impl Engine {
         command: C,
     ) -> Result<Replied<C::Reply>, Error> {
         let once = key.map(|key| Once::new(caller, key, &command)).transpose()?;
-        Ok(self.submit(caller, Box::new(command), once).await?.typed())
+        Ok(self.submit(caller, Arc::new(command), once).await?.typed())
     }
 
     /// Reads from the caller's current user record and catalog. `read` does its own authorizing.

@@ -22,6 +22,7 @@ const SLOTS: u32 = 512;
 const BATCH: u32 = 128;
 /// A job that outlasts its lease is still applied once: its commit names the lease.
 pub(crate) const LEASE: Duration = Duration::from_secs(10);
+pub(crate) const RENEWAL: Duration = LEASE.checked_div(4).unwrap();
 const POLL: Duration = Duration::from_millis(250);
 
 /// How an attempt ended. The outer error is the store's, and leaves the work to be taken again when its lease ends.
@@ -130,6 +131,10 @@ impl Engine {
         self.0.executor.grant(self.0.store.now())
     }
 
+    pub(crate) fn extended(&self, holder: &Name) -> Grant {
+        Grant { holder: holder.clone(), until: self.0.store.now().plus(LEASE) }
+    }
+
     /// `dispatch` says whether more may be due. The loop does not keep the engine alive.
     fn keep_dispatching<F>(&self, wake: &Arc<Notify>, dispatch: impl Fn(Engine) -> F + Send + 'static)
     where
@@ -175,8 +180,25 @@ impl Engine {
     }
 
     pub(crate) async fn attempt(&self, caller: &Caller, job: Id, lease: Option<Name>) -> Verdict {
-        let result = self.execute(caller, RunJob { job, lease: lease.clone() }).await;
-        judge(result, |message| self.execute(caller, FailJob { job, lease, message, hopeless: false })).await
+        let work = async {
+            let result = self.execute(caller, RunJob { job, lease: lease.clone() }).await;
+            let failure = |message| FailJob { job, lease: lease.clone(), message, hopeless: false };
+            judge(result, |message| self.execute(caller, failure(message))).await
+        };
+        let Some(holder) = &lease else { return work.await };
+        // Without this a long job would lose its lease in every attempt, and so could neither end nor fail.
+        let keep_lease = async {
+            loop {
+                tokio::time::sleep(RENEWAL).await;
+                if let Err(error) = self.0.store.renew_job(job, &self.extended(holder)).await {
+                    tracing::warn!("a job's lease could not be renewed: {error}");
+                }
+            }
+        };
+        tokio::select! {
+            verdict = work => verdict,
+            never = keep_lease => never,
+        }
     }
 
     async fn reassess(&self, tenant: &Name) -> Result<(), Error> {

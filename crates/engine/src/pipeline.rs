@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
+use paraf_expr::effort;
 use paraf_kernel::access::Caller;
 use paraf_kernel::{Change, Code, Command, Decided, Environment, Error, Facts, Leased, Need, Stop, Tx};
 use paraf_store::{Commit, Outcome, StoreError};
 
 use crate::Engine;
-use crate::engine::crashed;
+use crate::engine::{compute, crashed};
 use crate::idempotency::{Once, Replied};
 use crate::supply::Knowledge;
 
@@ -18,6 +19,10 @@ use crate::supply::Knowledge;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How long it tries again without a pause.
 const EAGER: Duration = Duration::from_secs(1);
+/// The steps that a command may take on a thread that other tasks need: a few milliseconds' worth.
+const BRIEF: u32 = 200_000;
+/// Commands that decide on threads of their own at once. The rest of Tokio's pool is left to the store.
+pub(crate) const LENGTHY: usize = 64;
 
 /// A reply whose type only the caller knows, so that the pipeline is compiled once and not for each command.
 pub(crate) type Reply = Box<dyn Any + Send>;
@@ -45,27 +50,36 @@ impl Engine {
     pub(crate) fn submit<'e>(
         &'e self,
         caller: &'e Caller,
-        command: Box<dyn AnyCommand>,
+        command: Arc<dyn AnyCommand>,
         once: Option<Once>,
     ) -> BoxFuture<'e, Result<Replied<Reply>, Error>> {
         if !command.writes() {
-            return Box::pin(async move { self.run(caller, &*command, None).await });
+            return Box::pin(async move { self.run(caller, &command, None).await });
         }
         let (engine, caller) = (self.clone(), caller.clone());
-        let task = tokio::spawn(async move { engine.run(&caller, &*command, once.as_ref()).await });
+        let task = tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await });
         Box::pin(async { task.await.map_err(crashed)? })
     }
 
     async fn run(
         &self,
         caller: &Caller,
-        command: &dyn AnyCommand,
+        command: &Arc<dyn AnyCommand>,
         once: Option<&Once>,
     ) -> Result<Replied<Reply>, Error> {
         let began = Instant::now();
         let mut known = Knowledge::new(self, command.writes());
+        let mut lengthy = false;
         loop {
-            let (result, mut change) = match self.decide(caller, command, &known.facts) {
+            let decided = if lengthy {
+                self.decide_aside(caller, command, &mut known.facts).await?
+            } else if let Some(decided) = effort::briefly(BRIEF, || self.decide(caller, &**command, &known.facts)) {
+                decided
+            } else {
+                lengthy = true;
+                continue;
+            };
+            let (result, mut change) = match decided {
                 Ok(decision) => decision,
                 Err(need) => {
                     known.supply(need).await?;
@@ -106,6 +120,24 @@ impl Engine {
             }
             known.forget();
         }
+    }
+
+    /// On a thread of its own, so that a script or a long loop holds up no other command.
+    async fn decide_aside(
+        &self,
+        caller: &Caller,
+        command: &Arc<dyn AnyCommand>,
+        facts: &mut Facts,
+    ) -> Result<Result<Decision, Need>, Error> {
+        let turn = self.0.lengthy.clone().acquire_owned().await.expect("it is never closed");
+        let (engine, caller, command, lent) = (self.clone(), caller.clone(), command.clone(), std::mem::take(facts));
+        let (decided, lent) = compute(move || {
+            let _turn = turn;
+            (engine.decide(&caller, &*command, &lent), lent)
+        })
+        .await?;
+        *facts = lent;
+        Ok(decided)
     }
 
     fn decide(&self, caller: &Caller, command: &dyn AnyCommand, facts: &Facts) -> Result<Decision, Need> {

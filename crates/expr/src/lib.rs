@@ -5,6 +5,7 @@
 //! Nothing here does I/O, and the time of day comes from the caller.
 
 mod decimal;
+pub mod effort;
 mod error;
 pub mod feel;
 mod java;

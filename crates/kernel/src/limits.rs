@@ -8,6 +8,8 @@ pub const NAME: usize = 255;
 pub const COMMENT: usize = 10_000;
 /// Activities that one command may run before it reaches a wait state.
 pub const STEPS: u32 = 100_000;
+/// Steps that their expressions, scripts and decisions may take together.
+pub const EFFORT: u64 = 500_000_000;
 /// Instances of one parallel loop.
 pub const ITEMS: u32 = 20_000;
 /// Levels of subprocesses, loops and calls. A call or a parallel loop takes two. Cancelling recurses through them.

@@ -94,6 +94,13 @@ impl Store {
         self.run(Call::Write, Sql::new(renew, cells(call.id).into_iter().chain([call.failures.cell()]))).await.map(drop)
     }
 
+    /// Extends a job's lease, if it is still the holder's. A job that has failed has no holder.
+    pub async fn renew_job(&self, job: Id, grant: &Grant) -> Result<(), StoreError> {
+        let renew = "UPDATE jobs SET available_at = ? WHERE root = ? AND n = ? AND holder = ?";
+        let cells = [grant.until.cell(), job.root.cell(), job.n.cell(), grant.holder.clone().cell()];
+        self.run(Call::Write, Sql::new(renew, cells)).await.map(drop)
+    }
+
     pub async fn end_turn(&self, turn: Id, holder: &Name) -> Result<(), StoreError> {
         let end = "DELETE FROM turns WHERE root = ? AND instance = ? AND holder = ?";
         self.run(Call::Write, Sql::new(end, [turn.root.cell(), turn.n.cell(), holder.clone().cell()])).await.map(drop)

@@ -17,6 +17,7 @@ mod overlap;
 mod priorities;
 mod processes;
 mod replicas;
+mod runaways;
 mod script;
 mod sealing;
 mod silent_service;

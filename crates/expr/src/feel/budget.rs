@@ -1,9 +1,12 @@
 //! The bound on one evaluation. Making or copying a value costs steps too, so that it bounds memory as well as time.
 
 use super::FeelValue;
+use crate::effort;
 use crate::error::{Evaluated, fail};
 
 const MAX_STEPS: usize = 2_000_000;
+/// A step here takes about as long as this many of a script.
+const EFFORT_PER_STEP: usize = 5;
 /// Of terms within terms, across calls.
 const MAX_DEPTH: usize = 5000;
 /// Of lists and contexts within each other, which are copied and dropped by recursion.
@@ -22,7 +25,7 @@ impl Budget {
         if self.steps > MAX_STEPS {
             fail!("the evaluation takes more than the limit of {MAX_STEPS} steps")
         } else {
-            Ok(())
+            effort::spend(steps * EFFORT_PER_STEP)
         }
     }
 

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Write};
 
 use crate::error::Evaluated;
-use crate::{EvalError, Value};
+use crate::{EvalError, Value, effort};
 
 const MAX_BYTES: usize = 16 * 1024 * 1024;
+const BYTES_PER_STEP: usize = 8;
 
 /// Counts the bytes of every result along the way, so that it bounds time as well as memory.
 #[derive(Default)]
@@ -16,7 +17,7 @@ pub(super) struct Budget {
 impl Budget {
     pub fn spend(&mut self, bytes: usize) -> Evaluated<()> {
         self.spent = self.spent.saturating_add(bytes);
-        if self.spent > MAX_BYTES { Err(exhausted()) } else { Ok(()) }
+        if self.spent > MAX_BYTES { Err(exhausted()) } else { effort::spend(bytes.div_ceil(BYTES_PER_STEP)) }
     }
 
     pub fn text(&mut self, pieces: impl IntoIterator<Item = impl Display>) -> Evaluated<Value> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
-use paraf_expr::Name;
+use paraf_expr::{Name, effort};
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
 use super::context::Context;
@@ -11,6 +11,9 @@ use super::elements::{Changed, Collection};
 use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};
+
+/// What an activity costs by itself, in steps of a script.
+const EFFORT_PER_ACTIVITY: usize = 200;
 
 /// Moves tokens within one command, in any number of roots. End every use with [`Run::settle`].
 pub(crate) struct Run<'t, 'a> {
@@ -34,6 +37,8 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) collections: BTreeMap<Id, Collection>,
     pub skip: Skip,
     steps: u32,
+    /// The thread's effort when the steps were at zero.
+    effort_before: u64,
 }
 
 /// What an operator has asked not to run. A listener or output that fails would otherwise bar cancelling.
@@ -113,6 +118,7 @@ impl<'t, 'a> Run<'t, 'a> {
             collections: BTreeMap::new(),
             skip: Skip::default(),
             steps: 0,
+            effort_before: effort::spent(),
         }
     }
 
@@ -143,7 +149,7 @@ impl<'t, 'a> Run<'t, 'a> {
                 Some(Move::Complete(at, task)) => self.complete_task(at, task)?,
                 None if self.release_a_join()? => {}
                 None => {
-                    self.steps = 0;
+                    (self.steps, self.effort_before) = (0, effort::spent());
                     self.stirred.clear();
                     self.cleared.clear();
                     return Ok(());
@@ -238,7 +244,14 @@ impl<'t, 'a> Run<'t, 'a> {
         if self.steps > limits::STEPS {
             return Err(at.fault(format!("{} activities ran without reaching a wait state", limits::STEPS)));
         }
-        Ok(())
+        if effort::spent().wrapping_sub(self.effort_before) > limits::EFFORT {
+            return Err(at.fault(format!(
+                "expressions, scripts and decisions took {} steps without reaching a wait state; \
+                 look for an endless loop, or make an activity in it asynchronous",
+                limits::EFFORT
+            )));
+        }
+        effort::spend(EFFORT_PER_ACTIVITY).map_err(|error| at.fault(error))
     }
 
     pub fn open(&mut self, at: At<'a>, kind: WaitKind) -> Id {

@@ -53,6 +53,7 @@ impl Bridge {
         callback!("variable", |bridge, ctx, name: String| {
             bridge.fetch(&ctx, |objects| Ok(objects.variable(name.into())?.unwrap_or(Item::Undefined)))
         });
+        callback!("admit", |bridge, ctx, length: f64| bridge.raise(&ctx, bridge.meter.admit_array(length)));
         callback!("keys", |bridge, ctx, id: usize| bridge.ask(&ctx, |objects| objects.keys(id)));
         callback!("has", |bridge, ctx, id: usize, key: String| bridge.ask(&ctx, |objects| objects.has(id, &key)));
         callback!("get", |bridge, ctx, id: usize, key: String| bridge.fetch(&ctx, |objects| objects.get(id, &key)));

@@ -3,8 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
-use crate::EvalError;
 use crate::error::Evaluated;
+use crate::{EvalError, effort};
 
 pub(super) const MAX_MEMORY: usize = 64 << 20;
 /// Leaves room on a 2 MiB thread for the caller, and for the calls that a script makes.
@@ -12,6 +12,8 @@ pub(super) const MAX_STACK: usize = 768 << 10;
 /// What it takes to set up a context.
 const MIN_STACK: usize = 128 << 10;
 pub(super) const MAX_VALUE_BYTES: usize = 16 << 20;
+/// More than fit in its memory, so only an array with gaps is longer.
+const MAX_ITEMS: f64 = 10_000_000.0;
 const MAX_STEPS: usize = 10_000_000;
 /// A built-in function is one step however long it takes, so steps alone do not bound a loop of slow ones.
 const MAX_TIME: Duration = Duration::from_secs(10);
@@ -23,6 +25,8 @@ pub(super) const STEPS_PER_CALLBACK: usize = 10;
 pub(super) const STEPS_PER_OBJECT: usize = 25;
 pub(super) const STEPS_PER_ENGINE_CALL: usize = 100;
 const BYTES_PER_STEP: usize = 8;
+/// The least that a run counts for, so that many runs of slow built-in functions are bounded too.
+const STEPS_PER_MICROSECOND: usize = 5;
 
 // Where on the stack the outermost of the running scripts began.
 scoped_tls_hkt::scoped_thread_local!(static STACK_START: usize);
@@ -47,6 +51,18 @@ impl Meter {
             return Err(self.exceed(format!("{} seconds; look for an endless loop", MAX_TIME.as_secs())));
         }
         self.check()
+    }
+
+    /// Adds the run to its thread's effort.
+    pub fn finish(&self) -> Evaluated<()> {
+        effort::spend(self.steps.get().max(self.started.elapsed().as_micros() as usize * STEPS_PER_MICROSECOND))
+    }
+
+    pub fn admit_array(&self, length: f64) -> Evaluated<()> {
+        if length > MAX_ITEMS {
+            return Err(self.exceed(format!("{MAX_ITEMS} for an array's length; keep items by their ids in an object")));
+        }
+        Ok(())
     }
 
     pub fn spend_bytes(&self, bytes: usize) -> Evaluated<()> {

@@ -14,7 +14,7 @@ use rquickjs::{Context, Ctx, Runtime, Value as Js};
 
 use super::Scope;
 use crate::syntax::MAX_LENGTH;
-use crate::{EvalError, SyntaxError, Value};
+use crate::{EvalError, SyntaxError, Value, effort};
 use bridge::Bridge;
 use limits::{MAX_MEMORY, MAX_STACK, Meter, STEPS_PER_POLL};
 
@@ -53,8 +53,10 @@ impl Script {
 
     /// Gives the value of the last statement. An error from `scope` ends the script and is returned as it is.
     pub fn evaluate(&self, scope: &mut dyn Scope) -> Result<Value, EvalError> {
+        effort::take_time()?;
         let meter = Rc::new(Meter::start());
-        meter.share_stack(|stack| self.evaluate_within(scope, &meter, stack))
+        let result = meter.share_stack(|stack| self.evaluate_within(scope, &meter, stack));
+        meter.finish().and(result)
     }
 
     fn evaluate_within(&self, scope: &mut dyn Scope, meter: &Rc<Meter>, stack: usize) -> Result<Value, EvalError> {

@@ -8,6 +8,21 @@
   delete Error["prepareStackTrace"];
   for (const name of ["Promise", "queueMicrotask", "InternalError"]) delete globalThis[name];
 
+  // QuickJS cannot be interrupted within these, and they visit every index of an array, however few items it has.
+  const { apply } = Reflect;
+  const admit = array => {
+    const length = array?.length;
+    if (length > 1000) native.admit(+length);
+  };
+  for (const name of "join reverse sort slice splice shift unshift copyWithin concat flat flatMap".split(" ")) {
+    const builtIn = Array.prototype[name];
+    define(Array.prototype, name, function (...values) {
+      admit(this);
+      if (name === "concat") values.forEach(admit);
+      return apply(builtIn, this, values);
+    });
+  }
+
   // Java objects stay outside, behind proxies. A list also has the methods of an array.
   const ids = new WeakMap();
   const method =
