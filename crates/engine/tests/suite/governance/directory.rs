@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::written::without_nulls;
+
 pub type Word = &'static str;
 
 /// A manager comes later in this list than those whom they manage.
@@ -130,9 +132,7 @@ impl Person {
     pub fn json(&self, id: Word) -> Value {
         let grant = |(role, bounds): &(Word, Bounds)| {
             let limit = bounds.limit.map(Money::text);
-            let mut all = json!({ "role": role, "scope": bounds.scope, "limit": limit, "commodity": bounds.commodity });
-            all.as_object_mut().unwrap().retain(|_, value| !value.is_null());
-            all
+            without_nulls(json!({ "role": role, "scope": bounds.scope, "limit": limit, "commodity": bounds.commodity }))
         };
         let duties = [("requester", REQUESTERS), ("operator", OPERATORS)];
         let duties =

@@ -102,7 +102,7 @@ impl<'s> Game<'s> {
 
     async fn compare(&mut self, number: usize) {
         let Some(file) = self.files.get(number) else { return };
-        let shown = self.read(self.read(file.shown.request.id).await.request.latest).await;
+        let shown = self.read(file.shown.request.id).await;
         let (ledger, request) = (&mut self.files[number].ledger, &shown.request);
         ledger.proceed(&self.directory, &mut self.allowances);
         if request.state == State::Approved {

@@ -1,14 +1,16 @@
 //! Random definitions, directories and commands, against a checker that is written from the rules of approval alone.
 //!
-//! `definition`, `directory`, `sitting` and `ledger` are that checker, and use nothing of Paraf's. `game` and `moves`
-//! send the commands, and tell it which were accepted. `PARAF_SEEDS=100..200` runs other seeds.
+//! `definition`, `directory`, `sitting` and `ledger` are that checker, and use nothing of Paraf's. `game`, `moves` and
+//! `detours` send the commands, and tell it which were accepted. `PARAF_SEEDS=100..200` runs other seeds.
 
 mod definition;
+mod detours;
 mod directory;
 mod game;
 mod ledger;
 mod moves;
 mod sitting;
+mod written;
 
 use std::ops::Range;
 
