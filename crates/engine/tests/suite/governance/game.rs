@@ -197,8 +197,10 @@ impl<'s> Game<'s> {
             }
             return;
         }
+        let deciders = self.files.iter().flat_map(|file| file.shown.deciders.values().flatten());
+        let holder = self.rng.choice(deciders.collect::<Vec<_>>()).map_or(holder, |id| word(id));
         let from = now + pick(&mut self.rng, &[0, 0, 0, 4]);
-        let (hours, only_to_reject) = (from..from + pick(&mut self.rng, &[4, 48, 200]), chance(&mut self.rng, 15));
+        let (hours, only_to_reject) = (from..from + pick(&mut self.rng, &[4, 48, 200, 200]), chance(&mut self.rng, 15));
         let bounds = Bounds { commodity: None, ..Bounds::random(&mut self.rng) };
         let at = |hour: i64| -> Option<Time> {
             Some(self.world.clock.now().plus(Duration::from_hours((hour - now) as u64)))

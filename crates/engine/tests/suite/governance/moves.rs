@@ -68,7 +68,14 @@ impl Game<'_> {
             holders.retain(|holder| ledger.bench(&self.directory, &step.key, chair).admits(actor, holder, None));
         }
         let revision = shown.request.submission.revision - u64::from(chance(rng, 3));
-        let holder = rng.choice(holders).unwrap_or(actor);
+        let own = (actor, rng.choice(holders).unwrap_or(actor));
+        // Stand-ins would otherwise be too rare to meet the other rules.
+        let stands_in = |&(actor, holder): &(Word, Word)| {
+            seat.open && actor != holder && ledger.bench(&self.directory, &step.key, chair).admits(actor, holder, None)
+        };
+        let given = self.directory.delegations.iter().map(|given| (given.to, given.holder));
+        let given: Vec<_> = given.filter(stands_in).collect();
+        let (actor, holder) = rng.choice(given).filter(|_| chance(rng, 60)).unwrap_or(own);
         Some(Aim { file, task: seat.task, key: step.key.to_string(), chair, revision, actor, holder })
     }
 
@@ -103,7 +110,8 @@ impl Game<'_> {
             _ => {}
         }
         let revision = earlier.map_or(1, |earlier| earlier.shown.request.submission.revision + 1);
-        let requester = earlier.map(|earlier| earlier.ledger.requester).filter(|_| chance(rng, 80));
+        let requester = earlier.map(|earlier| earlier.ledger.requester);
+        let requester = requester.filter(|id| self.directory.people[id].active && chance(rng, 80));
         let requester = requester.unwrap_or_else(|| pick(rng, &REQUESTERS));
         let voter = earlier.and_then(|earlier| earlier.ledger.last_voter);
         let editor = maybe(rng, 15, |rng| voter.filter(|_| rng.bool()).unwrap_or_else(|| pick(rng, &PEOPLE)));
