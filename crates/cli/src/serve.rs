@@ -31,6 +31,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let sealer = if settings.seals { sealer(&store, settings.seal_files()?).await? } else { None };
     let engine = Engine::new(store, settings.time_zone);
     engine.configure_connector(settings.connector)?;
+    engine.configure_targets(settings.targets)?;
     let stop = stop_signal()?;
     if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
         writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;

@@ -1,5 +1,6 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use paraf_engine::seal::SealFiles;
 use paraf_engine::store::postgres_name;
-use paraf_engine::{ConnectorSettings, TimeZone};
+use paraf_engine::{ConnectorSettings, Name, TargetSettings, TimeZone};
 use serde::Deserialize;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -24,6 +25,7 @@ pub struct Settings {
     audit_dir: Option<PathBuf>,
     audit_key: Option<PathBuf>,
     pub connector: ConnectorSettings,
+    pub targets: BTreeMap<Name, TargetSettings>,
 }
 
 /// What the command line or the file gives.
@@ -67,6 +69,11 @@ pub struct Options {
     #[arg(long, env = "PARAF_AUDIT_KEY", value_name = "FILE")]
     audit_key: Option<PathBuf>,
 
+    /// Only in the file, because they hold secrets.
+    #[arg(skip)]
+    #[serde(default)]
+    targets: BTreeMap<Name, TargetSettings>,
+
     /// A TOML file whose keys are the names of these options
     #[arg(long, env = "PARAF_CONFIG", value_name = "FILE")]
     #[serde(skip)]
@@ -103,6 +110,7 @@ enum Switch {
 impl Options {
     pub fn resolve(self) -> Result<Settings> {
         let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        file.targets.iter().try_for_each(|(name, target)| target.check(name))?;
         Ok(Settings {
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
@@ -111,6 +119,7 @@ impl Options {
             seals: self.sealing.or(file.sealing) != Some(Switch::Off),
             audit_dir: self.audit_dir.or(file.audit_dir),
             audit_key: self.audit_key.or(file.audit_key),
+            targets: file.targets,
             connector: connector(
                 &self.connector_hosts.or(file.connector_hosts).unwrap_or_default(),
                 self.connector_timeout.or(file.connector_timeout),

@@ -22,6 +22,7 @@ use crate::locks::Locks;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
+use crate::targets::Targets;
 
 /// Cheap to clone. Any number of engines may share one PostgreSQL database.
 #[derive(Clone)]
@@ -42,6 +43,7 @@ pub(crate) struct Parts {
     /// None while no host is allowed.
     pub connector: RwLock<Option<Arc<Connector>>>,
     pub simulated_sites: RwLock<Option<Sites>>,
+    pub targets: RwLock<Targets>,
     pub passwords: Passwords,
     pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
@@ -66,6 +68,7 @@ impl Engine {
             delegates: Delegates::default(),
             connector: RwLock::default(),
             simulated_sites: RwLock::default(),
+            targets: RwLock::default(),
             passwords: Passwords::new(),
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),

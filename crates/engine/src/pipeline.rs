@@ -67,7 +67,7 @@ impl Engine {
         command: &Arc<dyn AnyCommand>,
         once: Option<&Once>,
     ) -> Result<Replied<Reply>, Error> {
-        let began = Instant::now();
+        let mut began = Instant::now();
         let mut known = Knowledge::new(self, command.writes());
         let mut lengthy = false;
         loop {
@@ -81,6 +81,14 @@ impl Engine {
             };
             let (result, mut change) = match decided {
                 Ok(decision) => decision,
+                Err(need @ Need::Inquiry(_)) => {
+                    if let Some(first) = self.first_reply(once).await? {
+                        return first;
+                    }
+                    known.supply(need).await?;
+                    began = Instant::now();
+                    continue;
+                }
                 Err(need) => {
                     known.supply(need).await?;
                     continue;
@@ -96,7 +104,10 @@ impl Engine {
                     Ok(Outcome::LeaseLost) => Some(lease_lost(&change)),
                     Ok(Outcome::ClaimTaken) => match self.first_reply(once).await? {
                         Some(first) => return first,
-                        None => None,
+                        None => {
+                            known.supply(Need::Claims(change.claims.iter().map(|claim| claim.key).collect())).await?;
+                            None
+                        }
                     },
                     Ok(Outcome::Stale(_)) | Err(StoreError::Conflict(_)) => None,
                     Err(error) => return Err(error.into()),

@@ -39,9 +39,20 @@ impl<'e> Knowledge<'e> {
             }
             Need::Definition(id) => drop(self.facts.definitions.insert(id, self.engine.definition(id).await?)),
             Need::Parts(ids) => self.parts(ids).await?,
-            Need::Claim(key) => {
-                let claim = parts.store.select(Query::of(ClaimRow::key().is(key))).await?.pop();
-                self.facts.claims.insert(key, claim.map(|claim| claim.value));
+            Need::Claims(keys) => {
+                for key in keys {
+                    let claim = parts.store.select(Query::of(ClaimRow::key().is(key))).await?.pop();
+                    self.facts.claims.insert(key, claim.map(|claim| claim.value));
+                }
+            }
+            // A stale cache must not let somebody set off a call who is no longer entitled to.
+            Need::Inquiry(_) if !self.confirm().await? => {}
+            Need::Inquiry(inquiry) => {
+                // Others may act on the document meanwhile, so everything is read again afterwards.
+                self.locks = self.locks.take().map(|_| parts.locks.none());
+                self.forget();
+                let heard = self.engine.inquire(&inquiry).await;
+                self.facts.heard.push((*inquiry, heard));
             }
             Need::Workloads(tenant, users) => {
                 self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
@@ -79,9 +90,12 @@ impl<'e> Knowledge<'e> {
         Ok(stale.is_empty())
     }
 
-    /// Starts over after a lost race. The locks are kept, so that the command keeps its turn.
+    /// Starts over after a lost race. The locks are kept, so that the command keeps its turn, and so is
+    /// what no race can change: the keys that are taken, and what the business system has answered.
     pub fn forget(&mut self) {
-        self.facts = Facts::default();
+        let Facts { heard, mut claims, .. } = std::mem::take(&mut self.facts);
+        claims.retain(|_, value| value.is_some());
+        self.facts = Facts { heard, claims, ..Facts::default() };
         self.unconfirmed.clear();
     }
 

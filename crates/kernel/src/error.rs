@@ -23,7 +23,7 @@ pub struct Error {
 pub struct Reason {
     pub code: Code,
     pub message: String,
-    /// The code of the definition's own rule, for `SEPARATION_OF_DUTIES`.
+    /// The code of the definition's own rule, for `SEPARATION_OF_DUTIES`, or the guard's for `VETOED`.
     pub rule: Option<Name>,
 }
 
@@ -83,6 +83,13 @@ pub enum Code {
     /// The database went away during the commit. Repeat the command with its idempotency key.
     CommitUnknown,
     Internal,
+
+    /// The business system's document is no longer the one that was submitted.
+    FingerprintChanged,
+    /// The business system's guard said no.
+    Vetoed,
+    /// The business system had to be asked, and gave no answer.
+    TargetUnreachable,
 }
 
 impl Code {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use paraf_expr::Name;
 
 use crate::access::Tenants;
+use crate::approval::{Heard, Inquiry};
 use crate::catalog::{Catalog, Definition};
 use crate::process::{Opened, Sought, WaitKind};
 use crate::{ClaimKey, Id, Root, RootId};
@@ -22,6 +23,7 @@ pub struct Facts {
     /// By tenant and user.
     pub workloads: BTreeMap<(Name, Name), u32>,
     pub subscribers: Vec<(Subscribers, Vec<Id>)>,
+    pub heard: Vec<(Inquiry, Heard)>,
 }
 
 /// A root as it was read. One that does not exist has version 0.
@@ -40,7 +42,9 @@ pub enum Need {
     Catalog(RootId),
     Definition(RootId),
     Parts(Vec<Id>),
-    Claim(ClaimKey),
+    Claims(Vec<ClaimKey>),
+    /// The business system's answer.
+    Inquiry(Box<Inquiry>),
     /// Of these users of a tenant.
     Workloads(Name, Vec<Name>),
     Subscribers(Box<Subscribers>),

@@ -1,5 +1,8 @@
 //! A command's workspace: the facts that it may read and the events that it has recorded so far.
 
+mod claims;
+mod nesting;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,13 +12,14 @@ use paraf_expr::{Name, Time, Value};
 use paraf_model::approval::Content;
 
 use crate::access::{Access, Caller, Proof};
+use crate::approval::{Heard, Inquiry};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::catalog::{Catalog, Definition, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Event, JournalEntry, Stored, WaitKind};
+use crate::process::{Backlog, Event, JournalEntry, Stored, WaitKind};
 use crate::{
-    Change, Claim, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId,
-    Subscribers, Versioned, encode, limits,
+    Change, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
+    Versioned, encode, limits,
 };
 
 const TYPICAL_EVENTS: usize = 32;
@@ -39,6 +43,9 @@ pub struct Tx<'a> {
     pub(crate) contents: RefCell<BTreeMap<(Id, RootId), Content>>,
     /// The roots in which this command has begun to wait for a signal. No row says so yet.
     pub(crate) new_listeners: BTreeSet<RootId>,
+    /// The keys that it has taken, and those that it presumes to be free.
+    own_claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
+    pub(crate) backlog: Backlog,
 }
 
 /// What comes in from outside besides facts.
@@ -54,7 +61,7 @@ pub trait Entropy {
     fn salt(&self) -> [u8; SALT_BYTES];
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Draft {
     root: Root,
     erased: bool,
@@ -81,6 +88,8 @@ impl<'a> Tx<'a> {
             decoded: RefCell::default(),
             contents: RefCell::default(),
             new_listeners: BTreeSet::new(),
+            own_claims: BTreeMap::new(),
+            backlog: Backlog::default(),
         })
     }
 
@@ -189,8 +198,10 @@ impl<'a> Tx<'a> {
         found.as_ref().ok_or_else(|| Error::not_found("definition", id).into())
     }
 
-    pub(crate) fn claimed(&self, key: ClaimKey) -> Decided<Option<&'a [u8]>> {
-        Ok(self.facts.claims.get(&key).ok_or(Need::Claim(key))?.as_deref())
+    /// Ask only once the caller is known to be entitled to the answer.
+    pub(crate) fn inquire(&self, inquiry: Inquiry) -> Decided<&'a Heard> {
+        let known = self.facts.heard.iter().find(|(asked, _)| *asked == inquiry);
+        Ok(&known.ok_or_else(|| Need::Inquiry(Box::new(inquiry)))?.1)
     }
 
     /// The roots in which something may wait for an event. They are loaded, with the shelves that such waits lie on.
@@ -263,6 +274,7 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn erase(&mut self, id: RootId) -> Decided<()> {
         self.open_all_shelves(id)?;
+        self.abandon_requests(id);
         self.draft(id).erased = true;
         Ok(())
     }
@@ -336,10 +348,6 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn hold(&mut self, lease: Lease) {
         self.change.leases.push(lease);
-    }
-
-    pub(crate) fn claim(&mut self, claim: Claim) {
-        self.change.claims.push(claim);
     }
 
     fn draft(&mut self, id: RootId) -> &mut Draft {

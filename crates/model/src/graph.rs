@@ -7,7 +7,7 @@ mod decision;
 mod events;
 mod logic;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
 
 use paraf_expr::{Expression, Name, Rule};
@@ -44,6 +44,10 @@ pub struct Graph {
     pub listeners: Vec<Listener>,
     /// Whether any node has a [`Trigger::Conditional`], so that other graphs need not watch their variables.
     pub has_conditions: bool,
+    /// The variables that make up the documents of its governed tasks.
+    pub document_variables: BTreeSet<Name>,
+    /// Whether it has a governed task or calls a process, so that it matters who writes its variables.
+    pub may_reach_approvals: bool,
     /// Present where the graph came from an approval definition.
     pub approval: Option<Approval>,
     /// Present where it stands for a DMN decision, and then it has no nodes.
@@ -180,6 +184,10 @@ impl Node {
             NodeKind::UserTask(task) => task.policy.as_ref(),
             _ => None,
         }
+    }
+
+    pub fn governed(&self) -> Option<&Governed> {
+        if let NodeKind::UserTask(task) = &self.kind { task.governed.as_deref() } else { None }
     }
 
     pub fn is_end_event(&self) -> bool {

@@ -320,7 +320,11 @@ impl Difference<'_> {
                     in_turn: job.work == Work::Request { exclusive: true },
                 });
             }
-            WaitKind::Message(_) | WaitKind::Signal(_) | WaitKind::Condition | WaitKind::Compensation { .. } => {
+            WaitKind::Message(_)
+            | WaitKind::Signal(_)
+            | WaitKind::Condition
+            | WaitKind::Compensation { .. }
+            | WaitKind::Approval(_) => {
                 let (kind, name) = wait.kind.subscription().expect("these are subscriptions");
                 write_row!(SubscriptionRow { kind: kind.into(), name: name.into(), business_key: business_key });
             }
@@ -338,9 +342,11 @@ fn table_of(wait: &Wait) -> &'static Table {
         WaitKind::Task(_) => TaskRow::TABLE,
         WaitKind::ExternalTask(_) => ExternalTaskRow::TABLE,
         WaitKind::Job(_) => JobRow::TABLE,
-        WaitKind::Message(_) | WaitKind::Signal(_) | WaitKind::Condition | WaitKind::Compensation { .. } => {
-            SubscriptionRow::TABLE
-        }
+        WaitKind::Message(_)
+        | WaitKind::Signal(_)
+        | WaitKind::Condition
+        | WaitKind::Compensation { .. }
+        | WaitKind::Approval(_) => SubscriptionRow::TABLE,
         WaitKind::Incident(_) => IncidentRow::TABLE,
     }
 }
@@ -348,7 +354,7 @@ fn table_of(wait: &Wait) -> &'static Table {
 fn kind_of(work: &Work) -> &'static str {
     match work {
         Work::Before => JobRow::BEFORE,
-        Work::After { .. } => JobRow::AFTER,
+        Work::After { .. } | Work::Conclude => JobRow::AFTER,
         Work::Timer(_) | Work::Timeout(..) => JobRow::TIMER,
         Work::Request { .. } => JobRow::CONNECTOR,
         Work::Deliver { .. } => JobRow::SIGNAL,

@@ -1,6 +1,7 @@
 //! `paraf test`: runs scenario files on the real engine under virtual time.
 
 mod actions;
+mod business_system;
 mod comparison;
 mod expect;
 mod fields;

@@ -4,9 +4,11 @@ use anyhow::{Context, Result, bail, ensure};
 use paraf_engine::commands::{Bootstrap, Deploy, FindRequest, MergeDirectory, ReadRequest, RequestDetail};
 use paraf_engine::model::timer::{self, Schedule, TimerKind};
 use paraf_engine::model::yaml;
-use paraf_engine::{Caller, Clock, Code, Engine, File, Id, Name, Store, Time};
+use paraf_engine::rows::RequestRow;
+use paraf_engine::{Caller, Clock, Code, Engine, File, Id, Name, Query, Store, Time};
 use serde_json::Value;
 
+use super::business_system::BusinessSystem;
 use super::fields::{Fields, typed};
 use super::file::ScenarioFile;
 use super::outcome::refused;
@@ -32,6 +34,7 @@ impl<'a> World<'a> {
     pub async fn new(file: &'a ScenarioFile, store: Store, clock: Clock) -> Result<Self> {
         let engine = Engine::new(store, file.zone.clone());
         engine.simulate_sites(|_| Err("no step has answered".to_owned()));
+        BusinessSystem::default().answer_for(&engine);
         // A directory needs an administrator. Nobody signs in here, so it gets a hash that no password matches.
         engine.execute(&Caller::System, Bootstrap { password_hash: "!".into() }).await?;
         Ok(Self { file, engine, clock, document: None, instance: None, delegation: None })
@@ -46,9 +49,14 @@ impl<'a> World<'a> {
         if fields.has("as") {
             return actions::perform(self, fields).await;
         }
-        let kind = ["expect", "org", "deploy", "wait", "at"].into_iter().find(|kind| fields.has(kind));
+        let kind = ["expect", "org", "deploy", "wait", "at", "document", "businessSystem"]
+            .into_iter()
+            .find(|kind| fields.has(kind));
         let kind = kind.with_context(|| {
-            format!("a step needs one of the keys as, expect, org, deploy, wait, at, {}", process::action_names())
+            format!(
+                "a step needs one of the keys as, expect, org, deploy, wait, at, document, businessSystem, {}",
+                process::action_names()
+            )
         })?;
         let value: Value = fields.required(kind)?;
         fields.finish()?;
@@ -56,6 +64,11 @@ impl<'a> World<'a> {
             "expect" => self.expect(Fields::of(&value)?).await,
             "org" => self.merge_directory(&value).await,
             "deploy" => self.deploy(&typed::<Vec<String>>(kind, &value)?).await,
+            "document" => {
+                self.document = Some(self.newest_document(Some(typed(kind, &value)?)).await?);
+                Ok(())
+            }
+            "businessSystem" => typed::<BusinessSystem>(kind, &value).map(|system| system.answer_for(&self.engine)),
             "wait" => self.advance_to(self.after(&typed::<String>(kind, &value)?)?).await,
             _ => self.advance_to(timer::date(&typed::<String>(kind, &value)?, &self.file.zone)?).await,
         }
@@ -83,16 +96,32 @@ impl<'a> World<'a> {
 
     /// The latest request for another document of the last one's type.
     pub async fn request_for(&self, document_id: Name) -> Result<Id> {
-        let (document_type, _) = self.document.clone().context("no document has been submitted yet")?;
+        let (document_type, _) = self.current_document().await?;
         Ok(self.engine.execute(&Caller::System, FindRequest { document_type, document_id, revision: None }).await?)
     }
 
     pub async fn find_request(&self, revision: Option<u64>) -> Result<Option<RequestDetail>> {
-        let (document_type, document_id) = self.document.clone().context("no document has been submitted yet")?;
+        let (document_type, document_id) = self.current_document().await?;
         match self.engine.execute(&Caller::System, FindRequest { document_type, document_id, revision }).await {
             Err(error) if error.code == Code::NotFound => Ok(None),
             found => Ok(Some(self.engine.execute(&Caller::System, ReadRequest { request: found? }).await?)),
         }
+    }
+
+    /// Unless a step has submitted or chosen one, it is the newest, which a governed task has submitted.
+    async fn current_document(&self) -> Result<(Name, Name)> {
+        match &self.document {
+            Some(chosen) => Ok(chosen.clone()),
+            None => self.newest_document(None).await,
+        }
+    }
+
+    async fn newest_document(&self, id: Option<Name>) -> Result<(Name, Name)> {
+        let named = id.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
+        let query = Query::all().and_some(id.map(|id| RequestRow::document_id().is(id)));
+        let found = self.engine.store().select(query.then_by_key_descending().take(1)).await?.pop();
+        let found: RequestRow = found.with_context(|| format!("no document{named} has been submitted yet"))?;
+        Ok((found.document_type, found.document_id))
     }
 
     /// From a file's name, or from entries that are written in place.

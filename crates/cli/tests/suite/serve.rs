@@ -51,9 +51,15 @@ fn a_flag_beats_a_variable_which_beats_the_file() {
 
 #[test]
 fn a_bad_setting_is_one_line_and_creates_nothing() {
-    let folder = Folder::with(&[("typo.toml", "\ndatbase = 'a.db'")]);
+    let folder = Folder::with(&[
+        ("typo.toml", "\ndatbase = 'a.db'"),
+        ("secret.toml", "[targets.erp]\nurl = 'https://erp.invalid'\nsecret = 'short'"),
+        ("headers.toml", "[targets.erp]\nheaders = 'Authorization: hush'"),
+    ]);
     for (name, value, message) in [
         ("PARAF_CONFIG", "typo.toml", "typo.toml:2: unknown field `datbase`"),
+        ("PARAF_CONFIG", "secret.toml", "the target 'erp': `secret` must be at least 24 bytes"),
+        ("PARAF_CONFIG", "headers.toml", "headers.toml:2: `headers` must be a table of names and texts\n"),
         ("PARAF_CONFIG", "missing.toml", "cannot read missing.toml"),
         ("PARAF_TIME_ZONE", "Europe/Atlantis", "time zone 'Europe/Atlantis' is unknown"),
         (

@@ -13,7 +13,7 @@ use paraf_kernel::commands::{FailJob, PrepareRequest, TakeResponse};
 use paraf_kernel::process::Variables;
 use paraf_kernel::{Code, Error, Id};
 use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, Request, StatusCode};
+use reqwest::{Client, ClientBuilder, Request, Response, StatusCode};
 
 pub use hosts::AllowedHost;
 pub use simulation::SiteAnswer;
@@ -95,14 +95,7 @@ impl Connector {
                 false => attempt.stop(),
             }
         };
-        let client = Client::builder()
-            .no_proxy()
-            .referer(false)
-            .redirect(Policy::custom(redirect))
-            .user_agent(concat!("paraf/", env!("CARGO_PKG_VERSION")))
-            .http1_title_case_headers()
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(settings.timeout);
+        let client = client(Policy::custom(redirect)).timeout(settings.timeout);
         let unusable =
             |error| Code::Internal.because(format!("the http-connector cannot be set up: {}", causes(&error)));
         Ok(Self { settings, client: client.build().map_err(unusable)? })
@@ -114,15 +107,33 @@ impl Connector {
         let broken = |error: reqwest::Error| failed(format!("{host}: {}", causes(&error.without_url())));
         let mut response = self.client.execute(request).await.map_err(broken)?;
         check_status(&host, response.status(), fail_on_error_status)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if body.len() + chunk.len() > limit {
-                return Err(failed(format!("the response of {host} is larger than the limit of {limit} bytes")));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let too_large = || failed(format!("the response of {host} is larger than the limit of {limit} bytes"));
+        let body = body_within(&mut response, limit).await.map_err(broken)?.ok_or_else(too_large)?;
         Ok(wire::response(response.status(), response.headers(), &body))
     }
+}
+
+/// What all of the engine's HTTP clients share.
+pub(crate) fn client(redirects: Policy) -> ClientBuilder {
+    Client::builder()
+        .no_proxy()
+        .referer(false)
+        .redirect(redirects)
+        .user_agent(concat!("paraf/", env!("CARGO_PKG_VERSION")))
+        .http1_title_case_headers()
+        .connect_timeout(CONNECT_TIMEOUT)
+}
+
+/// None as soon as it is known to have more than `limit` bytes.
+pub(crate) async fn body_within(response: &mut Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > limit {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(body))
 }
 
 fn check_status(host: &str, status: StatusCode, fail_on_error: bool) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 mod authorization;
 mod bpmn;
+mod business_system;
 mod calendars;
 mod connector;
 mod delegates;
@@ -10,6 +11,7 @@ mod erasure;
 mod evidence;
 mod faults;
 mod governance;
+mod governed;
 mod idempotency;
 mod import;
 mod listeners;

@@ -73,6 +73,10 @@ impl<'a> Access<'a> {
         Ok(Self { user: Some(person.ok_or_else(nobody)?), agency, ..self })
     }
 
+    pub(crate) fn in_person(self) -> Self {
+        Self { agency: None, ..self }
+    }
+
     pub(crate) fn mandate(&self) -> Option<Mandate> {
         self.agency.map(|agency| agency.mandate)
     }

@@ -79,6 +79,8 @@ pub struct Submission {
     pub passed_over: Vec<Name>,
     /// For each step with `forEach`, the values that get a seat.
     pub seat_values: Vec<(Name, Vec<Name>)>,
+    /// The governed task of a process that submitted it.
+    pub process_task: Option<Id>,
 }
 
 /// A file that is stored, or one elsewhere that is known by its hash.

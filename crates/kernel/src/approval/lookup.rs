@@ -3,7 +3,7 @@
 use paraf_model::Graph;
 use paraf_model::approval::{Approval, Content, Policy};
 
-use super::{Document, Request, RuleFacts, Seat, Step, Submission};
+use super::{Document, Request, RuleFacts, Seat, State, Step, Submission};
 use crate::audit::AuditEvent;
 use crate::chain::Sealed;
 use crate::commands::{optional_reason, required_reason};
@@ -80,6 +80,7 @@ impl<'a> Tx<'a> {
 
     /// Adds an event to a request's record.
     pub(crate) fn note(&mut self, request: Id, event: AuditEvent) {
+        self.backlog.ended.extend(State::after(&event).filter(|&state| state != State::Pending).map(|_| request));
         self.audit(request.root, Some(request.n), event);
     }
 }

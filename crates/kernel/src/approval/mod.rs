@@ -11,6 +11,7 @@ mod eligibility;
 mod evidence;
 mod forecast;
 mod foresee;
+mod inquiry;
 mod lifecycle;
 mod lookup;
 mod managers;
@@ -29,6 +30,7 @@ pub use evidence::{Authority, Evidence, StandIn};
 pub use forecast::{
     Course, Decider, Escalation, GuardForecast, QuorumForecast, Reading, Refused, SeatForecast, StepForecast, StepKind,
 };
+pub use inquiry::{Heard, Inquiry};
 pub use lifecycle::State;
 pub use paraf_model::Verdict;
 pub use paraf_model::approval::Priority;

@@ -57,7 +57,7 @@ impl Attachment {
 }
 
 /// The order and the names of attachments do not count. Fingerprints are stored: this must never change.
-pub(super) fn fingerprint(of_fields: [u8; 32], attachments: impl Iterator<Item = Digest>) -> Digest {
+pub(crate) fn fingerprint(of_fields: [u8; 32], attachments: impl Iterator<Item = Digest>) -> Digest {
     let mut hashes: Vec<_> = attachments.map(|sha256| sha256.0).collect();
     if hashes.is_empty() {
         return Digest(of_fields);

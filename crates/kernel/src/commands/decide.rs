@@ -52,8 +52,16 @@ impl Command for Decide {
         }
         let mut evidence = standing.evidence(tx, intent, comment)?;
         evidence.reason_code.clone_from(&self.reason_code);
-        let Standing { request, step, reasons, .. } = standing;
-        if let Some(refusal) = Error::from_reasons(reasons.clone()) {
+        let Standing { request, step, mut reasons, .. } = standing;
+        // Only an approval waits for the business system, and only one that would otherwise count.
+        let asks = verdict == Verdict::Approve && reasons.is_empty();
+        let objection = if asks { tx.objection(request, &step, &evidence)? } else { None };
+        reasons.extend(objection.iter().map(|objection| objection.reason.clone()));
+        let mut told = reasons.clone();
+        if let Some(words) = objection.and_then(|objection| objection.words) {
+            told[0].message = format!("{}: {words}", told[0].message);
+        }
+        if let Some(refusal) = Error::from_reasons(told) {
             tx.note(request, AuditEvent::DecisionRefused { task, step, verdict, reasons, evidence });
             return Err(Stop::Refuse(refusal));
         }

@@ -200,7 +200,7 @@ impl Command for SetVariables {
         tx.access.require(Permission::Run)?;
         let (mut run, at) = tx.resume_process(self.scope)?;
         run.set_all(at, &self.set)?;
-        self.remove.iter().for_each(|name| run.unset(at, name));
+        run.unset_all(at, &self.remove)?;
         run.settle()
     }
 }

@@ -101,6 +101,10 @@ fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
         Remedy::Reopen(key) => {
             if request.state != State::Pending {
                 request.state.require_way_to(State::Pending)?;
+                if request.submission.process_task.is_some() {
+                    let cause = "a process has been told how this request ended, so it cannot be reopened";
+                    return Err(Code::Governed.because(cause).into());
+                }
             }
             // A document that has been erased cannot be decided on again.
             tx.content(id.root, &request.submission)?;

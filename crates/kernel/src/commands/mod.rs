@@ -37,6 +37,7 @@ mod sweep;
 mod tasks;
 mod versions;
 
+pub(crate) use attachments::fingerprint;
 pub use attachments::{Attachment, Label};
 pub use broadcast::{EvaluateConditions, SendSignal};
 pub use calls::{Assignment, Fields, PrepareDelegate, PrepareRequest, TakeResponse};

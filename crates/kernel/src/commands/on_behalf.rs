@@ -21,11 +21,23 @@ fn mandate_for(command: TypeId) -> Option<Mandate> {
 
 impl Tx<'_> {
     /// Decides a command, within the mandate of the service account that gives it, if one does.
+    /// Requests and the processes that wait for them then follow each other, which is no part of that mandate.
     pub fn run<C: Command>(&mut self, command: &C) -> Decided<C::Reply> {
-        if self.access.agent().is_none() || !C::WRITES {
+        if !C::WRITES {
             self.access.only_read();
             return command.decide(self);
         }
+        let outcome = if self.access.agent().is_some() { self.run_on_behalf(command) } else { command.decide(self) };
+        if matches!(outcome, Ok(_) | Err(Stop::Refuse(_))) && !self.backlog.is_empty() {
+            let given = self.access;
+            self.access = given.in_person();
+            self.follow_requests()?;
+            self.access = given;
+        }
+        outcome
+    }
+
+    fn run_on_behalf<C: Command>(&mut self, command: &C) -> Decided<C::Reply> {
         let needed = mandate_for(TypeId::of::<C>()).ok_or_else(Mandate::refusal)?;
         if self.access.mandate() != Some(needed) {
             let cause = format!("doing this on another's behalf needs the role {}", needed.role());

@@ -10,6 +10,8 @@ use crate::{Code, Decided, Error, Id, RootId, Tx};
 pub(super) fn may_carry_over(tx: &Tx<'_>, old: &Submission, new: &Submission) -> Decided<bool> {
     Ok((old.fingerprint, &old.unit, &old.amount, &old.commodity)
         == (new.fingerprint, &new.unit, &new.amount, &new.commodity)
+        // Each visit to a governed task needs an approval of its own.
+        && old.process_task == new.process_task
         && (&old.passed_over, &old.seat_values) == (&new.passed_over, &new.seat_values)
         && tx.approval(old.definition)?.1.route_digest == tx.approval(new.definition)?.1.route_digest)
 }

@@ -108,6 +108,7 @@ impl Submit {
             route,
             passed_over,
             seat_values,
+            process_task: tx.backlog.submitting,
         };
         open(tx, id, submission)?;
         Ok(Submitted { request: tx.view(id)?, created: true })
@@ -200,6 +201,7 @@ impl Submit {
             self.authorize(user, approval, &facts, Ok(content))?;
         }
 
+        tx.require_no_other_task(latest.submission.process_task)?;
         let (id, highest) = (root.with(latest.n), latest.submission.revision);
         if self.revision < highest {
             let message = format!("revision {highest} of {} has already been submitted", self.document_id);

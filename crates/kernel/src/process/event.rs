@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Instance, Phase, Stored, Token, Wait, WaitKind};
 use crate::RootId;
+use crate::chain::Digest;
 
 /// All that one command did to one root.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,6 +72,12 @@ pub enum Event {
     BusinessKeySet {
         n: u32,
         key: Option<Name>,
+    },
+    /// A person gives a variable a new value, in a root that may come to a governed task.
+    VariableGiven {
+        name: Name,
+        by: Name,
+        digest: Digest,
     },
 }
 

@@ -100,6 +100,7 @@ impl History {
                 let variable = self.runtime.variables.get(&(*scope, name.clone()))?;
                 self.variables.get_mut(&variable.n)?.removed = true;
             }
+            Event::VariableGiven { .. } => {}
             Event::DecisionEvaluated { n, evaluation } => drop(self.decisions.insert(*n, (**evaluation).clone())),
             _ => {}
         }

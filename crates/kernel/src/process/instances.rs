@@ -36,6 +36,7 @@ impl<'a> Run<'_, 'a> {
             definition: definition.info.id,
             business_key: checked_key(business_key)?,
             starter: self.tx.access.user().map(|user| user.id.clone()),
+            by_outsider: self.tx.access.home.tenant != self.tx.root(id.root).tenant,
             started: self.tx.now,
             start_node: node.id.clone(),
             caller,

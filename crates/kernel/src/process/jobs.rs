@@ -53,6 +53,7 @@ impl<'a> Run<'_, 'a> {
             // The engine has already swept the open approvals for a catalog's job, which leaves only closing it.
             (Work::Reassess, _) => self.tx.swept(job, wait.job().map_or(wait.created, |job| job.due))?,
             (Work::Deadline, _) => self.tx.catch_up(job.root)?,
+            (Work::Conclude, Some(token)) => self.conclude_again(job, token),
             (_, None) => self.fulfil(job),
             (work, Some(token)) => return self.resume(job, self.at(job.root.with(token))?, work),
         }

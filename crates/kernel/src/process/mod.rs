@@ -4,6 +4,7 @@ mod context;
 mod elements;
 mod event;
 mod flows;
+mod governed;
 mod history;
 mod host;
 pub(crate) mod incidents;
@@ -21,6 +22,8 @@ mod wait;
 
 pub(crate) use elements::Broadcast;
 pub use event::{DecisionRecord, Ending, Event, JournalEntry};
+pub(crate) use governed::Backlog;
+pub use governed::{Authorship, Awaited};
 pub use history::{ActivityRecord, History, VariableRecord};
 pub(crate) use instances::Start;
 pub use run::Skip;

@@ -23,6 +23,8 @@ pub(crate) struct Run<'t, 'a> {
     /// Changes to variables that conditional events have yet to see.
     pub(super) changed: Vec<Changed>,
     pub(super) noticing: bool,
+    /// Whether the model is at work, so that what is written now is not the caller's own.
+    pub(super) settling: bool,
     /// The code and message of a BPMN error that a script has just thrown.
     pub(super) thrown: Option<(Name, Option<Name>)>,
     /// The token whose end listener has thrown one. Its listeners do not run again when that error ends it.
@@ -110,6 +112,7 @@ impl<'t, 'a> Run<'t, 'a> {
             agenda: Vec::new(),
             changed: Vec::new(),
             noticing: false,
+            settling: false,
             thrown: None,
             failed_at_end: None,
             stirred: BTreeSet::new(),
@@ -133,6 +136,7 @@ impl<'t, 'a> Run<'t, 'a> {
 
     /// Runs until every token waits.
     pub fn settle(&mut self) -> Decided<()> {
+        let was_settling = std::mem::replace(&mut self.settling, true);
         loop {
             if !self.agenda.last().is_some_and(Move::starts_instance) {
                 self.notice_changes()?;
@@ -148,8 +152,10 @@ impl<'t, 'a> Run<'t, 'a> {
                 Some(Move::Items(inner, next, last)) => self.begin_item(inner, next, last),
                 Some(Move::Complete(at, task)) => self.complete_task(at, task)?,
                 None if self.release_a_join()? => {}
+                None if self.serve_governed_tasks()? => {}
                 None => {
                     (self.steps, self.effort_before) = (0, effort::spent());
+                    self.settling = was_settling;
                     self.stirred.clear();
                     self.cleared.clear();
                     return Ok(());
@@ -293,9 +299,11 @@ impl Tx<'_> {
     /// Closes a wait, if it is still open, and the incidents that it caused.
     pub(crate) fn close_wait(&mut self, root: RootId, n: u32, canceled: bool) {
         let Some(wait) = self.root(root).runtime.waits.get(&n) else { return };
+        let abandoned = wait.awaited().filter(|_| canceled).and_then(|awaited| awaited.request());
         if wait.is_exhausted() {
             super::incidents::resolve(self, root.with(n));
         }
+        self.backlog.abandoned.extend(abandoned);
         self.emit(root, Event::WaitClosed { n, canceled });
     }
 

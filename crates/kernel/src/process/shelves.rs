@@ -52,7 +52,7 @@ impl Runtime {
                 Some(count) => *count -= 1,
                 None => missing.push(body),
             }
-            let Runtime { instances, tokens, variables, waits, shelved, held } = shelf.clone();
+            let Runtime { instances, tokens, variables, waits, shelved, held, authors: _ } = shelf.clone();
             self.instances.extend(instances);
             self.tokens.extend(tokens);
             self.variables.extend(variables);

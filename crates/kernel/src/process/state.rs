@@ -6,7 +6,7 @@ use std::iter::successors;
 use paraf_expr::{Name, Time, Value};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Event, Wait};
+use super::{Authorship, Event, Wait};
 use crate::RootId;
 use crate::chain::Sealed;
 
@@ -20,6 +20,8 @@ pub struct Runtime {
     pub waits: BTreeMap<u32, Wait>,
     /// For each wide loop, how many of its running items are on shelves and so not in these maps.
     pub shelved: BTreeMap<u32, u32>,
+    /// By the name of the variable.
+    pub authors: BTreeMap<Name, Authorship>,
     /// Each token, wait and called instance, after the scope that it is directly in and whether it is a running token.
     /// Those stand apart, because a loop may keep thousands of other things for compensation.
     #[serde(skip)]
@@ -31,6 +33,8 @@ pub struct Instance {
     pub definition: RootId,
     pub business_key: Option<Name>,
     pub starter: Option<Name>,
+    /// Whether the starter is of another tenant, so that the id is not of the root's own directory.
+    pub by_outsider: bool,
     pub started: Time,
     pub start_node: Name,
     /// The token of the call activity that started it.
@@ -91,6 +95,9 @@ impl Runtime {
             Event::InstanceStarted { n, instance } => self.add_instance(*n, instance.clone()),
             Event::InstanceEnded { n, .. } => {
                 self.take_instance(*n);
+                if self.instances.is_empty() {
+                    self.authors.clear();
+                }
                 self.take_variables(*n).for_each(drop);
             }
             Event::TokenPlaced { n, token } => self.add_token(*n, token.clone()),
@@ -120,6 +127,11 @@ impl Runtime {
                 self.instances.entry(*n).and_modify(|instance| instance.business_key.clone_from(key));
             }
             Event::DecisionEvaluated { .. } => {}
+            Event::VariableGiven { name, by, digest } => {
+                let given = self.authors.entry(name.clone()).or_default();
+                given.people.insert(by.clone());
+                given.digest = *digest;
+            }
         }
     }
 

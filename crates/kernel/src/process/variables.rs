@@ -118,11 +118,27 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub fn set_all(&mut self, at: At<'a>, variables: &Variables) -> Decided<()> {
-        variables.iter().try_for_each(|(name, value)| self.set(at, name, value.clone()))
+        variables.iter().try_for_each(|(name, value)| {
+            self.note_author(at, name, value)?;
+            self.set(at, name, value.clone())
+        })
     }
 
     pub fn set_all_local(&mut self, at: At<'a>, variables: &Variables) -> Decided<()> {
-        variables.iter().try_for_each(|(name, value)| self.set_in(self.local(at), name, value.clone()))
+        variables.iter().try_for_each(|(name, value)| {
+            self.note_author(at, name, value)?;
+            self.set_in(self.local(at), name, value.clone())
+        })
+    }
+
+    pub fn unset_all(&mut self, at: At<'a>, names: &[Name]) -> Decided<()> {
+        for name in names {
+            if self.nearest(at, name).is_some() {
+                self.note_author(at, name, &Value::Null)?;
+                self.unset(at, name);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn set_in(&mut self, holder: At<'a>, name: &Name, value: Value) -> Decided<()> {
@@ -168,6 +184,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn note_change(&mut self, holder: At<'a>, name: &Name, how: VariableChange) {
+        self.note_write(holder, name);
         if holder.graph().has_conditions {
             self.changed.push(Changed { scope: holder.id, name: name.clone(), how });
         }

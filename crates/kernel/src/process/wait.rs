@@ -4,6 +4,7 @@ use paraf_expr::{Candidate, Name, Time};
 use paraf_model::timer::Schedule;
 use serde::{Deserialize, Serialize};
 
+use super::Awaited;
 use crate::chain::Sealed;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub enum WaitKind {
     Compensation {
         kept: Option<u32>,
     },
+    /// A governed task waits for its request.
+    Approval(Box<Awaited>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -97,6 +100,8 @@ pub enum Work {
     Request {
         exclusive: bool,
     },
+    /// End a governed task, after the process failed to go on from there.
+    Conclude,
 }
 
 /// A job or external task that has run out of retries. Each call activity around it has an incident too.
@@ -135,6 +140,7 @@ impl WaitKind {
             Self::Signal(name) => Some(("signal", name)),
             Self::Condition => Some(("conditional", "")),
             Self::Compensation { .. } => Some(("compensate", "")),
+            Self::Approval(awaited) => Some(("approval", &awaited.definition)),
             _ => None,
         }
     }

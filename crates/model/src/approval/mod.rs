@@ -1,5 +1,6 @@
 //! Compiles an approval definition, in YAML or JSON, to a graph. docs/definitions.md describes the format.
 
+mod business_system;
 mod document;
 mod fields;
 mod fingerprint;
@@ -21,6 +22,7 @@ mod unattended;
 use paraf_expr::{Name, Rule};
 use sha2::{Digest, Sha256};
 
+pub use business_system::{BusinessSystem, is_target_name};
 pub use document::{Content, DocumentSpec, Priority};
 pub use quorum::{Quorum, Rejection, Threshold};
 use reader::{Field, Reader};
@@ -63,6 +65,7 @@ pub struct Approval {
     /// How long a request may stay pending.
     pub expires_after: Option<WallTime>,
     pub execution: Execution,
+    pub business_system: BusinessSystem,
     pub delegation: Delegating,
     pub substitution: bool,
     /// These hold at every step.
@@ -110,6 +113,7 @@ pub struct Service {
 const KEYS: &[&str] = &[
     "code", "name", "description", "submitters", "unattended", "expiresAfter", "delegation", "substitution",
     "separation", "document", "rules", "start", "nodes", "execution", "units", "effectiveFrom", "effectiveTo", "$schema",
+    "businessSystem",
 ];
 /// The keys that say who must approve.
 const ROUTE_KEYS: [&str; 7] = ["delegation", "substitution", "separation", "rules", "start", "nodes", "unattended"];
@@ -141,6 +145,7 @@ fn definition(root: &Field) -> Option<Graph> {
     let unattended = root.get("unattended").and_then(|field| unattended::read(&field, &rules));
     let execution = root.get("execution").and_then(|field| timing::execution(&field, &rules)).unwrap_or_default();
     let expires_after = root.get("expiresAfter").and_then(|field| WallTime::read(&field));
+    let business_system = root.get("businessSystem").and_then(|field| BusinessSystem::read(&field)).unwrap_or_default();
     let separation = separation::read_all(root, &rules);
     let ways = [("allow", Delegating::Allowed), ("approved", Delegating::Approved), ("forbid", Delegating::Forbidden)];
     let delegation = root.get("delegation").and_then(|field| field.choice("value", &ways));
@@ -162,6 +167,7 @@ fn definition(root: &Field) -> Option<Graph> {
         cap: unattended.and_then(|allowed| allowed.cap),
         expires_after,
         execution,
+        business_system,
         delegation,
         // People name their own substitutes, which would otherwise be a way around the rule for delegation.
         substitution: substitution.unwrap_or(delegation == Delegating::Allowed),

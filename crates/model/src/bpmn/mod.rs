@@ -10,6 +10,7 @@ mod draft;
 mod event;
 mod flow;
 mod gateway;
+mod governed;
 mod java_api;
 mod listener;
 mod logic;

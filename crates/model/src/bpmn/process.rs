@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::reader::Reader;
 use super::xml::{Element, Text};
-use super::{boundary, compensation, flow, gateway, listener, rivals, scope};
+use super::{boundary, compensation, flow, gateway, governed, listener, rivals, scope};
 use crate::{Graph, NodeKind, Throw, Trigger};
 
 pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
@@ -37,6 +37,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
         }
     }
     rivals::check(reader, &draft);
+    governed::check_strays(reader, process);
     // This moves handlers into multi-instance bodies, so it follows all that looks for a node in its scope.
     for association in scopes.iter().flat_map(|scope| scope.element.all("association")) {
         compensation::associate(reader, &mut draft, association);
@@ -44,6 +45,8 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
 
     let mut graph = draft.graph;
     graph.has_conditions = graph.nodes.iter().any(|node| matches!(node.trigger(), Some(Trigger::Conditional(_))));
+    graph.document_variables = governed::document_variables(&graph);
+    graph.may_reach_approvals = governed::may_reach_approvals(&graph);
     graph
 }
 

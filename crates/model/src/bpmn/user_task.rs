@@ -4,9 +4,9 @@ use std::iter;
 
 use paraf_expr::Expression;
 
-use super::listener;
 use super::reader::Reader;
 use super::xml::{Element, Text};
+use super::{governed, listener};
 use crate::{NodeKind, UserTask};
 
 pub(super) fn read(reader: &mut Reader, element: Element) -> NodeKind {
@@ -25,6 +25,7 @@ pub(super) fn read(reader: &mut Reader, element: Element) -> NodeKind {
         listeners: listener::of_task(reader, element),
         timeouts: listener::timeouts(reader, element),
         policy: None,
+        governed: governed::read(reader, element),
     };
     for (owner, list) in performers(element, "potentialOwner") {
         for entry in entries(&list) {

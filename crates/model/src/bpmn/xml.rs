@@ -5,6 +5,8 @@ use roxmltree::{Document, Node};
 
 pub(super) const BPMN: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
 
+pub(super) const PARAF: &str = "urn:paraf:bpmn";
+
 const CAMUNDA: [&str; 4] = [
     "http://camunda.org/schema/1.0/bpmn",
     "http://operaton.org/schema/1.0/bpmn",
@@ -148,6 +150,24 @@ impl<'a> Element<'a> {
 
     pub fn extension(self, tag: &str) -> Option<Self> {
         self.extensions(tag).next()
+    }
+
+    pub fn is_paraf(self) -> bool {
+        self.0.tag_name().namespace() == Some(PARAF)
+    }
+
+    /// The elements under `extensionElements`, of whatever namespace.
+    pub fn any_extensions(self) -> impl Iterator<Item = Self> {
+        self.all("extensionElements").flat_map(|list| list.0.children().filter(Node::is_element).map(Self))
+    }
+
+    pub fn any_descendants(self) -> impl Iterator<Item = Self> {
+        self.0.descendants().filter(Node::is_element).map(Self)
+    }
+
+    /// Those of the plain attributes.
+    pub fn attribute_names(self) -> impl Iterator<Item = &'a str> {
+        self.0.attributes().filter(|attribute| attribute.namespace().is_none()).map(|attribute| attribute.name())
     }
 
     /// The trimmed text inside, read across any comments.

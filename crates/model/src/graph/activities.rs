@@ -23,6 +23,30 @@ pub struct UserTask {
     pub timeouts: Vec<Timeout>,
     /// Makes the task an approval: it ends only by a decision under this policy.
     pub policy: Option<Policy>,
+    /// In a process: it submits a request, and ends when that does.
+    pub governed: Option<Box<Governed>>,
+}
+
+#[derive(Debug)]
+pub struct Governed {
+    /// The code of an approval definition.
+    pub definition: Name,
+    pub document_id: Expression,
+    /// The variable whose fields are the document's.
+    pub document: Option<Name>,
+    /// The variables that are each a field of it.
+    pub fields: Vec<Name>,
+    pub created_by: Option<Expression>,
+    pub outcome_variable: Name,
+    pub request_variable: Name,
+    /// Whether every outcome takes the task's flows. Otherwise all but an approval are BPMN errors.
+    pub always_continues: bool,
+}
+
+impl Governed {
+    pub fn variables(&self) -> impl Iterator<Item = &Name> {
+        self.document.iter().chain(&self.fields)
+    }
 }
 
 /// A task listener that a timer sets off.

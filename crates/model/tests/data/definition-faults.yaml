@@ -11,6 +11,21 @@ unattended: yes #! unknown value `yes`; expected one of allow, deny
 document: { unit: cc } #! `type` is missing
 nodes: [] #! expected at least one approval step
 ---
+# The business system
+code: C
+submitters: role('a')
+document: { type: t }
+nodes: [{ key: A, candidateRule: user('a') }]
+businessSystem:
+  source: https://erp.example/orders #! and no URL
+  gaurd: erp #! unknown key `gaurd`; did you mean `guard`?
+---
+code: C
+submitters: role('a')
+document: { type: t }
+nodes: [{ key: A, candidateRule: user('a') }]
+businessSystem: {} #! names no target
+---
 # Steps
 code: C
 submitters: role('admin')

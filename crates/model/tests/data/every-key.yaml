@@ -9,6 +9,7 @@ submitters: role('requester')
 delegation: approved
 substitution: allow
 expiresAfter: P30D
+businessSystem: { source: erp-invoices, guard: erp-guard }
 unattended: { key: document.vendor, period: month, count: 5, sum: 500.00 EUR }
 document:
   type: invoice

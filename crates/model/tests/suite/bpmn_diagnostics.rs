@@ -156,3 +156,27 @@ fn faulty_files() {
         check_file(text, &[expected]);
     }
 }
+
+#[test]
+fn a_governed_task_is_read_strictly() {
+    let approval = |attributes: &str| format!("<approval xmlns='urn:paraf:bpmn' {attributes}/>");
+    let sound = approval("definition='PO' documentId='${id}' variables='a, b'");
+    check(&extended(&sound), &[]);
+    let cases = [
+        (extended(&approval("documentId='1' variables='a'")), "<approval> needs the attribute `definition`"),
+        (extended(&approval("definition='PO' documentId='1'")), "<approval> needs `variables` or `document`"),
+        (extended(&sound.replace("'PO'", "'${code}'")), "`definition` is a plain code"),
+        (extended(&sound.replace("a, b", "a b")), "'a b' is not a variable's name"),
+        (extended(&sound.replace("a, b", "approvalOutcome")), "the outcome and the request's id each need"),
+        (extended(&sound.replace("/>", " editor='e'/>")), "<approval> has no attribute `editor`"),
+        (extended(&sound.replace("/>", " unlessApproved='go'/>")), "`unlessApproved` must be"),
+        (extended(&sound.repeat(2)), "a task may have one <approval>"),
+        (extended(&sound).replace("id='x'", "id='x' c:assignee='me'"), "remove `assignee`"),
+        (extended(&sound).replace("userTask", "task"), "Paraf's only extension is <approval>"),
+        (extended(&sound.replace("<approval", "<aproval")), "Paraf's only extension is <approval>"),
+        (extended(&sound.replace("urn:paraf:bpmn", "urn:paraf")), "<approval> must be in the namespace urn:paraf:bpmn"),
+    ];
+    for (body, message) in cases {
+        check(&body, &[&format!("Error x: {message}")]);
+    }
+}

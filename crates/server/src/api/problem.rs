@@ -87,6 +87,8 @@ codes! {
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
     CONFLICT: LegalHold StillInUse;
     GONE: Erased;
+    CONFLICT: FingerprintChanged Vetoed;
+    BAD_GATEWAY: TargetUnreachable;
     PAYLOAD_TOO_LARGE: TooLarge;
     UNPROCESSABLE_ENTITY: InvalidDefinition InvalidDirectory InvalidDocument ReasonRequired NoRate ExecutionFailed
         IdempotencyKeyReused InvalidDelegation;

@@ -56,6 +56,7 @@ fn events() -> Vec<Event> {
         definition: DEFINITION,
         business_key: text("key"),
         starter: text("bob"),
+        by_outsider: false,
         started: at(5),
         start_node: "start".into(),
     };

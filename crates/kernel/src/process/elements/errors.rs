@@ -10,19 +10,30 @@ use crate::process::{At, Phase, Run};
 impl<'a> Run<'_, 'a> {
     /// An error that nothing catches ends its path like a plain end event, as in Camunda.
     pub fn throw_error(&mut self, from: At<'a>, code: &Name, message: Option<Name>) -> Decided<()> {
+        if self.throw_if_caught(from, code, message)? {
+            return Ok(());
+        }
+        self.leave_task_behind(from);
+        self.leave_by(from, &[])
+    }
+
+    /// Says whether anything caught it.
+    pub(in crate::process) fn throw_if_caught(
+        &mut self,
+        from: At<'a>,
+        code: &Name,
+        message: Option<Name>,
+    ) -> Decided<bool> {
         let wanted = |trigger: &Trigger| match trigger {
             Trigger::Error { code: caught, .. } => specificity(caught.as_ref(), code),
             _ => None,
         };
-        let Some((owner, event)) = self.find_catcher(from, wanted)? else {
-            self.leave_task_behind(from);
-            return self.leave_by(from, &[]);
-        };
+        let Some((owner, event)) = self.find_catcher(from, wanted)? else { return Ok(false) };
         if let Some(Trigger::Error { code_variable, message_variable, .. }) = event.trigger() {
             code_variable.iter().try_for_each(|name| self.set(owner, name, code.clone().into()))?;
             message_variable.iter().try_for_each(|name| self.set(owner, name, text(message.as_ref())))?;
         }
-        self.catch(owner, event)
+        self.catch(owner, event).map(|()| true)
     }
 
     /// Says whether anything caught it.

@@ -29,7 +29,10 @@ impl<'a> Run<'_, 'a> {
         match &at.node.kind {
             NodeKind::PassThrough | NodeKind::Start { .. } | NodeKind::Boundary { .. } => self.leave(at),
 
-            NodeKind::UserTask(task) => self.open_user_task(at, task),
+            NodeKind::UserTask(task) => match &task.governed {
+                Some(governed) => self.enter_governed(at, governed),
+                None => self.open_user_task(at, task),
+            },
             NodeKind::ExternalTask(task) => self.open_external_task(at, task),
             NodeKind::HttpConnector(_) => self.open_request(at),
             NodeKind::Compute { logic, result_variable } => {
