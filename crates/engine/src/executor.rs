@@ -9,7 +9,7 @@ use futures_util::future::{BoxFuture, join_all};
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::commands::{FailJob, Reassess, RunJob};
-use paraf_kernel::{Code, Error, Id};
+use paraf_kernel::{Code, Error, Id, RootId};
 use paraf_store::rows::{JobRow, TaskRow};
 use paraf_store::{Condition, Grant, Query};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
@@ -162,8 +162,9 @@ impl Engine {
         self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
         for job in jobs {
             let engine = self.clone();
-            in_slot(
+            self.in_slot(
                 slots.split(1).expect("a slot was taken for each"),
+                job.root,
                 Box::pin(async move { engine.work_on(job).await }),
             );
         }
@@ -209,12 +210,15 @@ impl Engine {
             let tasks = self.0.store.select(page).await?;
             let Some(end) = tasks.last() else { return Ok(()) };
             last = Some(end.id());
-            for result in
-                join_all(tasks.iter().map(|task| self.execute(&Caller::System, Reassess { task: task.id() }))).await
-            {
+            let results =
+                join_all(tasks.iter().map(|task| self.execute(&Caller::System, Reassess { task: task.id() }))).await;
+            for (task, result) in tasks.iter().zip(results) {
                 match result {
                     Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => return Err(error),
-                    Err(error) => tracing::error!("an approval could not be brought up to date: {error}"),
+                    Err(error) => self
+                        .span_of(task.root)
+                        .await
+                        .in_scope(|| tracing::error!("an approval could not be brought up to date: {error}")),
                     Ok(()) => {}
                 }
             }
@@ -239,12 +243,21 @@ where
     }
 }
 
-/// The future is boxed because a job's commit can start further jobs, which would make its type endless.
-pub(crate) fn in_slot(slot: OwnedSemaphorePermit, work: BoxFuture<'static, Result<(), Error>>) {
-    tokio::spawn(async move {
-        if let Err(error) = work.await {
-            tracing::warn!("a job will be taken again when its lease ends: {error}");
-        }
-        drop(slot);
-    });
+impl Engine {
+    /// The future is boxed because a job's commit can start further jobs, which would make its type endless.
+    pub(crate) fn in_slot(
+        &self,
+        slot: OwnedSemaphorePermit,
+        root: RootId,
+        work: BoxFuture<'static, Result<(), Error>>,
+    ) {
+        let engine = self.clone();
+        tokio::spawn(async move {
+            if let Err(error) = work.await {
+                let about = engine.span_of(root).await;
+                about.in_scope(|| tracing::warn!("a job will be taken again when its lease ends: {error}"));
+            }
+            drop(slot);
+        });
+    }
 }

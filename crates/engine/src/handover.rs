@@ -10,7 +10,7 @@ use paraf_store::Grant;
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::Engine;
-use crate::executor::{Executor, in_slot};
+use crate::executor::Executor;
 
 /// The jobs that one commit leases to this engine.
 pub(crate) struct Handover<'e> {
@@ -57,7 +57,11 @@ impl Engine {
         }
         for (job, lease, slot) in handover.taken {
             let engine = self.clone();
-            in_slot(slot, Box::pin(async move { engine.attempt(&Caller::System, job, Some(lease)).await.map(drop) }));
+            self.in_slot(
+                slot,
+                job.root,
+                Box::pin(async move { engine.attempt(&Caller::System, job, Some(lease)).await.map(drop) }),
+            );
         }
     }
 }

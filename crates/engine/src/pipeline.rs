@@ -13,6 +13,7 @@ use paraf_store::{Commit, Outcome, StoreError};
 use crate::Engine;
 use crate::engine::{compute, crashed};
 use crate::idempotency::{Once, Replied};
+use crate::logging::span_of;
 use crate::supply::Knowledge;
 
 /// How long a command goes on losing races before its caller is told to come back later.
@@ -110,7 +111,10 @@ impl Engine {
                         }
                     },
                     Ok(Outcome::Stale(_)) | Err(StoreError::Conflict(_)) => None,
-                    Err(error) => return Err(error.into()),
+                    Err(error) => {
+                        let span = span_of(change.roots.iter().filter_map(|root| root.after.as_deref()));
+                        return Err(span.in_scope(|| error.into()));
+                    }
                 },
                 None if known.confirm().await? => match result {
                     Ok(reply) => return Ok(Replied::first(reply)),

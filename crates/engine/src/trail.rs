@@ -64,7 +64,7 @@ impl Engine {
         self.trail(root, after, limit).await
     }
 
-    async fn trail(&self, root: RootId, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {
+    pub(crate) async fn trail(&self, root: RootId, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {
         let store = &self.0.store;
         let rows = store
             .select(Query::of(AuditRow::root().is(root)).and(AuditRow::seq().above(after)).then_by_key().take(limit))

@@ -166,6 +166,13 @@ impl<'a> Access<'a> {
         self.user.ok_or_else(|| Code::NotPermitted.because("this must be done in a user's name"))
     }
 
+    /// Those whose delegate or substitute the caller may be.
+    pub fn represented(&self, now: Time) -> Vec<&'a User> {
+        let (home, Some(user)) = (self.home, self.user) else { return Vec::new() };
+        let delegators = home.delegations_to(&user.id, now).filter_map(|given| home.user(&given.holder));
+        delegators.chain(home.substituted_by(&user.id)).collect()
+    }
+
     pub(crate) fn by_token(&self) -> bool {
         self.token.is_some()
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use paraf_expr::{Name, Time};
 
+use crate::audit::Audited;
 use crate::catalog::{DefinitionInfo, Deployment, Entry};
 use crate::chain::{Digest, Link};
 use crate::process::{Event, Shelves};
@@ -34,6 +35,8 @@ pub struct RootChange {
     pub events: Vec<Event>,
     pub journal: Option<Link>,
     pub audit: Option<Link>,
+    /// The events in `audit`.
+    pub audited: Vec<Audited>,
 }
 
 /// A lease that must still be its holder's.
@@ -75,6 +78,12 @@ pub enum Record {
     Erased {
         root: RootId,
         with_parts: bool,
+    },
+    /// A request's summary, to be searched. None where it no longer has one.
+    Summary {
+        request: Id,
+        text: Option<Name>,
+        new: bool,
     },
     Entry {
         catalog: RootId,

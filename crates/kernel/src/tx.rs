@@ -107,21 +107,28 @@ impl<'a> Tx<'a> {
 
     /// Chains the recorded events and gives what is to be committed.
     pub fn finish(self) -> Change {
-        let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, audited, stored })| {
+        let roots = self.drafts.into_iter().map(|(id, Draft { mut root, erased, events, mut audited, stored })| {
             let actor = self.access.actor_in(&root.tenant);
             let entry = JournalEntry { at: self.now, actor: actor.clone(), events };
             let journal = (!entry.events.is_empty() && !erased).then(|| root.journal.append(id, encode(&entry)));
             let audit = (!audited.is_empty() || !stored.is_empty()).then(|| {
                 let via = self.access.agent().map(|agent| agent.id.clone());
-                let entry = AuditEntry { at: self.now, actor: actor.clone(), via, events: audited, stored };
+                let entry = AuditEntry {
+                    at: self.now,
+                    actor: actor.clone(),
+                    via,
+                    events: std::mem::take(&mut audited),
+                    stored,
+                };
                 let body = serde_json::to_vec(&entry).expect("audit events are plain JSON");
+                audited = entry.events;
                 root.audit.get_or_insert_default().append(id, body)
             });
             let before = self.facts.roots.get(&id).cloned().unwrap_or_default();
             let after = (!erased).then(|| Arc::new(root));
             let (record, shelves) = after.as_ref().map(Root::shelve).unzip();
             let (shelves, events) = (shelves.unwrap_or_default(), entry.events);
-            RootChange { id, before, after, record, shelves, events, journal, audit }
+            RootChange { id, before, after, record, shelves, events, journal, audit, audited }
         });
         let roots: Vec<_> = roots.collect();
         // A document is younger than its catalog, and so comes later.

@@ -11,6 +11,7 @@ mod postgres;
 mod projection;
 mod query;
 mod queue;
+mod request_rows;
 pub mod rows;
 mod sealing;
 mod sqlite;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::{Name, Time};
-use paraf_kernel::approval::Request;
 use paraf_kernel::process::{Ending, Event, Instance, Job, Shelves, Wait, WaitKind, Work, places};
 use paraf_kernel::{Change, Claim, Id, Record, Root, RootChange, RootId, encode};
 
+use crate::request_rows::is_escalated;
 use crate::rows::*;
 use crate::table::{Action, Row, Table};
 use crate::{Commit, Grant, StoreError};
@@ -31,7 +31,10 @@ impl Commit {
             difference.waits(offer);
             difference.variable_hashes();
             match &after.document {
-                Some(_) => difference.requests(),
+                Some(_) => {
+                    commit.requests(root.id, before, after);
+                    commit.acts(root, change.at);
+                }
                 None => difference.instances(&root.events),
             }
         }
@@ -51,8 +54,12 @@ impl Commit {
             }
             Record::Erased { root, with_parts } => {
                 self.forget::<ClaimRow>(*root);
-                with_parts.then(|| self.purge::<PartRow>(*root));
+                if *with_parts {
+                    self.purge::<PartRow>(*root);
+                    self.purge::<SummaryRow>(*root);
+                }
             }
+            Record::Summary { request, text, new } => self.summary(*request, text.as_ref(), *new),
             Record::Entry { catalog, version, entry, new } => {
                 let json = serde_json::to_string(entry).expect("catalog entries are plain JSON").into();
                 let row = CatalogRow { root: *catalog, key: entry.key().into(), version: *version, entry: json };
@@ -73,7 +80,12 @@ impl Commit {
     }
 
     /// For tables that are all key.
-    fn replace_set<K: Ord, R: Row>(&mut self, before: &BTreeSet<K>, after: &BTreeSet<K>, row: impl Fn(&K) -> R) {
+    pub(crate) fn replace_set<K: Ord, R: Row>(
+        &mut self,
+        before: &BTreeSet<K>,
+        after: &BTreeSet<K>,
+        row: impl Fn(&K) -> R,
+    ) {
         before.difference(after).for_each(|key| self.write(Action::Delete, row(key)));
         after.difference(before).for_each(|key| self.write(Action::Insert, row(key)));
     }
@@ -182,42 +194,6 @@ impl Difference<'_> {
         }
     }
 
-    fn requests(&mut self) {
-        let [before, after] =
-            [self.before, self.after].map(|root| root.document.as_ref().map_or(&[][..], |document| &document.requests));
-        for (index, request) in after.iter().enumerate() {
-            let row = self.request(request);
-            match before.get(index).map(|earlier| self.request(earlier)) {
-                None => self.commit.write(Action::Insert, row),
-                Some(earlier) if earlier != row => self.commit.write(Action::Update, row),
-                Some(_) => {}
-            }
-        }
-        let participants = |requests: &[Request]| requests.iter().flat_map(Request::participants).cloned().collect();
-        let root = self.id;
-        let row = |participant: &Name| ParticipantRow { participant: participant.clone(), root };
-        self.commit.replace_set(&participants(before), &participants(after), row);
-    }
-
-    fn request(&self, request: &Request) -> RequestRow {
-        let submission = &request.submission;
-        RequestRow {
-            root: self.id,
-            n: request.n,
-            definition: submission.definition,
-            revision: submission.revision,
-            submitted_at: request.submitted_at,
-            tenant: self.tenant.clone(),
-            state: request.state.name().into(),
-            blocked: request.block().map(|block| block.code.to_string().into()),
-            document_type: submission.document_type.clone(),
-            document_id: submission.document_id.clone(),
-            requester: submission.requester.clone(),
-            unit: submission.unit.clone(),
-            correlation_id: submission.correlation_id.clone(),
-        }
-    }
-
     fn variable_hashes(&mut self) {
         let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32, u32)> {
             let differing = one
@@ -252,7 +228,9 @@ impl Difference<'_> {
             self.commit.delete(table_of(closed), self.id, n);
             self.candidates(n, Some(closed), None);
         }
-        for (&n, wait) in after.iter().filter(|&(n, wait)| before.get(n) != Some(wait) || shows_old_key(wait)) {
+        let (old, new) = (self.before, self.after);
+        let differs = |n, wait| before.get(&n) != Some(wait) || is_escalated(old, n) != is_escalated(new, n);
+        for (&n, wait) in after.iter().filter(|&(&n, wait)| differs(n, wait) || shows_old_key(wait)) {
             let action = if before.contains_key(&n) { Action::Update } else { Action::Insert };
             self.wait(action, n, wait, offer);
             self.candidates(n, before.get(&n), Some(wait));
@@ -286,6 +264,7 @@ impl Difference<'_> {
         match &wait.kind {
             WaitKind::Task(task) => write_row!(TaskRow {
                 governed: task.governed,
+                escalated: is_escalated(self.after, n),
                 priority: task.priority,
                 due_at: task.due,
                 follow_up_at: task.follow_up,

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use paraf_expr::Name;
 use paraf_kernel::Id;
 
 use crate::cell::{Cell, Field, Kind};
@@ -141,6 +142,27 @@ impl<R: Row, T: Field> Column<R, T> {
     }
 }
 
+impl<R: Row> Column<R, Name> {
+    /// With `replace`, because both databases have it and it has no wildcards.
+    pub fn contains(self, part: &str) -> Condition<R> {
+        let text = format!("replace({0}, ?, '') <> {0}", self.name);
+        if part.is_empty() { self.is_set() } else { Condition::of(Sql::new(text, [Cell::Text(part.into())])) }
+    }
+}
+
+impl Condition<crate::rows::RequestRow> {
+    /// What follows a request in a list by falling amount.
+    pub fn amount_below(amount: Name, id: Id) -> Self {
+        Self::of(Sql::new("(amount, root, n) < (?, ?, ?)", [amount.cell(), id.root.cell(), id.n.cell()]))
+    }
+}
+
+impl Condition<crate::rows::ActRow> {
+    pub fn act_before(position: [i64; 4]) -> Self {
+        Self::of(Sql::new("(at, root, seq, place) < (?, ?, ?, ?)", position.map(Cell::Int)))
+    }
+}
+
 impl<R: Row> Condition<R> {
     fn of(sql: Sql) -> Self {
         Self { sql, on: PhantomData }
@@ -169,6 +191,29 @@ impl<R: Row> Condition<R> {
 
     pub fn negated(self) -> Self {
         Self::of(Sql::new("NOT (", []).then(self.sql).then_text(")"))
+    }
+
+    /// Itself, or its negation.
+    pub fn holds(self, wanted: bool) -> Self {
+        if wanted { self } else { self.negated() }
+    }
+
+    /// The same test, in a form for which neither planner picks an index.
+    pub fn unindexed(self) -> Self {
+        Self::of(Sql::new("((", []).then(self.sql).then_text(") IS TRUE)"))
+    }
+
+    /// Another table has a row with the same root for which `key` holds. It is looked up for each row of this table,
+    /// because a scalar subquery is never turned into a join.
+    pub fn has_row<Other: Row>(key: Condition<Other>) -> Self {
+        let (own, other) = (R::TABLE.name, Other::TABLE.name);
+        let head = format!("(SELECT 1 FROM {other} WHERE {other}.root = {own}.root AND ");
+        Self::of(Sql::new(head, []).then(key.sql).then_text(" LIMIT 1) IS NOT NULL"))
+    }
+
+    /// The row of another table that the root and `link` lead to meets `condition`.
+    pub fn has<Other: Row>(link: &'static str, condition: Condition<Other>) -> Self {
+        Self::has_row(Condition::literal(link).and(condition.unindexed()))
     }
 
     /// For tables whose key is a root and a number.
@@ -299,6 +344,12 @@ impl<R: Row> Query<R> {
 
     pub(crate) fn conditions(self) -> Sql {
         self.conditions
+    }
+}
+
+impl<R> Clone for Condition<R> {
+    fn clone(&self) -> Self {
+        Self { sql: self.sql.clone(), on: PhantomData }
     }
 }
 

@@ -6,6 +6,7 @@ use paraf_expr::{Candidate, Name, Time};
 use paraf_kernel::catalog::{DefinitionInfo, Deployment, Family};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::{ClaimKey, Id, RootId};
+use rust_decimal::Decimal;
 
 use crate::table::table;
 
@@ -50,8 +51,18 @@ table!(
 table!(RequestRow in "requests", key 2 {
     root: RootId, n: u32, definition: RootId, revision: u64, submitted_at: Time, tenant: Name, state: Name,
     blocked: Option<Name>, document_type: Name, document_id: Name, requester: Name, unit: Option<Name>,
-    correlation_id: Name,
+    correlation_id: Name, priority: i64, unattended: bool, proposed: bool, currency: Option<Name>, amount: Option<Name>,
 });
+
+table!(SummaryRow in "summaries", key 2 { root: RootId, n: u32, folded: Name });
+table!(CaseRow in "cases", key 2 { root: RootId, n: u32, request: u32, open: bool, tenant: Name, kind: Name });
+
+table!(
+    /// Points to the event at `place` in an entry of an audit chain.
+    ActRow in "acts", key 5 {
+        actor: Name, at: Time, root: RootId, seq: u64, place: u32, request: u32, kind: Name, holder: Option<Name>,
+    }
+);
 
 /// The row of a wait: where it stands, and then what is particular to its kind.
 macro_rules! wait_table {
@@ -79,8 +90,8 @@ macro_rules! wait_table {
 }
 
 wait_table!(TaskRow in "tasks" {
-    governed: bool, priority: i64, due_at: Option<Time>, follow_up_at: Option<Time>, name: Option<Name>,
-    assignee: Option<Name>, description: Option<Name>, form_key: Option<Name>,
+    governed: bool, escalated: bool, priority: i64, due_at: Option<Time>, follow_up_at: Option<Time>,
+    name: Option<Name>, assignee: Option<Name>, description: Option<Name>, form_key: Option<Name>,
 });
 
 wait_table!(JobRow in "jobs" {
@@ -105,6 +116,24 @@ impl InstanceRow {
     pub fn id(&self) -> Id {
         self.root.with(self.n)
     }
+}
+
+impl RequestRow {
+    pub fn id(&self) -> Id {
+        self.root.with(self.n)
+    }
+
+    /// Text that sorts as amounts do, exactly: the number of digits before the point, and then the shortest numeral.
+    pub fn amount_key(amount: Decimal) -> Name {
+        let numeral = amount.normalize().to_string();
+        format!("{:02}:{numeral}", numeral.find('.').unwrap_or(numeral.len())).into()
+    }
+}
+
+impl ActRow {
+    pub const DECISION: &str = "decision";
+    pub const REFUSAL: &str = "refusal";
+    pub const CORRECTION: &str = "correction";
 }
 
 impl JobRow {

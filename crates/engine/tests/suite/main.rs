@@ -15,6 +15,7 @@ mod governed;
 mod idempotency;
 mod import;
 mod listeners;
+mod logging;
 mod overlap;
 mod priorities;
 mod processes;

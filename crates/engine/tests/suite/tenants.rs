@@ -134,12 +134,12 @@ async fn requests_stay_within_their_tenant(database: Database) {
             for (call, attempt, expected) in &table {
                 assert_eq!(attempt(outsider.clone()).await, Some(*expected), "{outsider:?}: {call}");
             }
-            assert!(engine.requests(&outsider, Query::all(), PAGE).await.unwrap().items.is_empty());
+            assert!(engine.requests(&outsider, Default::default(), PAGE).await.unwrap().items.is_empty());
             assert!(engine.inbox(&outsider, PAGE).await.unwrap().items.is_empty());
         }
     }
     assert_eq!(engine.inbox(&user("acme", "approver"), PAGE).await.unwrap().items.len(), 1);
-    assert_eq!(engine.requests(&user("acme", "requester"), Query::all(), PAGE).await.unwrap().items.len(), 1);
+    assert_eq!(engine.requests(&user("acme", "requester"), Default::default(), PAGE).await.unwrap().items.len(), 1);
     assert_ne!(world.submit(&user("zeta", "requester")).await.id.root, request.root);
     world.verify().await;
 }

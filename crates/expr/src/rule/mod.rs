@@ -32,6 +32,8 @@ use term::Term;
 pub struct Rule {
     source: Name,
     term: Arc<Term>,
+    /// Said in the place of any error.
+    excuse: Option<Name>,
     parameters: usize,
 }
 
@@ -67,7 +69,7 @@ impl Function {
 
 impl Rule {
     fn new(source: &str, compiled: &Compiled) -> Self {
-        Self { source: source.into(), term: compiled.term.clone(), parameters: compiled.arity }
+        Self { source: source.into(), term: compiled.term.clone(), parameters: compiled.arity, excuse: None }
     }
 
     pub fn source(&self) -> &str {
@@ -75,11 +77,11 @@ impl Rule {
     }
 
     pub fn evaluate(&self, scope: &dyn RuleScope) -> Result<Datum, EvalError> {
-        Evaluator::new(scope).evaluate(&self.term, &mut Vec::new())
+        Evaluator::new(scope).evaluate(&self.term, &mut Vec::new()).map_err(|error| self.excused(error))
     }
 
     pub fn test(&self, scope: &dyn RuleScope) -> Result<bool, EvalError> {
-        self.evaluate(scope)?.boolean()
+        self.evaluate(scope)?.boolean().map_err(|error| self.excused(error))
     }
 
     /// The fields, amounts, parameters and tables that go into the result or the error, each as written and with its
@@ -94,12 +96,21 @@ impl Rule {
     /// Everyone that the rule names, each once, in the order of first mention.
     pub fn candidates(&self, scope: &dyn RuleScope) -> Result<Vec<Candidate>, EvalError> {
         let mut candidates = Vec::new();
-        self.evaluate(scope)?.gather(&mut candidates)?;
+        self.evaluate(scope)?.gather(&mut candidates).map_err(|error| self.excused(error))?;
         if candidates.len() > 1 {
             let mut seen = HashSet::new();
             candidates.retain(|candidate| seen.insert(candidate.clone()));
         }
         Ok(candidates)
+    }
+
+    /// For a rule that reads what its errors must not quote. They all say `excuse` instead.
+    pub fn failing_with(self, excuse: Name) -> Self {
+        Self { excuse: Some(excuse), ..self }
+    }
+
+    fn excused(&self, error: EvalError) -> EvalError {
+        self.excuse.as_ref().map_or(error, |excuse| EvalError(excuse.to_string()))
     }
 
     /// The paths of `document` that the rule may read, sorted. Each stands for all that lies below it:

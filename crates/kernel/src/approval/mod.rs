@@ -6,6 +6,7 @@
 mod advance;
 mod authority;
 mod deadlines;
+mod disclosure;
 mod document;
 mod eligibility;
 mod evidence;

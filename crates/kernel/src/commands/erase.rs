@@ -95,6 +95,7 @@ impl Tx<'_> {
         Ok(Content {
             commodity: submission.commodity.clone(),
             priority: submission.priority,
+            summary: None,
             datum,
             unit,
             amount: None,

@@ -138,6 +138,8 @@ fn apply(tx: &mut Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
             let kept = may_carry_over(tx, &request.submission, &submission)?;
             let voided: Vec<_> = request.steps.iter().filter(|_| !kept).map(|step| step.key.clone()).collect();
             voided.iter().try_for_each(|key| tx.void_step(id, key))?;
+            let (before, after) = (tx.summary(id)?, tx.content(id.root, &submission)?.summary);
+            tx.index_summary(id, before, after);
             tx.note(id, AuditEvent::RequestMoved { submission });
             Ok(())
         }

@@ -48,7 +48,7 @@ impl Command for ReadChanges {
         let old = old.ok_or_else(|| Code::NotFound.because("the document has no such revision to compare with"))?;
         tx.require_sight_of(root.with(old.n))?;
         let mut fields = Vec::new();
-        compare("", Some(&tx.json(root, &old.submission)?), Some(&tx.json(root, &new.submission)?), &mut fields);
+        compare("", Some(&tx.shown_json(root, old)?), Some(&tx.shown_json(root, new)?), &mut fields);
         let (old, new) = (&old.submission, &new.submission);
         let only_in = |one: &[crate::approval::Attached], other: &[crate::approval::Attached]| {
             let own = one.iter().filter(|file| other.iter().all(|same| same.sha256 != file.sha256));

@@ -86,6 +86,6 @@ impl Command for ReadResult {
         let (request, _, seat) = tx.seat(self.task)?;
         let visible = tx.has_sight_of(root.with(request.n))?;
         let outcome = seat.outcome.clone().filter(|_| visible).ok_or_else(unknown)?;
-        Ok((outcome, seat.result.map(|result| tx.unseal_json(root, &result)).transpose()?))
+        Ok((outcome, seat.result.map(|result| tx.masked(root, request, tx.unseal_json(root, &result)?)).transpose()?))
     }
 }

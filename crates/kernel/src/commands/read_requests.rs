@@ -6,7 +6,7 @@ use paraf_expr::{Name, Time};
 
 use super::standing::{Intent, Standing};
 use crate::access::Permission;
-use crate::approval::{Panel, RequestView};
+use crate::approval::{Acting, Panel, RequestView};
 use crate::process::Task;
 use crate::{Command, Decided, Error, Id, RootId, Tx, decode};
 
@@ -16,7 +16,7 @@ pub struct ReadRequest {
 
 pub struct RequestDetail {
     pub request: RequestView,
-    /// Null once it has been erased.
+    /// Null once it has been erased. The sensitive fields that the caller does not need are masked.
     pub document: serde_json::Value,
     /// For each open task, all who may decide or answer it now.
     pub deciders: BTreeMap<Id, BTreeSet<Name>>,
@@ -52,6 +52,12 @@ pub struct TaskView {
     pub instance: Id,
     pub business_key: Option<Name>,
     pub request: Option<RequestView>,
+    pub summary: Option<Name>,
+    /// The document's unit, and then those above it.
+    pub units: Vec<Name>,
+    pub escalated: bool,
+    /// Those for whom the caller may decide it, as their delegate or substitute.
+    pub stands_in_for: BTreeSet<Name>,
 }
 
 impl Command for ReadRequest {
@@ -65,8 +71,9 @@ impl Command for ReadRequest {
         for task in tx.open_tasks(self.request)? {
             deciders.insert(task, Panel::of(tx, task)?.deciders());
         }
-        let erased = tx.is_erased(self.request.root, &request.submission.content);
-        let document = if erased { serde_json::Value::Null } else { tx.json(self.request.root, &request.submission)? };
+        let (root, stored) = (self.request.root, tx.request(self.request)?.1);
+        let erased = tx.is_erased(root, &request.submission.content);
+        let document = if erased { serde_json::Value::Null } else { tx.shown_json(root, stored)? };
         Ok(RequestDetail { document, request, deciders })
     }
 }
@@ -140,6 +147,8 @@ impl ReadInbox {
         if !shown {
             return Ok(None);
         }
+        let request = task.governed.then(|| tx.view(owner)).transpose()?;
+        let unit = request.iter().flat_map(|request| &request.submission.unit);
         Ok(Some(TaskView {
             id,
             node: wait.node.clone(),
@@ -147,9 +156,23 @@ impl ReadInbox {
             task: task.clone(),
             instance: owner,
             business_key,
-            request: task.governed.then(|| tx.view(owner)).transpose()?,
+            summary: if task.governed { tx.summary(owner)? } else { None },
+            units: unit.flat_map(|unit| tx.access.home.ancestry(unit)).map(|unit| unit.id.clone()).collect(),
+            escalated: task.governed && tx.seat(id)?.1.clock.escalated,
+            stands_in_for: if task.governed { stands_in_for(tx, id)? } else { BTreeSet::new() },
+            request,
         }))
     }
+}
+
+fn stands_in_for(tx: &Tx<'_>, task: Id) -> Decided<BTreeSet<Name>> {
+    let holders = tx.access.represented(tx.now);
+    if holders.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let (user, panel) = (tx.access.signed_in()?, Panel::of(tx, task)?);
+    let served = holders.into_iter().filter(|holder| panel.check(user, Acting::For(&holder.id), None).is_ok());
+    Ok(served.map(|holder| holder.id.clone()).collect())
 }
 
 /// Asks at once for the roots, and for the documents that the rules of their open steps will read.

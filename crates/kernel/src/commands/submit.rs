@@ -110,6 +110,7 @@ impl Submit {
             seat_values,
             process_task: tx.backlog.submitting,
         };
+        tx.index_summary(id, None, content.summary);
         open(tx, id, submission)?;
         Ok(Submitted { request: tx.view(id)?, created: true })
     }

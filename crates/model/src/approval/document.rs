@@ -9,9 +9,11 @@ use super::fields::{Hop, MAX_DEPTH, Path, Selection, describe};
 use super::fingerprint::{fingerprint, shortest};
 use super::reader::Field;
 use super::schema::Schema;
+use super::sensitive::{self, Sensitive};
 
 /// How many of a document's faults are reported.
 const MAX_FAULTS: usize = 20;
+const MAX_SUMMARY_CHARS: usize = 200;
 
 #[derive(Debug)]
 pub struct DocumentSpec {
@@ -23,7 +25,9 @@ pub struct DocumentSpec {
     currency: Option<Path>,
     commodity: Option<Path>,
     priority: Option<Path>,
+    summary: Option<Path>,
     relevant: Selection,
+    pub sensitive: Vec<Sensitive>,
 }
 
 /// A document that its definition accepts.
@@ -36,6 +40,8 @@ pub struct Content {
     pub amount: Option<(Decimal, Name)>,
     pub commodity: Option<Name>,
     pub priority: Priority,
+    /// One line for lists of tasks.
+    pub summary: Option<Name>,
     /// SHA-256 of the approval-relevant fields in canonical form.
     pub fingerprint: [u8; 32],
     /// The same, of the entire document.
@@ -106,6 +112,7 @@ impl DocumentSpec {
             amount: amount.zip(currency),
             commodity,
             priority: priority.flatten().unwrap_or_default(),
+            summary: self.summary.as_ref().and_then(|path| as_line(path.find(&document)?)),
             fingerprint: match &self.relevant {
                 Selection::All => whole,
                 relevant => fingerprint(&document, relevant),
@@ -123,6 +130,8 @@ impl DocumentSpec {
             "currency",
             "commodity",
             "priority",
+            "summary",
+            "sensitive",
             "approvalRelevant",
             "schema",
         ])?;
@@ -135,7 +144,9 @@ impl DocumentSpec {
             currency: None,
             commodity: None,
             priority: None,
+            summary: None,
             relevant: Selection::All,
+            sensitive: Vec::new(),
         };
         if let Some(relevant) = field.get("approvalRelevant").and_then(|list| spec.selection(&list)) {
             spec.relevant = relevant;
@@ -146,6 +157,8 @@ impl DocumentSpec {
         spec.commodity =
             field.get("commodity").and_then(|commodity| spec.key_field(&commodity, &["string", "integer"]));
         spec.priority = field.get("priority").and_then(|at| path(&at).filter(|path| spec.check_declared(&at, path)));
+        spec.summary = field.get("summary").and_then(|at| spec.summary_field(&at));
+        spec.sensitive = sensitive::read_all(field, &spec);
         if let (Some(alone), None) | (None, Some(alone)) = (field.get("amount"), field.get("currency")) {
             alone.error("`amount` and `currency` go together; name the field of each");
         }
@@ -176,6 +189,14 @@ impl DocumentSpec {
         if !self.may_be(&path, allowed) {
             field
                 .error(format_args!("the schema must give {path} the type {}, as it is the {}", allowed[0], field.key));
+        }
+        Some(path)
+    }
+
+    fn summary_field(&self, field: &Field) -> Option<Path> {
+        let path = path(field).filter(|path| self.check_declared(field, path))?;
+        if !self.may_be(&path, &["string"]) {
+            field.error(format_args!("the schema must give {path} the type string, as it is the summary"));
         }
         Some(path)
     }
@@ -223,7 +244,7 @@ impl DocumentSpec {
     }
 }
 
-fn path(field: &Field) -> Option<Path> {
+pub(super) fn path(field: &Field) -> Option<Path> {
     Path::parse(field.text()?).or_else(|| field.expected("field names joined by dots, such as lines.amount"))
 }
 
@@ -305,6 +326,12 @@ fn as_id(value: &Value) -> Option<Name> {
         Value::Number(number) => Some(shortest(number).into()),
         _ => None,
     }
+}
+
+fn as_line(value: &Value) -> Option<Name> {
+    let words = value.as_str()?.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line: String = words.flat_map(|word| " ".chars().chain(word.chars())).skip(1).take(MAX_SUMMARY_CHARS).collect();
+    (!line.is_empty()).then(|| line.into())
 }
 
 fn as_amount(value: &Value) -> Option<Decimal> {

@@ -13,6 +13,7 @@ mod remit;
 mod route;
 mod rules;
 mod schema;
+mod sensitive;
 mod separation;
 mod step;
 mod tables;
@@ -28,6 +29,7 @@ pub use quorum::{Quorum, Rejection, Threshold};
 use reader::{Field, Reader};
 pub use remit::{Bound, Remit};
 use rules::{Purpose, Rules};
+pub use sensitive::{MASK, Sensitive};
 pub use separation::{Excluded, Separation};
 pub use tables::TableFile;
 pub use timing::{Deadlines, Execution, Sla, WallTime, WorkingTime};
@@ -155,6 +157,7 @@ fn definition(root: &Field) -> Option<Graph> {
 
     let steps = step::read_all(&root.require("nodes", "a list of approval steps")?, &rules)?;
     let route = route::compile(steps, root.get("start"), unattended.as_ref())?;
+    sensitive::check_steps(root, &route);
     let written = serde_json::Value::from(ROUTE_KEYS.map(|key| root.value[key].clone()).to_vec());
     let tables = rules.tables;
     let written =

@@ -74,7 +74,22 @@ impl<'a> Rules<'a> {
                 document.check_relevant(field, &path, "the route");
             }
         }
-        Some(rule)
+        Some(self.keep_secrets(field, purpose, rule))
+    }
+
+    /// Candidates and the values of `forEach` are recorded in events. Any other rule could tell only by its errors.
+    fn keep_secrets(&self, field: &Field, purpose: Purpose, rule: Rule) -> Rule {
+        let (read, mut sensitive) = (rule.document_paths(), self.document.iter().flat_map(|spec| &spec.sensitive));
+        let Some(secret) = sensitive.find(|secret| read.iter().any(|path| secret.overlaps(path))) else { return rule };
+        let (key, path) = (field.key, &secret.path);
+        if purpose == Purpose::Approvers || key == "forEach" {
+            field.error(format_args!(
+                "all who see a request see what `{key}` gives, so it cannot read the sensitive {path}"
+            ));
+        }
+        rule.failing_with(
+            format!("a value is missing or unfit; no more is said, as the rule reads the sensitive {path}").into(),
+        )
     }
 
     pub fn lacks_amount(&self) -> bool {

@@ -18,6 +18,8 @@ document:
   currency: currency
   commodity: category
   priority: priority
+  summary: title
+  sensitive: [contact, { path: iban, steps: [MATCH], roles: [treasury] }]
   approvalRelevant: [costCenter, total, currency, category, vendor, order, lines]
   schema: { type: object }
 rules:

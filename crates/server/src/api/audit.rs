@@ -33,7 +33,7 @@ struct AuditEntry {
 }
 
 #[derive(Serialize, ToSchema)]
-struct AuditEvent {
+pub struct AuditEvent {
     /// Such as `request.submitted` or `decision.recorded`. The other fields depend on it.
     r#type: String,
     /// The reason that somebody gave.
@@ -80,7 +80,7 @@ fn numbered(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> (u64, Audi
     )
 }
 
-fn event((audited, comment): (&Audited, Option<Comment>)) -> AuditEvent {
+pub fn event((audited, comment): (&Audited, Option<Comment>)) -> AuditEvent {
     let Ok(Value::Object(mut fields)) = serde_json::to_value(audited) else { unreachable!("it was read from JSON") };
     let r#type = fields.shift_remove("type").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
     // A cancellation stores its comment's digest under the name that the text takes here.

@@ -18,6 +18,8 @@ mod files;
 mod import;
 mod instances;
 mod jobs;
+mod list_filters;
+mod lists;
 mod messages;
 mod openapi;
 mod paging;
@@ -60,6 +62,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(authority::routes())
         .merge(delegations::routes())
         .merge(requests::routes())
+        .merge(lists::routes())
         .merge(audit::routes())
         .merge(export::routes())
         .merge(retention::routes())

@@ -45,7 +45,7 @@ impl Window {
         parsed.map_err(|_| Problem::invalid("the cursor must be the `next` of an earlier page of this list"))
     }
 
-    pub fn paging(&self) -> Answer<Paging> {
+    pub fn paging<Cursor: FromStr>(&self) -> Answer<Paging<Cursor>> {
         Ok(Paging { after: self.after()?, limit: self.limit })
     }
 
@@ -76,8 +76,8 @@ impl Window {
     }
 }
 
-impl<T: From<View>, View> From<paraf_engine::Page<View>> for Page<T> {
-    fn from(page: paraf_engine::Page<View>) -> Self {
+impl<T: From<View>, View, Cursor: ToString> From<paraf_engine::Page<View, Cursor>> for Page<T> {
+    fn from(page: paraf_engine::Page<View, Cursor>) -> Self {
         Self { items: page.items.into_iter().map(T::from).collect(), next: page.next.map(|id| id.to_string()) }
     }
 }

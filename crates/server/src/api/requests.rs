@@ -4,31 +4,24 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use axum::http::StatusCode;
-use paraf_engine::Query;
-use paraf_engine::approval::State;
 use paraf_engine::commands::{CancelRequest, ReadRequest, Submit, Submitted};
-use paraf_engine::rows::RequestRow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::call::{Body, Call, Target};
 use super::files::NewFile;
 use super::openapi::Once;
-use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
-use super::request_view::{ApprovalRequest, RequestState};
+use super::request_view::ApprovalRequest;
 use super::wire::each;
 
 const MOST_DECIDERS: usize = 100;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(submit_request, list_requests))
-        .routes(routes!(get_request))
-        .routes(routes!(cancel_request))
+    Routes::new().routes(routes!(submit_request)).routes(routes!(get_request)).routes(routes!(cancel_request))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -78,38 +71,11 @@ async fn submit_request(call: Call, Body(body): Body<Submission>) -> Answer {
     .await
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct Filter {
-    state: Option<RequestState>,
-    document_type: Option<String>,
-    document_id: Option<String>,
-    requester: Option<String>,
-    correlation_id: Option<String>,
-    blocked: Option<bool>,
-}
-
-/// List the requests that the caller made, decided on or may audit, newest document first
-#[utoipa::path(get, path = "/requests", tag = "requests", params(Filter, Window),
-    responses((status = OK, body = Page<ApprovalRequest>)))]
-async fn list_requests(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<ApprovalRequest>>> {
-    type Row = RequestRow;
-    let query = Query::all()
-        .and_some(filter.state.map(|state| Row::state().is(State::from(state).name())))
-        .and_some(filter.document_type.map(|kind| Row::document_type().is(kind)))
-        .and_some(filter.document_id.map(|id| Row::document_id().is(id)))
-        .and_some(filter.requester.map(|id| Row::requester().is(id)))
-        .and_some(filter.correlation_id.map(|id| Row::correlation_id().is(id)))
-        .and_some(filter.blocked.map(|is| if is { Row::blocked().is_set() } else { Row::blocked().is_null() }));
-    Ok(Json(call.engine.requests(&call.caller, query, window.paging()?).await?.into()))
-}
-
 #[derive(Serialize, ToSchema)]
 struct RequestDetail {
     #[serde(flatten)]
     request: ApprovalRequest,
-    /// Null once it has been erased.
+    /// Null once it has been erased. A sensitive field that the caller does not need holds `***`.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
     document: Value,
     erased: bool,

@@ -11,14 +11,12 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::call::{Body, Call, Nothing, Target};
 use super::openapi::Once;
-use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
 use super::request_view::RequestSummary;
 use super::wire::{Candidate, Time, Variables, each};
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(list_tasks))
         .routes(routes!(get_task))
         .routes(routes!(get_task_variables))
         .routes(routes!(claim_task))
@@ -29,7 +27,7 @@ pub fn routes() -> Routes {
 /// An open task. An approval has a `request`, and a plain task has an `instance`.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Task {
+pub struct Task {
     id: String,
     /// Its step's key, where the definition gives no name.
     name: String,
@@ -42,6 +40,13 @@ struct Task {
     form_key: Option<String>,
     candidates: Vec<Candidate>,
     claimed_by: Option<String>,
+    /// The document's one line about itself.
+    summary: Option<String>,
+    /// The document's unit, and then those above it.
+    units: Vec<String>,
+    escalated: bool,
+    /// Those for whom the caller may decide it, as their delegate or substitute.
+    stands_in_for: Vec<String>,
     request: Option<RequestSummary>,
     instance: Option<InstanceSummary>,
 }
@@ -54,7 +59,8 @@ struct InstanceSummary {
 }
 
 impl From<TaskView> for Task {
-    fn from(TaskView { id, node, created, task, instance, business_key, request }: TaskView) -> Self {
+    fn from(view: TaskView) -> Self {
+        let TaskView { id, node, created, task, instance, business_key, request, .. } = view;
         let instance = || InstanceSummary { id: instance.to_string(), business_key: business_key.map(Into::into) };
         Self {
             id: id.to_string(),
@@ -67,16 +73,14 @@ impl From<TaskView> for Task {
             form_key: task.form_key.map(Into::into),
             candidates: each(task.candidates),
             claimed_by: task.assignee.map(Into::into),
+            summary: view.summary.map(Into::into),
+            units: each(view.units),
+            escalated: view.escalated,
+            stands_in_for: each(view.stands_in_for),
             request: request.as_ref().map(Into::into),
             instance: request.is_none().then(instance),
         }
     }
-}
-
-/// List the tasks that the caller may act on now, oldest first
-#[utoipa::path(get, path = "/tasks", tag = "tasks", params(Window), responses((status = OK, body = Page<Task>)))]
-async fn list_tasks(Listing(call, window, _): Listing) -> Answer<Json<Page<Task>>> {
-    Ok(Json(call.engine.inbox(&call.caller, window.paging()?).await?.into()))
 }
 
 /// Read an open task

@@ -173,6 +173,7 @@ CREATE TABLE tasks (
     definition bigint,
     created_at bigint NOT NULL,
     governed bigint NOT NULL,
+    escalated bigint NOT NULL,
     priority bigint NOT NULL,
     due_at bigint,
     follow_up_at bigint,
@@ -185,6 +186,9 @@ CREATE TABLE tasks (
     PRIMARY KEY (root, n)
 );
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
+CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX tasks_escalated ON tasks (tenant, root, n) WHERE escalated = 1;
+CREATE INDEX tasks_by_topic ON tasks (form_key, tenant, root, n) WHERE governed = 1 AND form_key IS NOT NULL;
 
 CREATE TABLE candidates (
     candidate text COLLATE "C" NOT NULL,
@@ -291,12 +295,16 @@ CREATE TABLE incidents (
     PRIMARY KEY (root, n)
 );
 
+-- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (
     root bigint NOT NULL,
     n bigint NOT NULL,
     definition bigint NOT NULL,
     revision bigint NOT NULL,
     submitted_at bigint NOT NULL,
+    priority bigint NOT NULL,
+    unattended bigint NOT NULL,
+    proposed bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     state text COLLATE "C" NOT NULL,
     blocked text COLLATE "C",
@@ -305,11 +313,51 @@ CREATE TABLE requests (
     requester text COLLATE "C" NOT NULL,
     unit text COLLATE "C",
     correlation_id text COLLATE "C" NOT NULL,
+    currency text COLLATE "C",
+    amount text COLLATE "C",
     PRIMARY KEY (root, n)
 );
 CREATE INDEX requests_by_state ON requests (state, root, n);
 CREATE INDEX requests_by_document ON requests (document_id);
 CREATE INDEX requests_by_correlation ON requests (correlation_id);
+CREATE INDEX requests_by_amount ON requests (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
+CREATE INDEX requests_blocked ON requests (tenant, root, n) WHERE blocked IS NOT NULL;
+CREATE INDEX requests_unattended ON requests (tenant, root, n) WHERE unattended = 1;
+CREATE INDEX requests_proposed ON requests (tenant, root, n) WHERE proposed = 1;
+
+-- In lower case, to be searched. Erasing a document deletes its rows.
+CREATE TABLE summaries (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    folded text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, n)
+);
+
+CREATE TABLE cases (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    request bigint NOT NULL,
+    open bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX cases_open ON cases (tenant, root, n) WHERE open = 1;
+
+-- Where the audit chains have decisions, refusals and corrections. A decision in one's own name is in the key alone.
+CREATE TABLE acts (
+    actor text COLLATE "C" NOT NULL,
+    at bigint NOT NULL,
+    root bigint NOT NULL,
+    seq bigint NOT NULL,
+    place bigint NOT NULL,
+    request bigint NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    holder text COLLATE "C",
+    PRIMARY KEY (actor, at, root, seq, place)
+);
+CREATE INDEX acts_by_holder ON acts (holder, at, root, seq, place) WHERE holder IS NOT NULL;
+CREATE INDEX acts_by_kind ON acts (kind, at, root, seq, place) WHERE kind <> 'decision';
 
 -- Who has made or decided on any revision of a document.
 CREATE TABLE participants (

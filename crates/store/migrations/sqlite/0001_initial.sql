@@ -176,6 +176,7 @@ CREATE TABLE tasks (
     definition INTEGER,
     created_at INTEGER NOT NULL,
     governed INTEGER NOT NULL,
+    escalated INTEGER NOT NULL,
     priority INTEGER NOT NULL,
     due_at INTEGER,
     follow_up_at INTEGER,
@@ -188,6 +189,9 @@ CREATE TABLE tasks (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
+CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX tasks_escalated ON tasks (tenant, root, n) WHERE escalated = 1;
+CREATE INDEX tasks_by_topic ON tasks (form_key, tenant, root, n) WHERE governed = 1 AND form_key IS NOT NULL;
 
 CREATE TABLE candidates (
     candidate TEXT NOT NULL,
@@ -294,12 +298,16 @@ CREATE TABLE incidents (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 
+-- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (
     root INTEGER NOT NULL,
     n INTEGER NOT NULL,
     definition INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     submitted_at INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    unattended INTEGER NOT NULL,
+    proposed INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     state TEXT NOT NULL,
     blocked TEXT,
@@ -308,11 +316,51 @@ CREATE TABLE requests (
     requester TEXT NOT NULL,
     unit TEXT,
     correlation_id TEXT NOT NULL,
+    currency TEXT,
+    amount TEXT,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX requests_by_state ON requests (state, root, n);
 CREATE INDEX requests_by_document ON requests (document_id);
 CREATE INDEX requests_by_correlation ON requests (correlation_id);
+CREATE INDEX requests_by_amount ON requests (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
+CREATE INDEX requests_blocked ON requests (tenant, root, n) WHERE blocked IS NOT NULL;
+CREATE INDEX requests_unattended ON requests (tenant, root, n) WHERE unattended = 1;
+CREATE INDEX requests_proposed ON requests (tenant, root, n) WHERE proposed = 1;
+
+-- In lower case, to be searched. Erasing a document deletes its rows.
+CREATE TABLE summaries (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    folded TEXT NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE cases (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    request INTEGER NOT NULL,
+    open INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX cases_open ON cases (tenant, root, n) WHERE open = 1;
+
+-- Where the audit chains have decisions, refusals and corrections. A decision in one's own name is in the key alone.
+CREATE TABLE acts (
+    actor TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    root INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    request INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    holder TEXT,
+    PRIMARY KEY (actor, at, root, seq, place)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX acts_by_holder ON acts (holder, at, root, seq, place) WHERE holder IS NOT NULL;
+CREATE INDEX acts_by_kind ON acts (kind, at, root, seq, place) WHERE kind <> 'decision';
 
 -- Who has made or decided on any revision of a document.
 CREATE TABLE participants (

@@ -60,7 +60,17 @@ fn change(id: i64, before: Versioned, after: &Root) -> Change {
     let journal = Some(after.journal.append(id, vec![0, 255]));
     let after = Some(Arc::new(after));
     let (record, shelves) = (after.clone(), Default::default());
-    let root = RootChange { id, before, after, record, shelves, events: Vec::new(), journal, audit: None };
+    let root = RootChange {
+        id,
+        before,
+        after,
+        record,
+        shelves,
+        events: Vec::new(),
+        journal,
+        audit: None,
+        audited: Vec::new(),
+    };
     Change { at: now(), seen: vec![(id, version)], roots: vec![root], ..Change::default() }
 }
 

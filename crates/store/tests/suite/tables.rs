@@ -127,7 +127,8 @@ async fn an_instance_is_written_and_erased(database: Database) {
         end_reason: None,
     };
     assert_eq!(all::<InstanceRow>(&store).await, [instance]);
-    let task = wait_row!(TaskRow, 3, governed: true, priority: -5, due_at: Some(at(-1)), follow_up_at: Some(at(7)),
+    let task = wait_row!(TaskRow, 3, governed: true, escalated: false, priority: -5, due_at: Some(at(-1)),
+        follow_up_at: Some(at(7)),
         name: text("Prüfen"), assignee: text("ann"), description: text("line\nline"), form_key: text("form"));
     assert_eq!(all::<TaskRow>(&store).await, task);
     let external = wait_row!(ExternalTaskRow, 4, priority: 6, retries: Some(0), failures: 2, available_at: at(8),

@@ -8,6 +8,8 @@ mod delegations;
 mod description;
 mod idempotency;
 mod import;
+mod lists;
+mod masking;
 mod on_behalf;
 mod previews;
 mod processes;
