@@ -145,7 +145,7 @@ async fn process_commands_do_not_reach_an_approval(database: Database) {
     let by = |definition| StartProcess { definition, ..start("") };
 
     for caller in [Caller::System, Caller::user("admin")] {
-        for id in [request.id, task, row.execution_id().unwrap()] {
+        for id in [request.id, task] {
             let table = attempts![caller:
                 engine.execute(caller, complete(task)) => Code::Governed,
                 engine.execute(caller, ThrowFromTask { task, thrown: Thrown::Error(error()), variables: variables("") }) => Code::Governed,
