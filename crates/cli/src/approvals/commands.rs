@@ -23,6 +23,12 @@ pub enum Request {
     },
     /// List requests
     List(Filters),
+    /// List the cases of blocked requests
+    Cases(Filters),
+    /// List decisions
+    Decisions(Filters),
+    /// List corrections
+    Corrections(Filters),
     /// Show a request with its document
     Show { id: String },
     /// Show what has changed since the revision before

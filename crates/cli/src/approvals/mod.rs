@@ -78,6 +78,9 @@ impl TryFrom<Request> for Call {
                 )
             }
             Request::List(filters) => filters.of(&["requests"]),
+            Request::Cases(filters) => filters.of(&["cases"]),
+            Request::Decisions(filters) => filters.of(&["approval-decisions"]),
+            Request::Corrections(filters) => filters.of(&["corrections"]),
             Request::Show { id } => Filters::NONE.of(&["requests", &id]),
             Request::Changes { id } => Filters::NONE.of(&["requests", &id, "changes"]),
             Request::Trail { id, filters } => filters.of(&["requests", &id, "audit"]),
