@@ -8,6 +8,7 @@ mod compile;
 mod datum;
 mod dmn;
 mod evaluate;
+mod headcount;
 mod kind;
 mod survey;
 mod table;
@@ -126,6 +127,11 @@ impl Rule {
 
     pub fn reads_each(&self) -> bool {
         Survey::of(&self.term, self.parameters).reads_each
+    }
+
+    /// How many people the rule can give at most, where the rule and the schema tell.
+    pub fn most_people(&self, layout: &dyn Layout) -> Option<usize> {
+        headcount::most(&self.term, &[], layout)
     }
 
     /// Checks the rule's types against a schema.

@@ -6,7 +6,9 @@ use paraf_expr::{Function, Name, Rule, exact_decimal};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use super::Policy;
 use super::reader::Field;
+use super::rules::Rules;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Quorum {
@@ -33,33 +35,41 @@ pub enum Rejection {
 }
 
 /// Gives nothing for a quorum that any one decision settles.
-pub(super) fn read(field: &Field, candidates: Option<&Rule>) -> Option<Quorum> {
+pub(super) fn read(field: &Field) -> Option<Quorum> {
     let quorum = match field.value {
         Value::String(text) if text == "all" => Quorum { threshold: Threshold::All, reject: Rejection::Any },
         Value::Object(_) => mapping(field)?,
         _ => return field.expected("`all`, or a mapping such as { count: 2 }"),
     };
-    if let (Threshold::Count(count), Some(named)) = (&quorum.threshold, candidates.and_then(named_users))
-        && named < *count as usize
-    {
-        return field.refuse(format_args!("a quorum of {count} cannot be met: the candidate rule names only {named}"));
-    }
-    if let (Threshold::Share { fraction, weights }, Some(rule)) = (&quorum.threshold, candidates)
-        && named_users(rule).is_some()
-    {
-        let named = |user: &Name| rule.calls().iter().any(|(_, named)| named.as_ref() == Some(user));
-        let sum = |all: bool| {
-            weights.iter().filter(|(user, _)| all || named(user)).map(|(_, weight)| weight).sum::<Decimal>()
-        };
-        if sum(false) < fraction * sum(true) {
-            return field.refuse("this share cannot be met: the candidate rule leaves out too much of the weights");
-        }
-    }
-    if quorum == (Quorum { threshold: Threshold::Count(1), reject: Rejection::Any }) {
-        return None;
-    }
+    Some(quorum).filter(|quorum| *quorum != Quorum { threshold: Threshold::Count(1), reject: Rejection::Any })
+}
 
-    Some(quorum)
+/// Refuses a quorum that neither the candidates nor the fallback can meet, even once every escalation has fired.
+pub(super) fn check_reach(field: &Field, policy: &Policy, rules: &Rules) {
+    let firsts = || [&policy.candidates].into_iter().chain(&policy.fallback);
+    let panels = firsts().flat_map(|first| policy.deadlines.chains().map(move |chain| (first, chain)));
+    let panels: Vec<Vec<&Rule>> = panels.map(|(first, chain)| [first].into_iter().chain(chain).collect()).collect();
+    match policy.quorum.as_ref().map(|quorum| &quorum.threshold) {
+        Some(&Threshold::Count(count)) => {
+            let size = |panel: &[&Rule]| {
+                let given = panel.iter().try_fold(0, |sum, rule| rules.most_people(rule)?.checked_add(sum));
+                given.into_iter().chain(named_users(panel).map(|users| users.len())).min().unwrap_or(usize::MAX)
+            };
+            if let Some(most) = panels.iter().map(|panel| size(panel)).max().filter(|&most| most < count as usize) {
+                field.error(format_args!("a quorum of {count} cannot be met: at most {most} can be asked to vote"));
+            }
+        }
+        Some(Threshold::Share { fraction, weights }) => {
+            let needed = fraction * weights.iter().map(|(_, weight)| weight).sum::<Decimal>();
+            let weigh = |users: HashSet<Name>| -> Decimal {
+                weights.iter().filter(|(user, _)| users.contains(user)).map(|(_, weight)| weight).sum()
+            };
+            if panels.iter().all(|panel| named_users(panel).is_some_and(|users| weigh(users) < needed)) {
+                field.error("this share cannot be met: the candidate rule leaves out too much of the weights");
+            }
+        }
+        _ => {}
+    }
 }
 
 fn mapping(field: &Field) -> Option<Quorum> {
@@ -109,8 +119,9 @@ fn weights(field: &Field) -> Option<Vec<(Name, Decimal)>> {
     (weights.len() == entries.len()).then_some(weights)
 }
 
-/// How many people a rule can give at most, where it only names users.
-fn named_users(rule: &Rule) -> Option<usize> {
-    let users = rule.calls().into_iter().map(|(function, user)| user.filter(|_| matches!(function, Function::User)));
-    users.collect::<Option<HashSet<_>>>().map(|users| users.len()).filter(|&count| count > 0)
+/// All whom the rules can give, where they only name users.
+fn named_users(rules: &[&Rule]) -> Option<HashSet<Name>> {
+    let calls = rules.iter().flat_map(|rule| rule.calls());
+    let users = calls.map(|(function, user)| user.filter(|_| matches!(function, Function::User)));
+    users.collect::<Option<HashSet<_>>>().filter(|users| !users.is_empty())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use paraf_expr::{Checked, Function, Kind, Rule, RuleBook, SyntaxError};
+use paraf_expr::{Checked, Function, Kind, Layout, Rule, RuleBook, SyntaxError};
 use serde_json::Value;
 
 use super::DocumentSpec;
@@ -100,8 +100,16 @@ impl<'a> Rules<'a> {
         self.document.is_some_and(|document| !document.has_priority())
     }
 
+    pub fn most_people(&self, rule: &Rule) -> Option<usize> {
+        rule.most_people(&self.layout())
+    }
+
+    fn layout(&self) -> impl Layout {
+        DocumentLayout(self.document.and_then(DocumentSpec::schema))
+    }
+
     fn check_types(&self, field: &Field, rule: &Rule) -> Checked {
-        let checked = rule.check(&DocumentLayout(self.document.and_then(DocumentSpec::schema)));
+        let checked = rule.check(&self.layout());
         for fault in checked.faults.iter().filter(|fault| !self.reported.contains(*fault)) {
             field.error(format_args!("`{}`: {fault}", field.key));
         }

@@ -127,14 +127,14 @@ fn approval(step: &Field, rules: &Rules) -> Option<Policy> {
     };
     let candidates = step.require("candidateRule", "a rule for who may decide, such as role('finance')");
     let candidates = candidates.and_then(proposing);
-    let quorum = step.get("quorum").and_then(|quorum| quorum::read(&quorum, candidates.as_ref()));
+    let quorum = step.get("quorum").and_then(|quorum| quorum::read(&quorum));
     let assignment = step.get("assignment");
     let direct = assignment.as_ref().and_then(|way| way.choice("value", &[("claim", false), ("direct", true)]));
     let of_one_person = [assignment.filter(|_| direct == Some(true)), step.get("workloadLimit"), step.get("forEach")];
     for field in of_one_person.iter().flatten().filter(|_| quorum.is_some()) {
         field.error(format_args!("`{}` cannot be combined with a quorum, whose task is for several people", field.key));
     }
-    Some(Policy {
+    let policy = Policy {
         fallback: step.get("fallback").and_then(proposing),
         for_each: step.get("forEach").and_then(|list| outside_seats(&list, rules.compile(&list, Purpose::Values))),
         deadlines: Deadlines::read(step, rules),
@@ -144,7 +144,11 @@ fn approval(step: &Field, rules: &Rules) -> Option<Policy> {
         service: None,
         quorum,
         candidates: candidates?,
-    })
+    };
+    if let Some(field) = step.get("quorum") {
+        quorum::check_reach(&field, &policy, rules);
+    }
+    Some(policy)
 }
 
 fn service(step: &Field, rules: &Rules) -> Option<Policy> {

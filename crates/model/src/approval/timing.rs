@@ -53,6 +53,11 @@ impl Deadlines {
         self.by_priority.iter().find(|(given, _)| *given == priority).map_or(&self.usual, |(_, sla)| sla)
     }
 
+    /// Each chain of escalations that a request can get.
+    pub(super) fn chains(&self) -> impl Iterator<Item = impl Iterator<Item = &Rule>> {
+        Priority::ALL.into_iter().map(|priority| self.at(priority).escalations.iter().map(|(_, rule)| rule))
+    }
+
     pub(super) fn read(step: &Field, rules: &Rules) -> Self {
         let hours = step.get("dueInHours");
         let plain = Sla { due: hours.as_ref().and_then(WorkingTime::of_hours), ..Sla::default() };

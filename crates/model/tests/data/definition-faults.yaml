@@ -258,6 +258,30 @@ nodes:
   - { key: E, candidateRule: user('a'), sla: { escalate: [{ after: PT2H, to: user('c') }, { after: PT1H, to: user('d') }] } } #! must come later
   - { key: F, candidateRule: user('a'), quorum: { share: 60%, weights: { a: 1, b: 1 } } } #! cannot be met
 ---
+# Quorums of more people than the rules can give
+code: C
+submitters: user('b')
+document:
+  type: t
+  schema: { type: object, properties: { unit: { type: string }, units: { type: array }, open: {} } }
+rules:
+  boss(person): manager(person)
+nodes:
+  - { key: A, candidateRule: manager(requester), quorum: { count: 2 } } #! at most 1
+  - { key: B, candidateRule: owner(document.unit), quorum: { count: 2 } } #! at most 1
+  - { key: C, candidateRule: boss(boss(requester)), fallback: user('a'), quorum: { count: 2 } } #! at most 1
+  - { key: D, candidateRule: "authorizedManager(requester, 'a')", quorum: { count: 2 } } #! at most 1
+  - { key: E, candidateRule: "manager(['a', 'b'])", quorum: { count: 3 } } #! at most 2
+  - { key: F, candidateRule: "map(['a', 'b'], id -> owner(id))", quorum: { count: 3 } } #! at most 2
+  - { key: G, candidateRule: boss(requester), sla: { escalate: [{ after: PT1H, to: user('a') }] }, quorum: { count: 3 } } #! at most 2
+  - { key: H, candidateRule: "[user('a'), user('a')]", quorum: { count: 2 } } #! at most 1
+  - { key: I, candidateRule: "manager(['a', 'b'])", quorum: { count: 2 } }
+  - { key: J, candidateRule: owner(document.units), quorum: { count: 9 } }
+  - { key: K, candidateRule: owner(document.open), quorum: { count: 9 } }
+  - { key: L, candidateRule: user('a'), fallback: role('a'), quorum: { count: 2 } }
+  - { key: M, candidateRule: user('a'), sla: { escalate: [{ after: PT1H, to: user('b') }] }, quorum: { count: 2 } }
+  - { key: N, candidateRule: user('a'), fallback: user('b'), quorum: { share: 60%, weights: { a: 1, b: 2 } } }
+---
 # A cap with nobody to go to
 code: C
 submitters: user('b')
