@@ -87,10 +87,15 @@ impl Series {
         bounds.flatten().filter(move |&bound| bound > now).chain([now])
     }
 
+    /// The latest version that has been in effect, though it may have ended.
+    pub(crate) fn last_applied(&self, at: Time) -> Option<(&Release, &Standing)> {
+        self.standings().find(|(_, standing)| standing.has_applied(at))
+    }
+
     fn hold(&self, at: Time) -> Option<Hold<'_>> {
-        let lapsed = || self.standings().find(|(_, standing)| standing.has_applied(at));
         let current = self.in_effect(at);
-        let (_, standing) = current.or_else(|| lapsed().filter(|(_, standing)| !standing.releases_units))?;
+        let (_, standing) =
+            current.or_else(|| self.last_applied(at).filter(|(_, standing)| !standing.releases_units))?;
         Some(Hold { code: &self.key, remit: &standing.remit, in_effect: current.is_some() })
     }
 }

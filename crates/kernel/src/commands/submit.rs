@@ -10,7 +10,7 @@ use super::revision::{carry_over, deciders_stay_apart, may_carry_over};
 use crate::approval::{Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
 use crate::catalog::{Money, User};
-use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Tx, decode, encode, limits};
+use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Stop, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Submit {
@@ -38,7 +38,17 @@ impl Command for Submit {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Submitted> {
         tx.access.signed_in()?;
-        self.under(tx, tx.access.home.version_in_effect(&self.definition, tx.now)?.definition, Occasion::Submission)
+        let catalog = tx.access.home;
+        let refusal = match catalog.version_in_effect(&self.definition, tx.now) {
+            Ok(release) => return self.under(tx, release.definition, Occasion::Submission),
+            Err(refusal) => refusal,
+        };
+        // A repeat changes nothing, so it needs no version in effect. Anything more is rolled back by the refusal.
+        let lapsed = catalog.versions_of(&self.definition)?.last_applied(tx.now);
+        match lapsed.map(|(release, _)| self.under(tx, release.definition, Occasion::Submission)) {
+            Some(repeat @ (Ok(Submitted { created: false, .. }) | Err(Stop::Need(_)))) => repeat,
+            _ => Err(refusal.into()),
+        }
     }
 }
 

@@ -96,6 +96,9 @@ fn dates_choose_the_version(database: Database) {
     }
     paraf.advance(DAY - Duration::from_hours(2));
     refused(submit(&buyer, "MEMO", "M-4", "CC-100"), 409, "NO_VERSION_IN_EFFECT");
+    assert_eq!(version("M-3"), 1, "a repeat needs no version in effect");
+    refused(submit(&buyer, "MEMO", "M-3", "CC-200"), 409, "NO_VERSION_IN_EFFECT");
+    refused(submit(&buyer, "MEMO", "M-4", "CC-100"), 409, "NO_VERSION_IN_EFFECT");
 }
 
 fn a_second_person_publishes_and_retires(database: Database) {
