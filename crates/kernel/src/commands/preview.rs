@@ -72,6 +72,9 @@ impl Command for PreviewRoute {
         let user = catalog.user(requester).ok_or_else(|| Error::not_found("user", requester))?;
         let mut rehearsal = tx.rehearsal(&user.id)?;
         let id = submit.under(&mut rehearsal, id, occasion)?.request.id;
+        if !tx.access.mandate_covers(rehearsal.root(id.root)) {
+            return Err(Code::NotPermitted.because("this is outside the scope of the account's role").into());
+        }
         let submission = rehearsal.request(id)?.1.submission.clone();
         Ok(Preview {
             status: version.standing.status(),

@@ -41,6 +41,12 @@ fn an_account_keeps_to_its_mandate(database: Database) {
     let buyer = paraf.user("buyer");
     let mut abroad = order("PO-2", "100");
     abroad["document"]["costCenter"] = "CC-200".into();
+    let preview = |client: &Client, order: &Value| {
+        client.post("/api/v1/previews", json!({ "definition": order["definition"], "document": order["document"] }))
+    };
+    preview(&buyer, &abroad).ok();
+    preview(&acting(&erp, "buyer"), &order("PO-1", "100")).ok();
+    refused(preview(&acting(&erp, "buyer"), &abroad), 403, "NOT_PERMITTED");
     let request = buyer.post(REQUESTS, order("PO-1", "100")).ok();
     let approve = |client: Client, request| client.post(&step(request, "/approve"), json!({ "revision": 1 }));
     for reply in [
