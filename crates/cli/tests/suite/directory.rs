@@ -8,6 +8,7 @@ use crate::program::{Folder, assert_says, binary, exits_with};
 fn an_import_is_tried_made_and_refused_by_line() {
     let folder = Folder::with(&[
         ("users.csv", "user;role;limit;Desk\nann;finance;5.000 EUR;4\n"),
+        ("roles.csv", "user,role\nann,finance\n"),
         ("faulty.csv", "user,manager\nbob,\ncy,nobody\n"),
         (
             "units.yaml",
@@ -26,6 +27,7 @@ fn an_import_is_tried_made_and_refused_by_line() {
     assert_says(&import(0, &args), &["add user/ann", "5000 EUR", "3 changes", "dry run"]);
     assert_says(&import(0, &args[1..]), &["3 changes"]);
     assert_says(&import(0, &args[1..]), &["0 changes"]);
+    assert_says(&import(1, &["roles.csv"]), &["roles.csv:2:1: user/ann: the role finance has a limit"]);
     assert_says(&import(1, &["units.yaml", "--user", "ann"]), &["password or token is missing or wrong"]);
     exits_with(0, &mut folder.paraf(&["audit", "verify", "--database", database.location()]));
 }

@@ -51,6 +51,9 @@ impl Combined {
                 fill("email", &mut user.email, more.email)?;
                 fill("manager", &mut user.manager, more.manager)?;
                 fill("absence", &mut user.absent, more.absent)?;
+                for (role, bounds) in more.unstated_bounds {
+                    user.unstated_bounds.entry(role).or_default().extend(bounds);
+                }
                 gather(&mut user.groups, more.groups)?;
                 gather(&mut user.roles, more.roles)?;
                 gather(&mut user.tenants, more.tenants)

@@ -1,11 +1,11 @@
 //! What one row of a sheet says.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem::{Discriminant, discriminant};
 
 use paraf_expr::Name;
 use paraf_kernel::catalog::{Absence, Grant, Money, Parameter, Rate, UserKind};
-use paraf_kernel::commands::{UnitPatch, UserPatch};
+use paraf_kernel::commands::{Bound, UnitPatch, UserPatch};
 
 use super::cells::{self, DecimalMark, Read};
 use super::columns::{Column, Table, plain};
@@ -70,7 +70,14 @@ impl Row<'_> {
             tenants: self.list("tenants"),
             roles: self.roles()?,
             absent: self.absence()?,
+            unstated_bounds: self.unstated_bounds(),
         })
+    }
+
+    fn unstated_bounds(&self) -> BTreeMap<Name, BTreeSet<Bound>> {
+        let missing: BTreeSet<_> = Bound::ALL.into_iter().filter(|bound| self.cell(bound.name()).is_none()).collect();
+        let roles = self.list("role").flatten().filter(|_| !missing.is_empty());
+        roles.into_iter().flatten().map(|role| (role, missing.clone())).collect()
     }
 
     fn roles(&self) -> Read<Option<Option<Vec<Grant>>>> {
@@ -99,8 +106,14 @@ impl Row<'_> {
 
     fn absence(&self) -> Read<Option<Option<Absence>>> {
         const NAMES: [&str; 3] = ["absent from", "absent until", "substitute"];
+        if NAMES.iter().all(|name| self.cell(name).is_none()) {
+            return Ok(None);
+        }
+        if NAMES[..2].iter().any(|name| self.cell(name).is_none()) {
+            return Err("an absence needs both the columns `absent from` and `absent until`".to_owned());
+        }
         if NAMES.iter().all(|name| self.text(name).is_none()) {
-            return Ok(NAMES.iter().find_map(|name| self.patch(name)).map(|_| None));
+            return Ok(Some(None));
         }
         let (from, until) = (self.required("absent from", cells::date)?, self.required("absent until", cells::date)?);
         Ok(Some(Some(Absence { from, until, substitute: self.patch("substitute").flatten() })))

@@ -32,7 +32,8 @@ fn assert_gives(found: Result<Value, String>, pointer: &str, expected: Result<Va
 fn a_sheet_reads_the_same_however_it_was_saved() {
     let clean = read("a.csv", CLEAN).unwrap();
     let roles = json!([{ "role": "finance", "scope": "NL01", "limit": "1250.50 EUR" }, { "role": "requester" }]);
-    let zoe = json!({ "id": "zoë", "kind": null, "active": true, "name": "Müller, Zoë", "groups": ["buyers", "audit"], "roles": roles });
+    let mut zoe = json!({ "id": "zoë", "kind": null, "active": true, "name": "Müller, Zoë", "groups": ["buyers", "audit"], "roles": roles });
+    zoe["unstatedBounds"] = json!({ "finance": ["commodity"], "requester": ["commodity"] });
     assert_eq!((&clean["users"][0], &clean["users"][1]["id"]), (&zoe, &json!("007")));
 
     let german = "sep=;\r\nUsers, March;;;;;;;\r\n\r\nUser ID;NAME;Active;Groups;Role;Scope;Limit;Currency;\r\n\
@@ -109,6 +110,7 @@ fn a_fault_is_named_with_its_line() {
         ("a.csv", "user,manager\nann,bob\nann,cy", "a.csv:3:1: user/ann: an earlier row or file gives another"),
         ("a.csv", "user,role,limit,currency\nann,finance,,EUR", "a currency and no limit"),
         ("a.csv", "user,limit\nann,5 EUR", "needs a role"),
+        ("a.csv", "user,substitute\nann,", "an absence needs both the columns"),
         ("a.yaml", "users:\n  - id: ann\n  - id: ann\n", "a.yaml:3:5: user/ann: it is listed twice"),
         ("a.csv", "unit,parameter: cap\nA,5\nTotal,5", "a.csv:3:1: unit: 'Total' is taken for a row of totals"),
         ("a.csv", "unit,parameter: cap\nA,5\nB,\nC,n/a", "a.csv:4:1: cap: the column mixes"),

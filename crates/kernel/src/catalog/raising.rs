@@ -46,7 +46,7 @@ impl Catalog {
     }
 
     /// Whether one grant allows all that another does. Limits in different currencies are not compared.
-    fn includes(&self, wide: &Grant, narrow: &Grant) -> bool {
+    pub(crate) fn includes(&self, wide: &Grant, narrow: &Grant) -> bool {
         let limits = narrow.limit.as_ref().zip(wide.limit.as_ref());
         let lower = limits.is_some_and(|(low, high)| low.currency == high.currency && low.amount <= high.amount);
         wide.role == narrow.role

@@ -46,7 +46,7 @@ impl Command for MergeDirectory {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Merged> {
         tx.access.require(Permission::Administer)?;
-        tx.merge(self.entries(tx.access.home), false)
+        tx.merge(self.entries(tx.access.home)?, false)
     }
 }
 
@@ -67,14 +67,16 @@ impl Command for SetAbsence {
 }
 
 impl MergeDirectory {
-    pub(super) fn entries(&self, catalog: &Catalog) -> Vec<Entry> {
+    pub(super) fn entries(&self, catalog: &Catalog) -> Result<Vec<Entry>, Error> {
+        let lifted = self.users.iter().filter_map(|patch| patch.lifted_bound(catalog)).collect();
+        Error::from_faults(Code::InvalidDirectory, lifted).map_or(Ok(()), Err)?;
         let calendars = self.calendars.clone().into_iter();
-        (calendars.map(|(id, patch)| Entry::Calendar { calendar: patch.over(&id, catalog), id }))
+        Ok((calendars.map(|(id, patch)| Entry::Calendar { calendar: patch.over(&id, catalog), id }))
             .chain(self.rates.iter().cloned().map(Entry::Rate))
             .chain(self.units.iter().cloned().map(|patch| Entry::Unit(patch.over(catalog))))
             .chain(self.users.iter().cloned().map(|patch| Entry::User(patch.over(catalog))))
             .chain([Entry::Settings(self.settings.over(catalog.settings))])
-            .collect()
+            .collect())
     }
 }
 

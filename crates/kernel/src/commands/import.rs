@@ -35,7 +35,7 @@ impl Command for ImportDirectory {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Merged> {
         tx.access.require(Permission::Administer)?;
         let catalog = tx.access.home;
-        let mut entries = self.directory.entries(catalog);
+        let mut entries = self.directory.entries(catalog)?;
         if !self.mode.sync {
             return tx.merge(entries, self.mode.dry_run);
         }

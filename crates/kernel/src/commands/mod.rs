@@ -58,7 +58,7 @@ pub use intervene::{Answer, Intervene, Intervention};
 pub use jobs::{FailJob, RunJob, SetRetries};
 pub use joint_corrections::{Correction, ProposeCorrection, SettleCorrection};
 pub use message::{Correlation, SendMessage};
-pub use patches::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
+pub use patches::{Bound, CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 pub use preview::{Preview, PreviewRoute, Previewed};
 pub use proposals::{ConfirmProposal, RejectProposal};
 pub use read_changes::{Changes, FieldChange, ReadChanges};

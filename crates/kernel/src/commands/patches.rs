@@ -31,6 +31,38 @@ pub struct UserPatch {
     pub tenants: Patch<Vec<Name>>,
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub absent: Patch<Absence>,
+    /// By role, the bounds of which the source says nothing, as a sheet without their columns. None may be lifted.
+    #[serde(default, rename = "unstatedBounds", skip_serializing_if = "BTreeMap::is_empty")]
+    pub unstated_bounds: BTreeMap<Name, BTreeSet<Bound>>,
+}
+
+/// What can narrow a role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Bound {
+    Scope,
+    Commodity,
+    Limit,
+}
+
+impl Bound {
+    pub const ALL: [Self; 3] = [Self::Scope, Self::Commodity, Self::Limit];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Scope => "scope",
+            Self::Commodity => "commodity",
+            Self::Limit => "limit",
+        }
+    }
+
+    fn narrows(self, grant: &Grant) -> bool {
+        match self {
+            Self::Scope => grant.scope.is_some(),
+            Self::Commodity => grant.commodity.is_some(),
+            Self::Limit => grant.limit.is_some(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,6 +107,24 @@ fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> R
 }
 
 impl UserPatch {
+    /// Names the first bound that the user would lose only because the source does not state it.
+    pub(super) fn lifted_bound(&self, catalog: &Catalog) -> Option<String> {
+        let held = &catalog.user(&self.id)?.roles;
+        self.roles.iter().flatten().flatten().find_map(|wanted| {
+            let mut unstated = self.unstated_bounds.get(&wanted.role)?.iter().filter(|bound| !bound.narrows(wanted));
+            let of_role = || held.iter().filter(|grant| grant.role == wanted.role);
+            if of_role().any(|grant| catalog.includes(grant, wanted)) {
+                return None;
+            }
+            let bound = unstated.find(|bound| of_role().any(|grant| bound.narrows(grant)))?.name();
+            Some(format!(
+                "user/{}: the role {} has a {bound}, and the file has no column for it; \
+                 add the column `{bound}`, in which a blank lifts it",
+                self.id, wanted.role
+            ))
+        })
+    }
+
     pub(super) fn over(self, catalog: &Catalog) -> User {
         let before = catalog.user(&self.id).cloned().unwrap_or_else(|| User { active: true, ..User::default() });
         User {

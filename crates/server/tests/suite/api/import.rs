@@ -2,7 +2,11 @@
 
 use super::*;
 
-paraf_testkit::on_both_databases!(files_go_in_together_or_not_at_all, a_sync_deactivates_leavers_within_bounds);
+paraf_testkit::on_both_databases!(
+    files_go_in_together_or_not_at_all,
+    a_missing_column_lifts_no_bound,
+    a_sync_deactivates_leavers_within_bounds
+);
 
 fn import(client: &Client, query: &str, files: &[(&str, &str)]) -> Reply {
     let names: Vec<_> = files.iter().map(|(name, _)| file_part(name)).collect();
@@ -40,6 +44,24 @@ fn files_go_in_together_or_not_at_all(database: Database) {
     refused(import(admin, "", &[("berlin.ics", holiday)]), 422, "INVALID_DIRECTORY");
     let idle = json!({ "calendars": { "amsterdam": { "hours": { "mon": [] } } } });
     refused(merge(admin, idle), 422, "INVALID_DIRECTORY");
+}
+
+fn a_missing_column_lifts_no_bound(database: Database) {
+    let paraf = company(database);
+    let send = |sheet| import(&paraf.admin, "", &[("a.csv", sheet)]);
+    send("user,role,scope,commodity,limit\nann,finance,NL01,IT,5 EUR\nbob,finance,,,\nbob,finance,NL01,,5 EUR").ok();
+    for (sheet, bound) in [
+        ("user,role\nann,finance", "scope"),
+        ("user,role,commodity,limit\nann,finance,IT,5 EUR", "scope"),
+        ("user,role,scope,limit\nann,finance,NL01,5 EUR", "commodity"),
+        ("user,role,scope,commodity\nann,requester|finance,NL01,IT", "limit"),
+    ] {
+        let problem = refused(send(sheet), 422, "INVALID_DIRECTORY");
+        let cause = format!("user/ann: the role finance has a {bound},");
+        assert!(problem["detail"].as_str().unwrap().contains(&cause), "{problem}");
+    }
+    assert_eq!(send("user,role\nbob,finance\ncy,finance").ok()["changed"], 2);
+    assert_eq!(send("user,role,scope,commodity,limit\nann,finance,,,").ok()["changed"], 1);
 }
 
 fn a_sync_deactivates_leavers_within_bounds(database: Database) {
