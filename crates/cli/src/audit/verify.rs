@@ -89,7 +89,8 @@ fn verify_bundle(path: &Path, key: Option<PublicKey>) -> Result<ExitCode> {
     write_erased(out, found.erased)?;
     let (documents, links) = (counted(found.documents, "document"), counted(found.entries, "chain link"));
     writeln!(out, "{documents} and {links} verified: {}", counted(found.faults.count, "fault"))?;
-    Ok(exit_status(found.faults.count == 0))
+    // Without the key, a forged bundle could vouch for itself.
+    Ok(exit_status(found.faults.count == 0 && found.unchecked.is_empty()))
 }
 
 fn write_erased(out: &mut impl Write, parts: u64) -> io::Result<()> {

@@ -91,7 +91,7 @@ fn evidence_verifies_with_no_database() {
     };
     let key = folder.path("paraf.db.audit/public.pem");
     assert_says(&verify(0, "period.zip", &["--public-key", key.to_str().unwrap()]), &["1 document and", "0 faults"]);
-    assert_says(&verify(0, "evidence.zip", &[]), &["not checked: who signed"]);
+    assert_says(&verify(1, "evidence.zip", &[]), &["not checked: who signed"]);
     assert_says(&verify(1, "evidence.zip", &["--public-key", &"11".repeat(32)]), &["signed with another key"]);
     let mut script = Command::new("python3");
     script.arg(paraf_testkit::workspace_root().join("examples/verify-evidence.py"));

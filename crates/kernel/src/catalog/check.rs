@@ -50,8 +50,8 @@ impl Catalog {
         let has_token = |user: &User| self.tokens.values().any(|token| token.user == user.id && !token.revoked);
         let able: Vec<_> = left.into_iter().filter(|user| vouched || has_password(user) || has_token(user)).collect();
         let can_confirm = able.len() > 1 && able.iter().any(|user| user.kind == UserKind::Person);
-        (merged.settings.second_person_raises && !can_confirm)
-            .then_some("secondPersonRaises needs two active administrators who can sign in, one of them a person")
+        (merged.settings.guard_credentials() && !can_confirm)
+            .then_some("a second person needs two active administrators who can sign in, one of them a person")
     }
 
     fn administrators(&self) -> Vec<&User> {

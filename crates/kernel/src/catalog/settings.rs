@@ -10,3 +10,10 @@ pub struct Settings {
     /// Whether a change that raises anybody's authority waits for a second administrator.
     pub second_person_raises: bool,
 }
+
+impl Settings {
+    /// Either rule would be void if an administrator could make themselves a colleague's credential.
+    pub(crate) fn guard_credentials(self) -> bool {
+        self.second_person_publishes || self.second_person_raises
+    }
+}

@@ -50,7 +50,7 @@ impl Tx<'_> {
     /// Whoever makes another's credential can act as them, so that counts as raising authority.
     fn add_credential(&mut self, user: &Name, credential: Entry) -> Decided<Option<Name>> {
         let catalog = self.access.home;
-        if catalog.settings.second_person_raises && self.access.user().is_some_and(|caller| caller.id != *user) {
+        if catalog.settings.guard_credentials() && self.access.user().is_some_and(|caller| caller.id != *user) {
             return self.propose(vec![catalog.replacement(credential)]).map(Some);
         }
         self.change_catalog(catalog, credential).map(|()| None)

@@ -104,8 +104,10 @@ fn dates_choose_the_version(database: Database) {
 fn a_second_person_publishes_and_retires(database: Database) {
     let paraf = company(database);
     let admins = ["ada", "bo"].map(|id| json!({ "id": id, "roles": [{ "role": "admin" }] }));
-    merge(&paraf.admin, json!({ "users": admins, "settings": { "secondPersonPublishes": true } })).ok();
+    merge(&paraf.admin, json!({ "users": admins })).ok();
     let [ada, bo, buyer] = ["ada", "bo", "buyer"].map(|id| paraf.user(id));
+    merge(&paraf.admin, json!({ "settings": { "secondPersonPublishes": true } })).ok();
+    assert_eq!(ada.post("/api/v1/users/bo/tokens", json!({ "label": "as my colleague" })).status, 202);
     let version = add(&ada, &memo("MEMO", ""));
     refused(submit(&buyer, "MEMO", "M-1", "CC-100"), 409, "NO_VERSION_IN_EFFECT");
     for not_a_second_person in [&ada, &paraf.admin] {
