@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use paraf_engine::access::FIRST_USER;
-use reqwest::header::CONTENT_TYPE;
+
 use reqwest::{Client, Method, RequestBuilder, Url};
 use serde_json::Value;
 
@@ -37,8 +37,7 @@ impl Connection {
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
-        let request =
-            Client::builder().timeout(PATIENCE).build()?.request(method, url).header(CONTENT_TYPE, "application/json");
+        let request = Client::builder().timeout(PATIENCE).build()?.request(method, url);
         match (env::var("PARAF_TOKEN"), env::var("PARAF_PASSWORD")) {
             (Ok(token), _) => Ok(request.bearer_auth(token.trim())),
             (_, Ok(password)) => Ok(request.basic_auth(&self.user, Some(password))),

@@ -73,7 +73,7 @@ pub async fn import(options: Options) -> Result<ExitCode> {
     let mut query = vec![("dryRun".into(), options.dry_run.to_string()), ("sync".into(), options.sync.to_string())];
     query.extend(options.max_leavers.map(|most| ("maxLeavers".into(), most.to_string())));
     let request = options.server.request(Method::PATCH, &["directory"], &query)?;
-    let problem = match options.server.send(request.body(serde_json::to_vec(&import.directory)?)).await? {
+    let problem = match options.server.send(request.json(&import.directory)).await? {
         Ok(merged) => return report(&serde_json::from_value(merged)?, options.dry_run),
         Err(problem) => problem,
     };

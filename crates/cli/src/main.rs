@@ -70,6 +70,9 @@ enum Cli {
     /// Give and revoke delegations on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Delegation(approvals::Remote<approvals::Delegation>),
+    /// Deploy, publish, hold and erase on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Admin(approvals::Remote<approvals::Admin>),
     /// Change the directory of a running server
     #[command(subcommand)]
     Directory(Directory),
@@ -108,6 +111,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Request(remote) => remote.run().await,
             Cli::Task(remote) => remote.run().await,
             Cli::Delegation(remote) => remote.run().await,
+            Cli::Admin(remote) => remote.run().await,
             Cli::Audit(command) => command.run().await,
         }
     });

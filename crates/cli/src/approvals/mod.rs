@@ -1,5 +1,6 @@
-//! `paraf request`, `task` and `delegation`. Each makes one call to a running server, and prints the reply as JSON.
+//! `paraf request`, `task`, `delegation` and `admin`. Each makes one call to a running server, and prints the reply.
 
+mod admin;
 mod commands;
 
 use std::io::{Write, stdout};
@@ -13,6 +14,7 @@ use paraf_engine::model::yaml;
 use reqwest::Method;
 use serde_json::{Value, json};
 
+pub use admin::Admin;
 pub use commands::{Delegation, Request, Task};
 use commands::{Filters, Reasoned, Seen};
 
@@ -34,6 +36,7 @@ pub struct Remote<C: Subcommand> {
 pub enum Call {
     Get(Vec<String>, Vec<(String, String)>),
     Post(Vec<String>, Value),
+    Deploy(reqwest::multipart::Form),
 }
 
 impl<C: Subcommand + TryInto<Call, Error = anyhow::Error>> Remote<C> {
@@ -43,7 +46,8 @@ impl<C: Subcommand + TryInto<Call, Error = anyhow::Error>> Remote<C> {
         };
         let request = match self.command.try_into()? {
             Call::Get(path, query) => start(Method::GET, path, &query)?,
-            Call::Post(path, body) => start(Method::POST, path, &[])?.body(body.to_string()),
+            Call::Post(path, body) => start(Method::POST, path, &[])?.json(&body),
+            Call::Deploy(form) => start(Method::POST, vec!["deployments".to_owned()], &[])?.multipart(form),
         };
         let request = self.idempotency_key.iter().fold(request, |request, key| request.header("Idempotency-Key", key));
         let outcome = self.server.send(request).await?;

@@ -35,3 +35,37 @@ fn a_request_is_submitted_and_decided_from_the_command_line() {
     }
     assert_eq!(reply("requester", &format!("request cancel {} --reason paid", id(&request)))["state"], "cancelled");
 }
+
+#[test]
+fn a_version_is_published_and_a_document_held_and_erased() {
+    let database = Database::new(Backend::Sqlite);
+    let server = serve(&database);
+    let requester = Office::set_up(&server).client(&server, "requester");
+    let folder = Folder::with(&[("expense.yaml", include_str!("../models/expense.yaml"))]);
+    let run = |status, line: &str| {
+        let mut command = folder.paraf(&["admin", "--url", server.url()]);
+        exits_with(status, command.args(line.split(' ')).env("PARAF_PASSWORD", paraf_testkit::ADMIN_PASSWORD))
+    };
+    let reply = |line: &str| run(0, line).parse::<Value>().unwrap();
+
+    let draft = reply("deploy expense.yaml --draft")["definitions"][0].clone();
+    assert_eq!(reply("versions status=draft")["items"][0]["id"], draft["id"]);
+    assert_eq!(reply(&format!("publish {}", id(&draft)))["status"], "published");
+    assert_eq!(reply(&format!("retire {}", id(&draft)))["status"], "retired");
+    assert_says(&run(0, "authority user=checker-1"), &["\"checker\""]);
+    assert_says(&run(0, "proposals"), &["[]"]);
+    for verb in ["confirm", "reject"] {
+        assert_says(&run(1, &format!("{verb} none")), &["NOT_FOUND: ", "proposal"]);
+    }
+
+    let request = requester.post("/api/v1/requests", expense("E-1", 1)).ok();
+    let (path, erase) =
+        (format!("/api/v1/requests/{}", id(&request)), format!("erase request {} --reason asked", id(&request)));
+    requester.post(&format!("{path}/cancel"), json!({ "reason": "withdrawn" })).ok();
+    let hold = reply(&format!("hold request {} --reason lawsuit", id(&request)));
+    assert_says(&run(0, &format!("holds request {}", id(&request))), &[id(&hold)]);
+    assert_says(&run(1, &erase), &["LEGAL_HOLD: "]);
+    run(0, &format!("lift {} --reason settled", id(&hold)));
+    run(0, &erase);
+    assert_eq!(requester.get(&path).ok()["erased"], true);
+}
