@@ -26,7 +26,7 @@ pub struct Connection {
 
 impl Connection {
     /// `path` has the segments after `/api/v1`.
-    pub fn request(&self, method: Method, path: &[&str], query: &[(String, String)]) -> Result<RequestBuilder> {
+    pub fn address(&self, path: &[&str]) -> Result<Url> {
         let mut url = self.url.clone();
         url.path_segments_mut()
             .ok()
@@ -34,6 +34,15 @@ impl Connection {
             .pop_if_empty()
             .extend(["api", "v1"])
             .extend(path);
+        Ok(url)
+    }
+
+    pub fn post(&self, path: &[&str], body: &Value) -> Result<RequestBuilder> {
+        Ok(self.request(Method::POST, path, &[])?.json(body))
+    }
+
+    pub fn request(&self, method: Method, path: &[&str], query: &[(String, String)]) -> Result<RequestBuilder> {
+        let mut url = self.address(path)?;
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }

@@ -105,6 +105,7 @@ async fn add_work(engine: &Engine) -> Result<()> {
                 verdict,
                 reason: reason.map(str::to_owned),
                 reason_code: None,
+                attachments: Vec::new(),
             };
             request = engine.execute(&Caller::user(user), decide).await?;
         }

@@ -6,6 +6,8 @@ mod check;
 mod connection;
 mod demo;
 mod directory;
+#[cfg(unix)]
+mod exec;
 mod files;
 mod preview;
 mod scenario;
@@ -61,12 +63,21 @@ enum Cli {
         #[arg(long, value_name = "URL")]
         database: Option<String>,
     },
-    /// Submit, read and correct requests on a running server
+    /// Submit, read, execute and correct requests on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Request(approvals::Remote<approvals::Request>),
     /// List and decide tasks on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Task(approvals::Remote<approvals::Task>),
+    /// Open and work on cases on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Case(approvals::Remote<approvals::Case>),
+
+    /// Propose a command, wait for its approval, and run it once
+    #[cfg(unix)]
+    #[command(after_help = exec::HELP)]
+    Exec(exec::Options),
+
     /// Give and revoke delegations on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Delegation(approvals::Remote<approvals::Delegation>),
@@ -110,6 +121,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Directory(Directory::Import(options)) => directory::import(options).await,
             Cli::Request(remote) => remote.run().await,
             Cli::Task(remote) => remote.run().await,
+            Cli::Case(remote) => remote.run().await,
+            #[cfg(unix)]
+            Cli::Exec(options) => exec::run(options).await,
             Cli::Delegation(remote) => remote.run().await,
             Cli::Admin(remote) => remote.run().await,
             Cli::Audit(command) => command.run().await,

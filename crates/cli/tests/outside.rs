@@ -14,9 +14,6 @@ const BINARY: &str = env!("CARGO_BIN_EXE_paraf");
 const NOT_REPLAYED: &str = "operate";
 /// Names each case in which Paraf differs from Camunda on purpose.
 const COMPATIBILITY: &str = include_str!("../../../docs/compatibility.md");
-/// Those whose features Paraf has.
-const SCENARIOS: &[&str] =
-    &["basics.test.yaml", "deadlines.test.yaml", "delegation.test.yaml", "parallel.test.yaml", "routing.test.yaml"];
 
 fn main() -> ExitCode {
     let Some(shared) = shared_folder() else {
@@ -42,7 +39,7 @@ type Outcome = (bool, String);
 
 fn scenarios(shared: &Path, database: &Database) -> Outcome {
     let mut test = Command::new(BINARY);
-    test.arg("test").args(SCENARIOS.iter().map(|file| shared.join("scenarios").join(file)));
+    test.arg("test").arg(shared.join("scenarios"));
     if database.backend() == Backend::Postgres {
         test.args(["--database", database.location()]);
     }

@@ -34,7 +34,7 @@ pub(crate) struct Pool {
 }
 
 /// Counts as busy until it is dropped.
-struct Slot(watch::Sender<usize>);
+pub(crate) struct Slot(watch::Sender<usize>);
 
 impl Kind {
     pub const ALL: [Self; 2] = [Self::Delegate, Self::Request];
@@ -49,7 +49,11 @@ impl Pool {
         drop(self.busy.subscribe().wait_for(|&busy| busy == 0).await);
     }
 
-    fn slot(&self) -> Slot {
+    pub fn room(&self) -> usize {
+        self.limit.load(Relaxed).saturating_sub(*self.busy.borrow())
+    }
+
+    pub fn slot(&self) -> Slot {
         self.busy.send_modify(|busy| *busy += 1);
         Slot(self.busy.clone())
     }
@@ -69,7 +73,7 @@ impl Engine {
     /// Says whether more may be due.
     pub(crate) async fn dispatch_calls(&self, kind: Kind) -> Result<bool, Error> {
         let pool = self.pool(kind);
-        let room = pool.limit.load(Relaxed).saturating_sub(*pool.busy.borrow());
+        let room = pool.room();
         let _dispatching = pool.slot();
         let Some(calls) = self.calls(kind).filter(|_| room > 0 && self.runs_jobs()) else { return Ok(false) };
         let grant = self.grant();

@@ -23,6 +23,7 @@ use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
 use crate::targets::Targets;
+use crate::wakeups::Watchers;
 
 /// Cheap to clone. Any number of engines may share one PostgreSQL database.
 #[derive(Clone)]
@@ -50,6 +51,9 @@ pub(crate) struct Parts {
     pub work_arrived: Notify,
     /// Wakes sessions that are waiting for a user task, an incident or an end.
     pub progress: Notify,
+    /// Wakes workers that are waiting for approved requests.
+    pub approval_arrived: Notify,
+    pub watchers: Watchers,
 }
 
 impl Engine {
@@ -73,6 +77,8 @@ impl Engine {
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),
             progress: Notify::new(),
+            approval_arrived: Notify::new(),
+            watchers: Watchers::default(),
             store,
         }));
         engine.start_housekeeping();

@@ -35,6 +35,7 @@ pub(crate) struct Executor {
     /// No job that is known to wait in the queue has a higher priority.
     pub backlog: AtomicI64,
     pub pools: [Pool; 2],
+    pub pushes: Pool,
     name: String,
     leases: AtomicU64,
     /// How often it was started, so that the loops of an earlier start end.
@@ -49,6 +50,7 @@ impl Executor {
             wake: Arc::default(),
             backlog: i64::MAX.into(),
             pools: Kind::ALL.map(|_| Pool::new()),
+            pushes: Pool::new(),
             name: hex::encode(crate::entropy::random::<6>()),
             leases: 0.into(),
             starts: 0.into(),
@@ -71,6 +73,7 @@ impl Engine {
         }
         self.0.executor.starts.fetch_add(1, Relaxed);
         self.keep_dispatching(&self.0.executor.wake, |engine| async move { engine.dispatch_due_jobs().await });
+        self.keep_dispatching(&self.0.executor.pushes.wake, |engine| async move { engine.dispatch_pushes().await });
         for kind in Kind::ALL {
             self.keep_dispatching(
                 &self.pool(kind).wake,
@@ -83,7 +86,7 @@ impl Engine {
     pub async fn stop_jobs(&self) {
         self.0.executor.running.store(false, Relaxed);
         drop(self.0.executor.slots.acquire_many(SLOTS).await);
-        join_all(self.0.executor.pools.iter().map(Pool::idle)).await;
+        join_all(self.0.executor.pools.iter().chain([&self.0.executor.pushes]).map(Pool::idle)).await;
     }
 
     /// Runs every job and delegate that is due, and those that follow from them, and says how many. For virtual time.
@@ -95,17 +98,17 @@ impl Engine {
         Ok(count)
     }
 
-    /// Runs the most urgent job that is due, or else such a delegate, and says whether there was one.
+    /// Runs the most urgent job that is due, or else such a delegate or execution, and says whether there was one.
     pub async fn run_due_job(&self) -> Result<bool, Error> {
         match self.0.store.lease_jobs(1, &self.grant()).await?.pop() {
             Some(job) => self.work_on(job).await.map(|()| true),
-            None => self.make_due_call().await,
+            None => Ok(self.make_due_call().await? || self.make_due_push().await?),
         }
     }
 
     /// When the next job or delegate falls due, or the next lease ends.
     pub async fn next_job_time(&self) -> Result<Option<Time>, Error> {
-        let mut times = vec![self.0.store.next_job_time().await?];
+        let mut times = vec![self.0.store.next_job_time().await?, self.next_push_time().await?];
         for kind in Kind::ALL {
             times.push(self.next_call_time(kind).await?);
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use paraf_kernel::case::TASK_NODE;
 use paraf_kernel::process::{Opened, Sought, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
 use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow, TaskRow};
@@ -57,6 +58,7 @@ impl<'e> Knowledge<'e> {
             Need::Workloads(tenant, users) => {
                 self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
                 let held = Query::of(TaskRow::assignee().among(users)).and(TaskRow::governed().is(true));
+                let held = held.and(TaskRow::node().is(TASK_NODE).negated());
                 for task in parts.store.select(held.and(TaskRow::tenant().is(tenant))).await? {
                     *self.facts.workloads.entry((task.tenant, task.assignee.unwrap_or_default())).or_default() += 1;
                 }

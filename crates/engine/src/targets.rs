@@ -2,6 +2,7 @@
 //!
 //! Calls are signed as Standard Webhooks specifies. No message names a target's address or quotes its credentials.
 
+mod delivery;
 mod settings;
 
 use std::collections::BTreeMap;
@@ -14,10 +15,10 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use paraf_expr::{Name, Time};
 use paraf_kernel::approval::{Heard, Inquiry};
-use paraf_kernel::{Code, Error};
+use paraf_kernel::{Code, Error, Id};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::redirect::Policy;
-use reqwest::{Client, StatusCode, Url};
+use reqwest::{Client, RequestBuilder, StatusCode, Url};
 
 pub use settings::TargetSettings;
 
@@ -25,12 +26,21 @@ use crate::connector::{body_within, client};
 use crate::delegates::causes;
 use crate::{Engine, entropy};
 
+/// Below the default timeout, so that a host which never answers is known not to have been reached.
+const CONNECT_FOR_ORDER: Duration = Duration::from_secs(5);
+
 #[derive(Clone, Default)]
 pub(crate) enum Targets {
     #[default]
     None,
-    Configured(Client, Arc<BTreeMap<Name, Target>>),
+    Configured(Arc<Configured>),
     Simulated(Arc<dyn Fn(&Inquiry) -> Heard + Send + Sync>),
+}
+
+pub(crate) struct Configured {
+    for_questions: Client,
+    for_orders: Client,
+    targets: BTreeMap<Name, Target>,
 }
 
 pub(crate) struct Target {
@@ -50,7 +60,7 @@ impl Engine {
         let unusable = |error| Code::Internal.because(format!("targets cannot be set up: {}", causes(&error)));
         *self.0.targets.write() = match targets.is_empty() {
             true => Targets::None,
-            false => Targets::Configured(client(Policy::none()).build().map_err(unusable)?, Arc::new(targets)),
+            false => Targets::Configured(Arc::new(Configured::new(targets).map_err(unusable)?)),
         };
         Ok(())
     }
@@ -61,29 +71,58 @@ impl Engine {
     }
 
     pub(crate) async fn inquire(&self, inquiry: &Inquiry) -> Heard {
-        let unknown = || "no target of that name is configured for this tenant".to_owned();
+        let reply = self.call(inquiry, None).await.map_err(|failure| failure.to_string())?;
+        if reply.status == StatusCode::OK { Ok(reply.body) } else { Err(Failure::Status(reply.status).to_string()) }
+    }
+
+    /// `operation` is given for the call that acts on an approval.
+    async fn call(&self, call: &Inquiry, operation: Option<Id>) -> Result<Reply, Failure> {
         let targets = self.0.targets.read().clone();
-        let (client, targets) = match targets {
-            Targets::None => return Err(unknown()),
-            Targets::Simulated(answer) => return answer(inquiry),
-            Targets::Configured(client, targets) => (client, targets),
+        let configured = match targets {
+            Targets::None => return Err(Failure::Unconfigured),
+            Targets::Simulated(answer) => {
+                return answer(call)
+                    .map(|body| Reply { status: StatusCode::OK, is_page: false, body })
+                    .map_err(Failure::Down);
+            }
+            Targets::Configured(configured) => configured,
         };
-        let target = targets.get(&inquiry.target).filter(|target| target.tenants.contains(&inquiry.tenant));
-        let called = target.ok_or_else(unknown)?.call(&client, inquiry.body.to_string(), self.0.store.now()).await;
-        called.map_err(|failure| {
-            let correlation_id = inquiry.body["correlationId"].as_str();
-            tracing::warn!(correlation_id, "the target '{}' gave no answer: {}", inquiry.target, failure.detail());
-            failure.to_string()
-        })
+        let target = configured.targets.get(&call.target).filter(|target| target.tenants.contains(&call.tenant));
+        let target = target.ok_or(Failure::Unconfigured)?;
+        let request = match operation {
+            Some(id) => configured.for_orders.post(target.url.clone()).header("idempotency-key", id.to_string()),
+            None => configured.for_questions.post(target.url.clone()),
+        };
+        let reply = target.send(request, call.body.to_string(), self.0.store.now()).await;
+        let trouble = match &reply {
+            Ok(reply) if reply.status.is_success() => None,
+            Ok(reply) => Some(Failure::Status(reply.status).to_string()),
+            // The log may say more of the network than an approver is told.
+            Err(Failure::Exchange(error)) => Some(causes(error)),
+            Err(failure) => Some(failure.to_string()),
+        };
+        if let Some(trouble) = trouble {
+            let correlation_id = call.body["correlationId"].as_str();
+            tracing::warn!(correlation_id, "the target '{}' gave no answer: {trouble}", call.target);
+        }
+        reply
+    }
+}
+
+impl Configured {
+    fn new(targets: BTreeMap<Name, Target>) -> reqwest::Result<Self> {
+        // On a kept connection that the other end has closed, nobody can tell whether a call arrived.
+        let for_orders = client(Policy::none()).pool_max_idle_per_host(0).retry(reqwest::retry::never());
+        let for_orders = for_orders.connect_timeout(CONNECT_FOR_ORDER).build()?;
+        Ok(Self { for_questions: client(Policy::none()).build()?, for_orders, targets })
     }
 }
 
 impl Target {
-    async fn call(&self, client: &Client, body: String, now: Time) -> Result<Vec<u8>, Failure> {
+    async fn send(&self, request: RequestBuilder, body: String, now: Time) -> Result<Reply, Failure> {
         let (id, seconds) = (hex::encode(entropy::random::<16>()), now.millis() / 1000);
         let signature = hmac::sign(&self.key, format!("{id}.{seconds}.{body}").as_bytes());
-        let request = client
-            .post(self.url.clone())
+        let request = request
             .timeout(self.timeout)
             .headers(self.headers.clone())
             .header(CONTENT_TYPE, "application/json")
@@ -91,23 +130,33 @@ impl Target {
             .header("webhook-timestamp", seconds)
             .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
         let mut response = request.body(body).send().await?;
-        if response.status() != StatusCode::OK {
-            return Err(Failure::Status(response.status()));
-        }
-        body_within(&mut response, self.max_response_bytes).await?.ok_or(Failure::TooLarge(self.max_response_bytes))
+        let is_page =
+            response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+        let body = body_within(&mut response, self.max_response_bytes).await?;
+        Ok(Reply { status: response.status(), is_page, body: body.ok_or(Failure::TooLarge(self.max_response_bytes))? })
     }
 }
 
+struct Reply {
+    status: StatusCode,
+    /// Whether it says that it is HTML.
+    is_page: bool,
+    body: Vec<u8>,
+}
+
 enum Failure {
+    Unconfigured,
+    /// What a simulation says.
+    Down(String),
     Exchange(reqwest::Error),
     Status(StatusCode),
     TooLarge(usize),
 }
 
 impl Failure {
-    /// For the log, which may say more of the network than an approver is told.
-    fn detail(&self) -> String {
-        if let Self::Exchange(error) = self { causes(error) } else { self.to_string() }
+    fn was_unsent(&self) -> bool {
+        matches!(self, Self::Unconfigured | Self::Down(_))
+            || matches!(self, Self::Exchange(error) if error.is_connect())
     }
 }
 
@@ -120,6 +169,8 @@ impl From<reqwest::Error> for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Unconfigured => f.write_str("no target of that name is configured for this tenant"),
+            Self::Down(cause) => f.write_str(cause),
             Self::Exchange(error) if error.is_timeout() => f.write_str("it took too long"),
             Self::Exchange(_) => f.write_str("the connection failed"),
             Self::Status(status) => write!(f, "its reply has the status {status}"),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::access::{Caller, Permission};
-use paraf_kernel::audit::AuditEntry;
+use paraf_kernel::audit::{AuditEntry, Audited};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::ReadRequests;
 use paraf_kernel::{Code, Error, Id, Root, RootId, decode};
@@ -27,6 +27,17 @@ pub enum Comment {
     Erased,
 }
 
+impl TrailEntry {
+    /// Where no event is left, nobody is named either.
+    pub(crate) fn retain(&mut self, shown: impl Fn(&Audited) -> bool) {
+        let Self { entry, comments, .. } = self;
+        let events = entry.events.drain(..).zip(comments.drain(..));
+        (entry.events, *comments) = events.filter(|(event, _)| shown(event)).unzip();
+        entry.actor.take_if(|_| entry.events.is_empty());
+        entry.via.take_if(|_| entry.events.is_empty());
+    }
+}
+
 impl Engine {
     /// The trail of a request's document, over all its revisions, from the entry after `after`.
     pub async fn document_trail(
@@ -46,13 +57,8 @@ impl Engine {
         let named: BTreeSet<Id> =
             trail.iter().flat_map(|entry| &entry.entry.events).filter_map(|event| event.request).collect();
         let seen = self.execute(caller, ReadRequests { requests: named.into_iter().collect() }).await?;
-        for TrailEntry { entry, comments, .. } in &mut trail {
-            let events = entry.events.drain(..).zip(comments.drain(..));
-            (entry.events, *comments) = events
-                .filter(|(event, _)| event.request.map_or(audits, |id| seen.iter().any(|seen| seen.id == id)))
-                .unzip();
-            entry.actor.take_if(|_| entry.events.is_empty());
-            entry.via.take_if(|_| entry.events.is_empty());
+        for entry in &mut trail {
+            entry.retain(|event| event.request.map_or(audits, |id| seen.iter().any(|seen| seen.id == id)));
         }
         Ok(trail)
     }

@@ -1,13 +1,63 @@
 //! Wakes those who wait for what a commit has brought. They also poll, so none of this is needed for correctness.
 
-use paraf_kernel::Change;
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use paraf_kernel::process::{Event, Wait, WaitKind, Work};
+use paraf_kernel::{Change, RootId};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
 
 use crate::Engine;
 use crate::calls::Kind;
 
+/// Those who wait for a change to one document.
+#[derive(Default)]
+pub(crate) struct Watchers(Mutex<HashMap<RootId, (Arc<Notify>, usize)>>);
+
+pub(crate) struct Watch<'w> {
+    watchers: &'w Watchers,
+    root: RootId,
+    change: Arc<Notify>,
+}
+
+impl Watchers {
+    pub fn watch(&self, root: RootId) -> Watch<'_> {
+        let mut all = self.0.lock();
+        let (change, count) = all.entry(root).or_default();
+        *count += 1;
+        Watch { watchers: self, root, change: change.clone() }
+    }
+}
+
+impl Watch<'_> {
+    pub fn changed(&self) -> Notified<'_> {
+        self.change.notified()
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        let mut all = self.watchers.0.lock();
+        match all.get_mut(&self.root) {
+            Some((_, count @ 2..)) => *count -= 1,
+            _ => drop(all.remove(&self.root)),
+        }
+    }
+}
+
 impl Engine {
     pub(crate) fn announce(&self, change: &Change) {
+        for root in change.roots.iter().filter(|root| root.audit.is_some()) {
+            let Some(document) = root.after.as_ref().and_then(|after| after.document.as_ref()) else { continue };
+            self.0.watchers.0.lock().get(&root.id).into_iter().for_each(|(change, _)| change.notify_waiters());
+            match document.latest().dispatch().filter(|dispatch| dispatch.at <= change.at) {
+                Some(dispatch) if dispatch.by_engine => self.0.executor.pushes.wake.notify_one(),
+                Some(_) => self.0.approval_arrived.notify_waiters(),
+                None => {}
+            }
+        }
         let (mut work, mut progress) = (false, false);
         for event in change.roots.iter().flat_map(|root| &root.events) {
             let (Event::WaitOpened { wait: Wait { kind, .. }, .. } | Event::WaitChanged { kind, .. }) = event else {

@@ -8,8 +8,9 @@ use paraf_expr::{Candidate, Name, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{
-    Attached, Block, BlockCode, Evidence, Proposal, Remedy, SeatKind, Submission, Tally, Usage, Verdict, Voter,
+    Attached, Block, Evidence, Finding, Proposal, Remedy, SeatKind, Submission, Tally, Usage, Verdict, Voter,
 };
+use crate::case::CaseEvent;
 use crate::catalog::{DefinitionInfo, Delegation, Entry};
 use crate::chain::{Digest, Sealed};
 use crate::{Id, Reason, RootId};
@@ -58,8 +59,16 @@ pub enum AuditEvent {
     RequestCancelled { comment: Sealed },
     #[serde(rename = "request.expired")]
     RequestExpired,
+    /// By no revision where the document was found to have changed.
     #[serde(rename = "request.superseded")]
-    RequestSuperseded { by_revision: u64 },
+    RequestSuperseded { by_revision: Option<u64> },
+    #[serde(rename = "request.executed")]
+    RequestExecuted,
+    #[serde(rename = "request.unknown")]
+    RequestUnknown,
+    /// Its attempt had no effect, so it is approved again.
+    #[serde(rename = "request.released")]
+    RequestReleased,
     #[serde(rename = "request.reopened")]
     RequestReopened { expires_at: Option<Time> },
     /// To another version of its definition.
@@ -68,10 +77,11 @@ pub enum AuditEvent {
     /// It would pass the cap on unattended approvals, so these steps apply after all.
     #[serde(rename = "request.cap_reached")]
     CapReached { steps: Vec<Name> },
+    /// Without a task, it is its execution that is held back.
     #[serde(rename = "request.blocked")]
-    RequestBlocked { task: Id, step: Name, block: Block },
+    RequestBlocked { task: Option<Id>, step: Option<Name>, block: Block },
     #[serde(rename = "request.unblocked")]
-    RequestUnblocked { task: Id, step: Name },
+    RequestUnblocked { task: Option<Id>, step: Option<Name> },
     /// The route left the step unsettled, or came back to it or to an earlier one.
     #[serde(rename = "step.closed")]
     StepClosed { task: Id, step: Name },
@@ -123,12 +133,36 @@ pub enum AuditEvent {
     CorrectionDeclined { correction: Id, by: Name, comment: Option<Sealed> },
     #[serde(rename = "correction.applied")]
     CorrectionApplied { remedy: Remedy, by: Name, confirmed_by: Option<Name>, comment: Sealed },
-    #[serde(rename = "case.opened")]
-    CaseOpened { case: Id, kind: BlockCode, step: Name },
-    #[serde(rename = "case.resolved")]
-    CaseResolved { case: Id },
-    #[serde(rename = "case.reopened")]
-    CaseReopened { case: Id },
+    /// `by` is None for the engine.
+    #[serde(rename = "execution.begun")]
+    ExecutionBegun {
+        attempt: Id,
+        by: Option<Name>,
+        credential: Option<Name>,
+        manual: bool,
+        operation_id: Id,
+        fingerprint: Digest,
+        lease_until: Time,
+        comment: Option<Sealed>,
+    },
+    /// The business system objected before an attempt could begin. `words` are its guard's own.
+    #[serde(rename = "execution.refused")]
+    ExecutionRefused { reason: Reason, words: Option<Sealed>, comment: Option<Sealed> },
+    #[serde(rename = "execution.document_changed")]
+    DocumentChanged { found: Option<Sealed> },
+    #[serde(rename = "execution.extended")]
+    LeaseExtended { attempt: Id, lease_until: Time },
+    #[serde(rename = "execution.lapsed")]
+    LeaseLapsed { attempt: Id },
+    #[serde(rename = "execution.reported")]
+    ExecutionReported {
+        attempt: Id,
+        #[serde(flatten)]
+        finding: Finding,
+    },
+    #[serde(rename = "execution.deferred")]
+    ExecutionDeferred { until: Time },
+
     /// In the chain of an allowance for unattended approvals. `by` is the request.
     #[serde(rename = "allowance.used")]
     AllowanceUsed { by: Id, usage: Usage },
@@ -178,6 +212,9 @@ pub enum AuditEvent {
     UserErased { user: Name, reason: String },
     #[serde(rename = "erasure.refused")]
     ErasureRefused { user: Option<Name>, reasons: Vec<Reason> },
+
+    #[serde(untagged)]
+    Case(CaseEvent),
 }
 
 impl AuditEvent {
@@ -196,7 +233,11 @@ impl AuditEvent {
             Self::DecisionRecorded { evidence, .. }
             | Self::DecisionRefused { evidence, .. }
             | Self::SentBack { evidence, .. } => evidence.comment.as_ref(),
-            Self::DelegationGiven { comment, .. } => comment.as_ref(),
+            Self::DelegationGiven { comment, .. }
+            | Self::ExecutionBegun { comment, .. }
+            | Self::ExecutionReported { finding: Finding { comment, .. }, .. }
+            | Self::Case(CaseEvent { comment, .. }) => comment.as_ref(),
+            Self::ExecutionRefused { words, comment, .. } => words.as_ref().or(comment.as_ref()),
             _ => None,
         }
     }
@@ -204,11 +245,20 @@ impl AuditEvent {
     /// Everything that the chain covers by digest only.
     pub fn sealed(&self) -> Vec<&Sealed> {
         let own = match self {
-            Self::RequestSubmitted { submission } => {
-                submission.attachments.iter().flat_map(Attached::parts).chain([&submission.content]).collect()
-            }
+            Self::RequestSubmitted { submission } => submission
+                .attachments
+                .iter()
+                .flat_map(Attached::parts)
+                .chain([&submission.content])
+                .chain(&submission.brief)
+                .collect(),
             Self::CorrectionApplied { remedy: Remedy::AttachEvidence(attached), .. } => attached.parts().collect(),
-            Self::ServiceAnswered { result, .. } => result.iter().collect(),
+            Self::DecisionRecorded { evidence, .. } => evidence.attachments.iter().flat_map(Attached::parts).collect(),
+            Self::ServiceAnswered { result: part, .. }
+            | Self::ExecutionReported { finding: Finding { result: part, .. }, .. }
+            | Self::ExecutionRefused { comment: part, .. }
+            | Self::DocumentChanged { found: part } => part.iter().collect(),
+            Self::Case(event) => event.action.sealed(),
             _ => Vec::new(),
         };
         own.into_iter().chain(self.comment()).collect()
@@ -218,9 +268,8 @@ impl AuditEvent {
     pub fn task(&self) -> Option<Id> {
         use AuditEvent::*;
         match self {
-            RequestBlocked { task, .. }
-            | RequestUnblocked { task, .. }
-            | StepClosed { task, .. }
+            RequestBlocked { task, .. } | RequestUnblocked { task, .. } => *task,
+            StepClosed { task, .. }
             | TaskOpened { task, .. }
             | CandidatesChanged { task, .. }
             | QuorumConvened { task, .. }

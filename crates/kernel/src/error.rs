@@ -46,7 +46,7 @@ pub enum Code {
     ExecutionFailed,
     NoSubscriber,
     AmbiguousMessage,
-    /// The lease on a job or external task is not the caller's.
+    /// The lease on a job, an external task or an attempt is not the caller's.
     LeaseNotHeld,
     /// An approval was addressed as a plain task or process.
     Governed,
@@ -90,6 +90,11 @@ pub enum Code {
     Vetoed,
     /// The business system had to be asked, and gave no answer.
     TargetUnreachable,
+    /// The request is not approved, or is held back.
+    NotExecutable,
+    ApprovalExpired,
+    /// A later attempt has begun.
+    StaleAttempt,
 }
 
 impl Code {

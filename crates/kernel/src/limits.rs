@@ -38,8 +38,23 @@ pub const SEATS: usize = 200;
 pub const OPENINGS: usize = 1000;
 /// From this many on a timeout blocks and leads nowhere, so that a loop of timeouts cannot use up [`OPENINGS`].
 pub const OPENINGS_BY_TIMEOUT: usize = 500;
-/// Attachments of one revision, and files of evidence on one request.
+/// Attachments of one revision, files that are added to one request, and files of one case.
 pub const ATTACHMENTS: usize = 100;
+
+/// Bytes of one stored file.
+pub const FILE: usize = 20 << 20;
+
+/// Sources, and consequences, of one proposal.
+pub const BRIEF_ITEMS: usize = 100;
+
+/// Attempts that a request's record lists before it drops fruitless ones.
+pub const ATTEMPTS: usize = 50;
+
+/// Bytes of an attempt's result that are kept.
+pub const RESULT: usize = 64 << 10;
+
+/// Tasks, links and escalations of one case.
+pub const CASE_ITEMS: usize = 200;
 /// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 

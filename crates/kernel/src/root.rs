@@ -5,13 +5,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Document, Usage};
+use crate::case::Cases;
 use crate::chain::Head;
 use crate::process::Runtime;
 use crate::retention::Retention;
 use crate::{Code, Error};
 
-/// A process instance, a document with all its revisions, a definition's start events, a tenant's catalog, or
-/// an allowance for unattended approvals.
+/// A process instance, a document with all its revisions, a definition's start events, a tenant's catalog,
+/// a case, or an allowance for unattended approvals.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Root {
     pub tenant: Name,
@@ -21,6 +22,7 @@ pub struct Root {
     pub audit: Option<Head>,
     pub runtime: Runtime,
     pub document: Option<Box<Document>>,
+    pub cases: Cases,
     pub retention: Retention,
     pub usage: Option<Box<Usage>>,
 }

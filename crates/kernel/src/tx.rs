@@ -306,6 +306,7 @@ impl<'a> Tx<'a> {
         let now = self.now;
         let draft = self.draft(id);
         draft.root.retention.apply(&event, now);
+        draft.root.cases.apply(&event, now);
         if let AuditEvent::AllowanceUsed { usage, .. } = &event {
             draft.root.usage = Some(Box::new(usage.clone()));
         }

@@ -2,6 +2,7 @@
 //! lease work. Tables, queries and the rows that a change writes are defined once, for both.
 
 mod calls;
+mod case_rows;
 mod cell;
 mod clock;
 mod commit;

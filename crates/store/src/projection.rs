@@ -30,13 +30,13 @@ impl Commit {
             difference.shelves(root);
             difference.waits(offer);
             difference.variable_hashes();
-            match &after.document {
-                Some(_) => {
-                    commit.requests(root.id, before, after);
-                    commit.acts(root, change.at);
-                }
-                None => difference.instances(&root.events),
+            if after.audit.is_none() {
+                difference.instances(&root.events);
+                continue;
             }
+            commit.requests(root.id, before, after);
+            commit.cases(root.id, before, after);
+            commit.acts(root, change.at);
         }
         change.records.iter().for_each(|record| commit.record(record));
         for Claim { key, tenant, value, expires } in change.claims.iter().cloned() {
@@ -248,7 +248,7 @@ impl Difference<'_> {
 
     fn wait(&mut self, action: Action, n: u32, wait: &Wait, offer: Offer<'_>) {
         let owner = wait.token.and_then(|token| self.after.runtime.instance_of(token));
-        let is_chore = wait.job().is_some_and(|job| job.work.is_chore()) || self.after.document.is_some();
+        let is_chore = wait.job().is_some_and(|job| job.work.is_chore()) || self.after.audit.is_some();
         let definition = owner.map(|(_, instance)| instance.definition).or((!is_chore).then_some(self.id));
         let business_key = owner.and_then(|(_, instance)| instance.business_key.clone());
         let text = |text: &Option<String>| text.as_deref().map(Name::from);

@@ -150,13 +150,6 @@ impl<R: Row> Column<R, Name> {
     }
 }
 
-impl Condition<crate::rows::RequestRow> {
-    /// What follows a request in a list by falling amount.
-    pub fn amount_below(amount: Name, id: Id) -> Self {
-        Self::of(Sql::new("(amount, root, n) < (?, ?, ?)", [amount.cell(), id.root.cell(), id.n.cell()]))
-    }
-}
-
 impl Condition<crate::rows::ActRow> {
     pub fn act_before(position: [i64; 4]) -> Self {
         Self::of(Sql::new("(at, root, seq, place) < (?, ?, ?, ?)", position.map(Cell::Int)))
@@ -227,6 +220,12 @@ impl<R: Row> Condition<R> {
 
     pub fn id_below(id: Id) -> Self {
         Self::id("<", id)
+    }
+
+    /// What follows a row in a sorted list. `head` names the columns, ending with the key, and the comparison.
+    pub fn beyond<T: Field, const N: usize>(head: &'static str, values: [T; N], id: Id) -> Self {
+        let cells = values.into_iter().map(T::cell).chain([id.root.cell(), id.n.cell()]);
+        Self::of(Sql::new(format!("{head} ({}?)", "?, ".repeat(N + 1)), cells))
     }
 
     /// Some row of another table with the same root and number meets `condition`.

@@ -1,35 +1,30 @@
-//! The rows by which a document's requests, cases, decisions and corrections are found.
+//! The rows by which a document's requests, decisions and corrections are found.
 
 use std::collections::BTreeSet;
 
 use paraf_expr::{Name, Time};
-use paraf_kernel::approval::{Case, Request};
+use paraf_kernel::approval::Request;
 use paraf_kernel::audit::{AuditEvent, Audited};
+use paraf_kernel::case::Cases;
 use paraf_kernel::{Id, Root, RootChange, RootId};
 
 use crate::Commit;
-use crate::rows::{ActRow, CaseRow, ParticipantRow, RequestRow, SummaryRow};
+use crate::rows::{ActRow, DispatchRow, OperationRow, ParticipantRow, RequestRow, SummaryRow};
 use crate::table::{Action, Row};
 
 impl Commit {
     pub(crate) fn requests(&mut self, root: RootId, before: &Root, after: &Root) {
-        let tenant = &after.tenant;
+        let (tenant, old_cases, cases) = (&after.tenant, &before.cases, &after.cases);
         let [before, after] =
             [before, after].map(|root| root.document.as_ref().map_or(&[][..], |document| &document.requests));
         for (index, request) in after.iter().enumerate() {
             let earlier = before.get(index);
-            self.keep(earlier.map(|earlier| request_row(root, tenant, earlier)), request_row(root, tenant, request));
-            let row = |case: &Case| CaseRow {
-                root,
-                n: case.n,
-                request: request.n,
-                open: case.resolved_at.is_none(),
-                tenant: tenant.clone(),
-                kind: case.kind.to_string().into(),
-            };
-            for (index, case) in request.cases.iter().enumerate() {
-                self.keep(earlier.and_then(|earlier| earlier.cases.get(index)).map(row), row(case));
-            }
+            let row = |request| request_row(root, tenant, request);
+            self.keep(earlier.map(row), Some(row(request)));
+            let row = |request| dispatch_row(root, tenant, request);
+            self.keep(earlier.and_then(row), row(request));
+            let row = |request, cases| operation_row(root, tenant, request, cases);
+            self.keep(earlier.and_then(|earlier| row(earlier, old_cases)), row(request, cases));
         }
         let participants = |requests: &[Request]| -> BTreeSet<Name> {
             requests.iter().flat_map(Request::participants).cloned().collect()
@@ -63,11 +58,12 @@ impl Commit {
         self.write(if new { Action::Insert } else { Action::Update }, row);
     }
 
-    fn keep<R: Row + PartialEq>(&mut self, earlier: Option<R>, row: R) {
-        match earlier {
-            None => self.write(Action::Insert, row),
-            Some(earlier) if earlier != row => self.write(Action::Update, row),
-            Some(_) => {}
+    pub(crate) fn keep<R: Row + PartialEq>(&mut self, earlier: Option<R>, row: Option<R>) {
+        match (earlier, row) {
+            (None, Some(row)) => self.write(Action::Insert, row),
+            (Some(earlier), Some(row)) if earlier != row => self.write(Action::Update, row),
+            (Some(earlier), None) => self.write(Action::Delete, earlier),
+            _ => {}
         }
     }
 }
@@ -100,4 +96,36 @@ fn request_row(root: RootId, tenant: &Name, request: &Request) -> RequestRow {
         currency: submission.amount.as_ref().map(|money| money.currency.clone()),
         amount: submission.amount.as_ref().map(|money| RequestRow::amount_key(money.amount)),
     }
+}
+
+fn dispatch_row(root: RootId, tenant: &Name, request: &Request) -> Option<DispatchRow> {
+    let (dispatch, definition) = (request.dispatch()?, request.submission.definition_code.clone());
+    Some(DispatchRow {
+        root,
+        n: request.n,
+        by_engine: dispatch.by_engine,
+        available_at: dispatch.at,
+        tenant: tenant.clone(),
+        definition,
+        holder: None,
+    })
+}
+
+fn operation_row(root: RootId, tenant: &Name, request: &Request, cases: &Cases) -> Option<OperationRow> {
+    let (waiting, amount) = (request.waiting(cases)?, request.submission.amount.as_ref());
+    let case = waiting.case.as_ref();
+    Some(OperationRow {
+        root,
+        n: request.n,
+        since: waiting.since,
+        expires_at: request.expires_at.filter(|_| !request.state.has_ended()).map_or(i64::MAX, Time::millis),
+        mildness: OperationRow::mildness_of(case.map(|case| case.severity)),
+        stuck: waiting.hindrance.needs_a_person(),
+        tenant: tenant.clone(),
+        hindrance: waiting.hindrance.to_string().into(),
+        owner: case.and_then(|case| case.owner.clone()),
+        owning_group: case.and_then(|case| case.group.clone()),
+        currency: amount.map(|money| money.currency.clone()),
+        amount: amount.map(|money| RequestRow::amount_key(money.amount)),
+    })
 }

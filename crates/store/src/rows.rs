@@ -3,6 +3,7 @@
 //! `Row::column()` gives a column to filter or sort by.
 
 use paraf_expr::{Candidate, Name, Time};
+use paraf_kernel::case::Severity;
 use paraf_kernel::catalog::{DefinitionInfo, Deployment, Family};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::{ClaimKey, Id, RootId};
@@ -55,7 +56,31 @@ table!(RequestRow in "requests", key 2 {
 });
 
 table!(SummaryRow in "summaries", key 2 { root: RootId, n: u32, folded: Name });
-table!(CaseRow in "cases", key 2 { root: RootId, n: u32, request: u32, open: bool, tenant: Name, kind: Name });
+table!(CaseRow in "cases", key 2 {
+    root: RootId, n: u32, request: Option<u32>, open: bool, severity: i64, priority: i64, opened_at: Time,
+    due_at: Option<Time>, escalated: bool, tenant: Name, kind: Name, status: Name, unit: Option<Name>,
+    owner: Option<Name>, owning_group: Option<Name>,
+});
+table!(CaseKeyRow in "case_keys", key 3 { key: Name, root: RootId, n: u32 });
+table!(DispatchRow in "dispatches", key 2 {
+    root: RootId, n: u32, by_engine: bool, available_at: Time, tenant: Name, definition: Name, holder: Option<Name>,
+});
+table!(OperationRow in "operations", key 2 {
+    root: RootId, n: u32, since: Time, expires_at: i64, mildness: i64, stuck: bool, tenant: Name, hindrance: Name,
+    owner: Option<Name>, owning_group: Option<Name>, currency: Option<Name>, amount: Option<Name>,
+});
+
+macro_rules! with_ids {
+    ($($row:ident),+) => {$(
+        impl $row {
+            pub fn id(&self) -> Id {
+                self.root.with(self.n)
+            }
+        }
+    )+};
+}
+
+with_ids!(InstanceRow, RequestRow, CaseRow, DispatchRow, OperationRow);
 
 table!(
     /// Points to the event at `place` in an entry of an audit chain.
@@ -112,21 +137,20 @@ impl InstanceRow {
     pub const COMPLETED: &str = "completed";
     pub const INTERRUPTED: &str = "interrupted";
     pub const CANCELED: &str = "canceled";
-
-    pub fn id(&self) -> Id {
-        self.root.with(self.n)
-    }
 }
 
 impl RequestRow {
-    pub fn id(&self) -> Id {
-        self.root.with(self.n)
-    }
-
     /// Text that sorts as amounts do, exactly: the number of digits before the point, and then the shortest numeral.
     pub fn amount_key(amount: Decimal) -> Name {
         let numeral = amount.normalize().to_string();
         format!("{:02}:{numeral}", numeral.find('.').unwrap_or(numeral.len())).into()
+    }
+}
+
+impl OperationRow {
+    /// What has no case is the mildest.
+    pub fn mildness_of(severity: Option<Severity>) -> i64 {
+        severity.map_or(1, |severity| -(severity as i64))
     }
 }
 

@@ -57,10 +57,11 @@ impl Table {
 
     /// The SET list of an update of `t`, where `new` gives the SQL for a column's new value. A lease is not the
     /// kernel's to know, so it stands until the work fails. Even then an external task keeps its worker's id.
+    /// A reservation of a dispatch ends with any change to it.
     pub fn assignments(&self, new: impl Fn(&str) -> String) -> String {
         let assignment = |&(name, _): &(&str, Kind)| match name {
             "holder" if self.name == "external_tasks" => "holder = t.holder".to_owned(),
-            "holder" | "available_at" => format!(
+            "holder" | "available_at" if self.name != "dispatches" => format!(
                 "{name} = CASE WHEN t.holder IS NOT NULL AND t.failures = {} THEN t.{name} ELSE {} END",
                 new("failures"),
                 new(name)

@@ -49,7 +49,7 @@ pub enum Admin {
     },
     /// Lift the legal hold with this id
     Lift(Reasoned),
-    /// Erase a request's document with all its revisions, or a user's name and email
+    /// Erase a request's document with all its revisions, a case's texts and files, or a user's name and email
     Erase {
         subject: Subject,
         #[command(flatten)]
@@ -60,6 +60,7 @@ pub enum Admin {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Subject {
     Request,
+    Case,
     User,
 }
 
@@ -67,6 +68,7 @@ impl Subject {
     fn collection(self) -> &'static str {
         match self {
             Self::Request => "requests",
+            Self::Case => "cases",
             Self::User => "users",
         }
     }

@@ -20,11 +20,19 @@ pub enum Request {
         created_by: Option<String>,
         #[arg(long, value_name = "USER")]
         editor: Vec<String>,
+        /// A file with `current`, `reason`, `sources` and `consequences`, for the reviewer
+        #[arg(long, value_name = "FILE")]
+        proposal: Option<PathBuf>,
+        /// The case that it is submitted from
+        #[arg(long, value_name = "ID")]
+        case: Option<String>,
     },
     /// List requests
     List(Filters),
-    /// List the cases of blocked requests
-    Cases(Filters),
+    /// List the requests that are blocked, or approved and not yet executed
+    Operations(Filters),
+    /// Show volume, waiting time and the shares rejected and expired
+    Figures(Filters),
     /// List decisions
     Decisions(Filters),
     /// List corrections
@@ -39,6 +47,42 @@ pub enum Request {
         #[command(flatten)]
         filters: Filters,
     },
+    /// Wait for a request's outcome, as in until=decided waitSeconds=300
+    Wait {
+        id: String,
+        #[command(flatten)]
+        filters: Filters,
+    },
+    /// Begin the execution of an approved request
+    Begin {
+        #[command(flatten)]
+        on: Reasoned,
+        /// The document as it is now, in JSON or YAML
+        document: Option<PathBuf>,
+        /// As an operator, by hand
+        #[arg(long)]
+        manual: bool,
+    },
+    /// Have an attempt's lease run from now
+    Extend { attempt: String },
+    /// Report on the attempt with this id
+    Report {
+        #[command(flatten)]
+        on: Reasoned,
+        #[arg(value_parser = ["done", "no-effect", "refused", "unknown"])]
+        outcome: String,
+    },
+    /// List a request's attempts
+    Attempts { id: String },
+    /// As an operator, say what became of an unknown outcome
+    Reconcile {
+        #[command(flatten)]
+        on: Reasoned,
+        #[arg(value_parser = ["done", "no-effect"])]
+        outcome: String,
+    },
+    /// As an operator, lift what holds an approved request back
+    Retry(Reasoned),
     /// Cancel a request
     Cancel {
         #[command(flatten)]
@@ -75,13 +119,20 @@ pub enum Task {
     /// Give up a claim
     Release { id: String },
     /// Approve a step
-    Approve(Seen),
+    Approve(Decision),
     /// Reject a step
-    Reject(Seen),
+    Reject(Decision),
     /// Ask for a change to the document
-    RequestChange(Seen),
+    RequestChange(Decision),
     /// Leave a step to the others
-    Abstain(Seen),
+    Abstain(Decision),
+    /// Complete a case's task or a plain one
+    Complete {
+        id: String,
+        /// Sets the variable `note`
+        #[arg(long)]
+        note: Option<String>,
+    },
     /// Take back your decision
     TakeBack(Reasoned),
     /// Ask the requester the question in --reason
@@ -183,6 +234,14 @@ pub struct Seen {
     /// Whom you stand in for
     #[arg(long = "for", value_name = "USER")]
     pub holder: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Decision {
+    #[command(flatten)]
+    pub on: Seen,
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
 }
 
 fn pair(text: &str) -> Result<(String, String)> {

@@ -1,6 +1,8 @@
-//! `paraf request`, `task`, `delegation` and `admin`. Each makes one call to a running server, and prints the reply.
+//! `paraf request`, `task`, `case`, `delegation` and `admin`. Each makes one call to a running server, and prints the
+//! reply.
 
 mod admin;
+mod cases;
 mod commands;
 
 use std::io::{Write, stdout};
@@ -15,8 +17,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 pub use admin::Admin;
+pub use cases::Case;
+use commands::{Decision, Filters, Reasoned, Seen};
 pub use commands::{Delegation, Request, Task};
-use commands::{Filters, Reasoned, Seen};
 
 use crate::connection::Connection;
 use crate::files;
@@ -70,19 +73,31 @@ impl TryFrom<Request> for Call {
 
     fn try_from(command: Request) -> Result<Self> {
         Ok(match command {
-            Request::Submit { definition, document_id, file, revision, attach, created_by, editor } => {
-                let document = yaml::parse(&files::source(&file)?).map_err(anyhow::Error::msg)?;
+            Request::Submit { definition, document_id, file, revision, attach, created_by, editor, proposal, case } => {
+                let (document, proposal) = (data(&file)?, proposal.as_deref().map(data).transpose()?);
                 let attachments = attach.iter().map(|path| attachment(path)).collect::<Result<Vec<_>>>()?;
                 post(
                     &["requests"],
                     json!({
-                        "definition": definition, "documentId": document_id, "revision": revision, "document": document.value(),
-                        "attachments": attachments, "createdBy": created_by, "editors": editor,
+                        "definition": definition, "documentId": document_id, "revision": revision, "document": document,
+                        "attachments": attachments, "createdBy": created_by, "editors": editor, "proposal": proposal, "case": case,
                     }),
                 )
             }
             Request::List(filters) => filters.of(&["requests"]),
-            Request::Cases(filters) => filters.of(&["cases"]),
+            Request::Operations(filters) => filters.of(&["operations"]),
+            Request::Figures(filters) => filters.of(&["figures"]),
+            Request::Wait { id, filters } => filters.of(&["requests", &id, "outcome"]),
+            Request::Attempts { id } => Filters::NONE.of(&["requests", &id, "attempts"]),
+            Request::Begin { on, document, manual } => on.post(
+                "requests",
+                "begin",
+                json!({ "document": document.as_deref().map(data).transpose()?, "manual": manual }),
+            ),
+            Request::Extend { attempt } => post(&["attempts", &attempt, "extend"], json!({})),
+            Request::Report { on, outcome } => on.post("attempts", "report", json!({ "outcome": outcome })),
+            Request::Reconcile { on, outcome } => on.post("requests", "reconcile", json!({ "outcome": outcome })),
+            Request::Retry(on) => on.post("requests", "retry", json!({})),
             Request::Decisions(filters) => filters.of(&["approval-decisions"]),
             Request::Corrections(filters) => filters.of(&["corrections"]),
             Request::Show { id } => Filters::NONE.of(&["requests", &id]),
@@ -108,10 +123,14 @@ impl TryFrom<Task> for Call {
             Task::List(filters) => filters.of(&["tasks"]),
             Task::Claim { id } => post(&["tasks", &id, "claim"], json!({})),
             Task::Release { id } => post(&["tasks", &id, "release"], json!({})),
-            Task::Approve(on) => on.post("approve", json!({})),
-            Task::Reject(on) => on.post("reject", json!({})),
-            Task::RequestChange(on) => on.post("request-change", json!({})),
-            Task::Abstain(on) => on.post("abstain", json!({})),
+            Task::Approve(on) => on.post("approve")?,
+            Task::Reject(on) => on.post("reject")?,
+            Task::RequestChange(on) => on.post("request-change")?,
+            Task::Abstain(on) => on.post("abstain")?,
+            Task::Complete { id, note } => {
+                let variables = note.map_or(json!({}), |note| json!({ "note": note }));
+                post(&["tasks", &id, "complete"], json!({ "variables": variables }))
+            }
             Task::Ask(on) => on.post("ask", json!({})),
             Task::Escalate(on) => on.post("escalate", json!({})),
             Task::SendBack { on, step } => on.post("send-back", json!({ "to": step })),
@@ -174,11 +193,23 @@ impl Seen {
     }
 }
 
+impl Decision {
+    fn post(self, action: &str) -> Result<Call> {
+        let attachments = self.attach.iter().map(|path| attachment(path)).collect::<Result<Vec<_>>>()?;
+        Ok(self.on.post(action, json!({ "attachments": attachments })))
+    }
+}
+
+/// From JSON or YAML.
+pub fn data(path: &Path) -> Result<Value> {
+    Ok(yaml::parse(&files::source(path)?).map_err(anyhow::Error::msg)?.value().clone())
+}
+
 fn post(path: &[&str], body: Value) -> Call {
     Call::Post(path.iter().map(|&segment| segment.to_owned()).collect(), body)
 }
 
-fn attachment(path: &Path) -> Result<Value> {
+pub fn attachment(path: &Path) -> Result<Value> {
     let content = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(
         json!({ "name": path.file_name().unwrap_or_default().to_string_lossy(), "content": BASE64_STANDARD.encode(content) }),

@@ -15,7 +15,7 @@ use crate::counted;
 use crate::settings::DatabaseOptions;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("subject").required(true).args(["document", "from"])))]
+#[command(group(ArgGroup::new("subject").required(true).args(["document", "case", "from"])))]
 pub struct Options {
     /// The id of one document
     #[arg(long, value_name = "ID", conflicts_with_all = ["unit", "to"])]
@@ -24,6 +24,10 @@ pub struct Options {
     /// Its type, where several have a document of that id
     #[arg(long = "type", value_name = "TYPE", conflicts_with = "from")]
     kind: Option<String>,
+
+    /// The id of one case
+    #[arg(long, value_name = "ID", conflicts_with_all = ["unit", "to", "kind"])]
+    case: Option<paraf_engine::Id>,
 
     /// A unit, with those below it [default: the whole tenant]
     #[arg(long, visible_alias = "entity", value_name = "ID")]
@@ -54,10 +58,11 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
-    let Options { document, kind, unit, from, to, time_zone, tenant, output, database } = options;
-    let subject = match document {
-        Some(id) => Subject::Document { id: id.into(), kind: kind.map(Into::into) },
-        None => {
+    let Options { document, kind, case, unit, from, to, time_zone, tenant, output, database } = options;
+    let subject = match (document, case) {
+        (_, Some(id)) => Subject::Case(id),
+        (Some(id), _) => Subject::Document { id: id.into(), kind: kind.map(Into::into) },
+        (None, None) => {
             Subject::Period { unit: unit.map(Into::into), from: from.unwrap_or_default(), to: to.unwrap_or_default() }
         }
     };

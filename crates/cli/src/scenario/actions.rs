@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use paraf_engine::approval::{RequestView, SeatKind, Verdict};
 use paraf_engine::commands::*;
-use paraf_engine::model::timer;
-use paraf_engine::{Caller, Id, Name, Time};
+
+use paraf_engine::{Caller, Id, Name};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use super::fields::Fields;
 use super::file::Submission;
 use super::outcome::{Outcome, Wanted};
 use super::world::World;
+use super::{cases, execution};
 
 #[rustfmt::skip]
 const ACTIONS: [&str; 26] = [
@@ -21,15 +22,12 @@ const ACTIONS: [&str; 26] = [
     "approve-delegation", "revoke-delegation",
 ];
 
-/// Parts of the scenario format that the engine cannot do yet.
-const PLANNED_ACTIONS: [&str; 3] = ["begin", "reconcile", "report"];
-
-struct Act<'w, 'f> {
-    world: &'w mut World<'f>,
-    name: &'static str,
-    user: Name,
+pub struct Act<'w, 'f> {
+    pub world: &'w mut World<'f>,
+    pub name: &'static str,
+    pub user: Name,
     key: Option<String>,
-    fields: Fields,
+    pub fields: Fields,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,15 +43,18 @@ struct Terms {
 }
 
 pub async fn perform(world: &mut World<'_>, mut fields: Fields) -> Result<()> {
-    fields.refuse_planned("action", &PLANNED_ACTIONS)?;
-    let name = ACTIONS.into_iter().find(|name| fields.has(name)).with_context(|| {
-        let (here, there) = (ACTIONS.join(", "), super::process::action_names());
-        format!("the step has no known action; the actions are {here} on a request, and {there} on a process")
+    let names = [&ACTIONS[..], &execution::ACTIONS, &cases::ACTIONS].concat();
+    let name = names.iter().copied().find(|name| fields.has(name)).with_context(|| {
+        let (here, there) = (names.join(", "), super::process::action_names());
+        format!("the step has no known action; the actions are {here} on a request or a case, and {there} on a process")
     })?;
     let (user, wanted) = (fields.required("as")?, Wanted::of(&mut fields)?);
     let mut act = Act { world, name, user, key: fields.optional("key")?, fields };
     wanted.judge(match name {
         "submit" => act.submit().await?,
+        "open-case" => act.open_case().await?,
+        "case" => act.on_case().await?,
+        _ if execution::ACTIONS.contains(&name) => act.on_execution().await?,
         "delegate" | "approve-delegation" | "revoke-delegation" => act.on_delegation().await?,
         "cancel"
         | "attach-evidence"
@@ -78,6 +79,7 @@ impl Act<'_, '_> {
             revision: given.revision.unwrap_or(1),
             document: Value::Object(given.document),
             attachments: given.attachments.into_iter().flatten().map(attachment).collect(),
+            brief: None,
             created_by: given.created_by,
             editors: given.editors.unwrap_or_default(),
             correlation_id: None,
@@ -85,6 +87,7 @@ impl Act<'_, '_> {
         Ok(self.reply_to(submit).await?.map(|submitted| {
             let submission = submitted.request.submission;
             self.world.document = Some((submission.document_type, submission.document_id));
+            self.world.case = None;
         }))
     }
 
@@ -105,6 +108,7 @@ impl Act<'_, '_> {
             on_behalf_of: Option::clone(&on_behalf_of),
             reason: reason.clone(),
             reason_code: None,
+            attachments: Vec::new(),
         };
         let intervene = |intervention| Intervene {
             task,
@@ -147,6 +151,9 @@ impl Act<'_, '_> {
         let RequestView { id: request, proposal, .. } =
             self.world.request(self.fields.optional("revision")?).await?.request;
         let reason = self.fields.optional("reason")?;
+        if !matches!(self.name, "reopen" | "attach-evidence") {
+            self.fields.nothing(self.name)?;
+        }
         match self.name {
             "reopen" => {
                 let correction = Correction::Reopen(self.fields.required(self.name)?);
@@ -156,9 +163,7 @@ impl Act<'_, '_> {
                 let attachment = attachment((self.fields.required(self.name)?, String::new()));
                 self.send(AttachEvidence { request, attachment, reason }).await
             }
-            name if self.fields.required::<Value>(name)?.as_object().is_none_or(|options| !options.is_empty()) => {
-                bail!("write `{name}: {{}}`, with `reason` beside it")
-            }
+
             "cancel" => {
                 let duplicate_of = match self.fields.optional("duplicateOf")? {
                     Some(id) => Some(self.world.request_for(id).await?),
@@ -188,10 +193,7 @@ impl Act<'_, '_> {
                 _ => self.send(RevokeDelegation { id }).await,
             };
         }
-        let time = |text: Option<String>| -> Result<Option<Time>> {
-            Ok(text.map(|text| timer::date(&text, &self.world.file.zone)).transpose()?)
-        };
-        let (from, until, reason) = (time(from)?, time(until)?, self.fields.optional("reason")?);
+        let (from, until, reason) = (self.world.time(from)?, self.world.time(until)?, self.fields.optional("reason")?);
         let given = self.reply_to(Delegate { to, from, until, scope, definitions, actions, limit, reason }).await?;
         Ok(given.map(|delegation| self.world.delegation = Some(delegation.id)))
     }
@@ -217,17 +219,17 @@ impl Act<'_, '_> {
         Ok(seat.with_context(|| format!("the step {key} has no such seat"))?.task)
     }
 
-    async fn send<C: Repeatable>(&self, command: C) -> Outcome {
+    pub async fn send<C: Repeatable>(&self, command: C) -> Outcome {
         Ok(self.reply_to(command).await?.map(drop))
     }
 
-    async fn reply_to<C: Repeatable>(&self, command: C) -> Outcome<C::Reply> {
+    pub async fn reply_to<C: Repeatable>(&self, command: C) -> Outcome<C::Reply> {
         self.fields.finish()?;
         let replied = self.world.engine.execute_once(&Caller::user(&self.user), self.key.as_deref(), command).await;
         Ok(replied.map(|replied| replied.reply))
     }
 }
 
-fn attachment((name, text): (Name, String)) -> Attachment {
+pub fn attachment((name, text): (Name, String)) -> Attachment {
     Attachment::stored(Label { name, ..Label::default() }, text.as_bytes().into())
 }

@@ -17,7 +17,7 @@ pub const KEYS: [&str; 9] = ["revision", "state", "route", "open", "due", "decid
 
 /// What a request's trail can hold. A misspelt type would otherwise count as 0 and pass.
 #[rustfmt::skip]
-const EVENT_TYPES: [&str; 39] = [
+const EVENT_TYPES: [&str; 49] = [
     "request.submitted", "request.carried_over", "request.approved", "request.rejected", "request.changes_requested",
     "request.cancelled", "request.expired", "request.superseded", "request.reopened", "request.moved",
     "request.cap_reached", "request.blocked", "request.unblocked", "step.closed", "task.opened",
@@ -25,7 +25,9 @@ const EVENT_TYPES: [&str; 39] = [
     "task.reminded", "task.overdue", "task.escalated", "task.asked", "task.answered", "task.sent_back",
     "task.signer_added", "task.settled", "service.answered", "decision.recorded", "decision.refused",
     "decision.voided", "decision.taken_back", "correction.proposed", "correction.declined", "correction.applied",
-    "case.opened", "case.resolved", "case.reopened",
+    "case.opened", "case.resolved", "case.reopened", "request.executed", "request.unknown", "request.released",
+    "execution.begun", "execution.refused", "execution.document_changed", "execution.extended", "execution.lapsed",
+    "execution.reported", "execution.deferred",
 ];
 
 /// Steps, each with its users.
@@ -53,7 +55,7 @@ pub async fn check(world: &World<'_>, mut fields: Fields) -> Result<()> {
     }
     if let Some(mut expected) = comparison.fields.optional::<Vec<String>>("cases")? {
         let open = request.cases.iter().filter(|case| case.resolved_at.is_none());
-        let mut found: Vec<_> = open.map(|case| case.kind.to_string()).collect();
+        let mut found: Vec<_> = open.map(|case| case.opening.kind.to_string()).collect();
         [&mut expected, &mut found].into_iter().for_each(|kinds| kinds.sort());
         comparison.add("cases", expected, found);
     }

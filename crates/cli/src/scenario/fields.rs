@@ -39,12 +39,10 @@ impl Fields {
         self.optional(key)?.with_context(|| format!("`{key}` is missing"))
     }
 
-    /// Refuses the first of `planned` that is present.
-    pub fn refuse_planned(&self, what: &str, planned: &[&str]) -> Result<()> {
-        match planned.iter().find(|key| self.has(key)) {
-            Some(key) => bail!("this version of Paraf does not have the {what} `{key}`"),
-            None => Ok(()),
-        }
+    /// For an action that has no options of its own.
+    pub fn nothing(&mut self, action: &'static str) -> Result<()> {
+        let is_empty = self.required::<Value>(action)?.as_object().is_some_and(Map::is_empty);
+        if is_empty { Ok(()) } else { bail!("write `{action}: {{}}`, with `reason` beside it") }
     }
 
     /// Refuses an unknown key before the others are read.

@@ -2,7 +2,9 @@
 
 mod actions;
 mod business_system;
+mod cases;
 mod comparison;
+mod execution;
 mod expect;
 mod fields;
 mod file;

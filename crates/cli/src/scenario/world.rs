@@ -12,7 +12,7 @@ use super::business_system::BusinessSystem;
 use super::fields::{Fields, typed};
 use super::file::ScenarioFile;
 use super::outcome::refused;
-use super::{actions, expect, process};
+use super::{actions, cases, expect, process};
 use crate::files;
 
 /// How many jobs one step may run. A model can loop through jobs for ever.
@@ -28,6 +28,9 @@ pub struct World<'a> {
     pub instance: Option<Id>,
     /// The id of the delegation that was given last.
     pub delegation: Option<Name>,
+    pub case: Option<Id>,
+    /// Each with whoever began it.
+    pub attempts: Vec<(Name, Id)>,
 }
 
 impl<'a> World<'a> {
@@ -37,7 +40,16 @@ impl<'a> World<'a> {
         BusinessSystem::default().answer_for(&engine);
         // A directory needs an administrator. Nobody signs in here, so it gets a hash that no password matches.
         engine.execute(&Caller::System, Bootstrap { password_hash: "!".into() }).await?;
-        Ok(Self { file, engine, clock, document: None, instance: None, delegation: None })
+        Ok(Self {
+            file,
+            engine,
+            clock,
+            document: None,
+            instance: None,
+            delegation: None,
+            case: None,
+            attempts: Vec::new(),
+        })
     }
 
     pub async fn take(&mut self, step: &Value) -> Result<()> {
@@ -79,7 +91,17 @@ impl<'a> World<'a> {
         Ok(Schedule::start(TimerKind::Duration, duration, self.clock.now(), &self.file.zone)?.due)
     }
 
-    async fn expect(&self, fields: Fields) -> Result<()> {
+    async fn expect(&self, mut fields: Fields) -> Result<()> {
+        if fields.has("case") {
+            let of_case = Fields::of(&fields.required("case")?)?;
+            fields.finish()?;
+            return cases::check(self, of_case).await;
+        }
+        if fields.has("inbox") {
+            let inboxes = fields.required("inbox")?;
+            fields.finish()?;
+            return cases::check_inboxes(self, inboxes).await;
+        }
         let of_request = self.document.is_some() || fields.has_any(&expect::KEYS);
         if of_request && !fields.has_any(&process::EXPECTATIONS) {
             expect::check(self, fields).await

@@ -49,7 +49,9 @@ pub(super) async fn gather(store: &Store, selection: Selection) -> Result<Bundle
                 }
             }
             // A chain verifies only whole, so it is given whole or not at all.
-            let mut units = events().filter_map(|event| event.get("submission")).map(|made| made["unit"].as_str());
+            let mut units = events()
+                .filter_map(|event| event.get("submission").or(event.get("opening")))
+                .map(|made| made["unit"].as_str());
             if !units.all(|unit| scope.covers(unit)) {
                 about.withheld_documents += 1;
                 continue;

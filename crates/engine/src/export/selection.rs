@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Caller, Permission};
-use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
-use paraf_store::Query;
-use paraf_store::rows::RequestRow;
+use paraf_kernel::{Code, Command, Decided, Error, Id, RootId, Tx};
+use paraf_store::rows::{CaseRow, RequestRow};
+use paraf_store::{Condition, Query};
 
 use super::{MOST_DOCUMENTS, too_large};
 use crate::Engine;
@@ -24,7 +24,10 @@ pub struct Export {
 pub enum Subject {
     /// The type is needed only where several have a document of that id.
     Document { id: Name, kind: Option<Name> },
-    /// The documents with a revision that was submitted in the period, for the unit or one below it.
+    /// One that the engine opened comes with its document.
+    Case(Id),
+    /// The documents with a revision that was submitted in the period, and the cases that were opened in it, for the
+    /// unit or one below it.
     Period {
         /// None for the whole tenant.
         unit: Option<Name>,
@@ -78,7 +81,8 @@ impl Command for Export {
                 catalog.units.get(unit).ok_or_else(|| Error::not_found("unit", unit))?;
                 wanted = Some(units().filter(|below| catalog.ancestry(below).any(|up| up.id == *unit)).collect());
             }
-            Subject::Document { .. } if allowed.as_ref().is_some_and(|allowed| !allowed.is_empty()) => {}
+            Subject::Document { .. } | Subject::Case(_)
+                if allowed.as_ref().is_some_and(|allowed| !allowed.is_empty()) => {}
             _ => access.require(Permission::Export)?,
         }
         let user = access.user().map(|user| user.id.clone());
@@ -92,10 +96,13 @@ pub struct Private(Scope);
 impl Engine {
     pub(super) async fn select(&self, caller: &Caller, export: Export) -> Result<Selection, Error> {
         let Private(scope) = self.execute(caller, export.clone()).await?;
-        let (filter, title) = match &export.subject {
+        let (filter, cases, title) = match &export.subject {
             Subject::Document { id, kind } => {
                 let of_kind = kind.clone().map(|kind| RequestRow::document_type().is(kind));
-                (Query::of(RequestRow::document_id().is(id.clone())).and_some(of_kind), format!("Document {id}"))
+                (Query::of(RequestRow::document_id().is(id.clone())).and_some(of_kind), None, format!("Document {id}"))
+            }
+            Subject::Case(id) => {
+                (Query::of(Condition::never()), Some(Query::of(Condition::id_is(*id))), format!("Case {id}"))
             }
             Subject::Period { unit, from, to } => {
                 let (from, to) = (self.bound(from, 0)?, self.bound(to, 1)?);
@@ -107,7 +114,11 @@ impl Engine {
                     .and_some(scope.wanted.clone().map(|units| RequestRow::unit().among(units)));
                 let unit =
                     unit.as_ref().map_or("all units".to_owned(), |unit| format!("{unit} and the units below it"));
-                (filter, format!("Documents of {unit}, submitted from {from} until before {to}"))
+                let cases = Query::of(CaseRow::opened_at().at_least(from))
+                    .and(CaseRow::opened_at().below(to))
+                    .and(CaseRow::request().is_null())
+                    .and_some(scope.wanted.clone().map(|units| CaseRow::unit().among(units)));
+                (filter, Some(cases), format!("Documents of {unit}, submitted from {from} until before {to}"))
             }
         };
         let mut requests = Scan::new(&self.0.store, filter.and(RequestRow::tenant().is(scope.tenant.clone())), 1024);
@@ -118,10 +129,22 @@ impl Engine {
                 return Err(too_large());
             }
         }
+        if let Some(cases) = cases {
+            let cases = self
+                .0
+                .store
+                .select(cases.and(CaseRow::tenant().is(scope.tenant.clone())).take(MOST_DOCUMENTS as u64 + 1))
+                .await?;
+            roots.extend(cases.iter().filter(|case| scope.covers(case.unit.as_deref())).map(|case| case.root));
+            if cases.len().max(roots.len()) > MOST_DOCUMENTS {
+                return Err(too_large());
+            }
+        }
         let is_one_document = match (&export.subject, roots.len()) {
             (Subject::Period { .. }, _) => false,
             (Subject::Document { id, .. }, 0) => return Err(Error::not_found("document", id)),
-            (Subject::Document { .. }, 1) => true,
+            (Subject::Case(id), 0) => return Err(Error::not_found("case", id)),
+            (Subject::Case(_), _) | (Subject::Document { .. }, 1) => true,
             (Subject::Document { id, .. }, _) => {
                 return Err(
                     Code::InvalidRequest.because(format!("several documents have the id '{id}'; name the type"))

@@ -51,6 +51,9 @@ impl<'b> Story<'b> {
 
     /// Such as `purchase-order PO-1001`.
     pub fn title(&self) -> String {
+        if let Some(first) = self.lines.first().filter(|first| first.kind() == "case.opened") {
+            return format!("case {} {}", text(&first.event["opening"]["kind"]), text(&first.event["case"]));
+        }
         let submission = self.lines.first().map_or(&Value::Null, |first| self.submission_of(first));
         format!("{} {}", text(&submission["documentType"]), text(&submission["documentId"]))
     }
@@ -92,7 +95,7 @@ impl Line {
             is_decision && grounds.get("delegation").is_some(),
             is_decision && grounds == "substitution",
             self.kind() == "task.reassigned",
-            self.kind() == "correction.applied",
+            self.kind() == "correction.applied" || event["manual"] == true,
             self.kind() == "request.approved" && event["unattended"] == true,
             !self.via.is_empty()
                 && ["request.submitted", "request.cancelled", "decision.recorded"].contains(&self.kind()),

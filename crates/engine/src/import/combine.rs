@@ -12,6 +12,7 @@ pub(super) enum Piece {
     Unit(UnitPatch),
     Rate(Rate),
     Calendar(Name, CalendarPatch),
+    CaseType(paraf_kernel::catalog::CaseType),
     Settings(SettingsPatch),
 }
 
@@ -33,6 +34,7 @@ impl Piece {
             Self::Unit(unit) => format!("unit/{}", unit.id),
             Self::Rate(rate) => Entry::Rate(rate.clone()).key(),
             Self::Calendar(id, _) => format!("calendar/{id}"),
+            Self::CaseType(kind) => Entry::CaseType(kind.clone()).key(),
             Self::Settings(_) => "settings".to_owned(),
         }
     }
@@ -40,7 +42,7 @@ impl Piece {
 
 impl Combined {
     pub fn add(&mut self, key: &str, piece: Piece) -> Agreed {
-        let MergeDirectory { calendars, rates, units, users, settings } = &mut self.directory;
+        let MergeDirectory { calendars, rates, units, users, case_types, settings } = &mut self.directory;
         let positions = &mut self.positions;
         match piece {
             Piece::User(more) => {
@@ -79,6 +81,9 @@ impl Combined {
                 agree("zone", &mut calendar.zone, more.zone)?;
                 agree("hours", &mut calendar.hours, more.hours)?;
                 fill("holidays", &mut calendar.holidays, more.holidays)
+            }
+            Piece::CaseType(more) => {
+                agree("definition", &mut Some(slot(positions, key, case_types, || more.clone()).clone()), Some(more))
             }
             Piece::Settings(more) => {
                 agree("secondPersonPublishes", &mut settings.second_person_publishes, more.second_person_publishes)?;

@@ -73,8 +73,11 @@ impl Target {
         for (name, value) in &settings.headers {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
             let (name, mut value) = header.ok_or("one of the `headers` has a character that HTTP forbids")?;
-            if name.as_str().starts_with("webhook-") || name.as_str().starts_with("content-") {
-                return Err("Paraf sets the `webhook-` and `content-` headers itself");
+            if name.as_str().starts_with("webhook-")
+                || name.as_str().starts_with("content-")
+                || name == "idempotency-key"
+            {
+                return Err("Paraf sets the `webhook-`, `content-` and `Idempotency-Key` headers itself");
             }
             value.set_sensitive(true);
             headers.insert(name, value);

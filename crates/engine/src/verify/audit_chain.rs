@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use paraf_kernel::RootId;
 use paraf_kernel::approval::Document;
+use paraf_kernel::case::Cases;
 use paraf_kernel::chain::{Digest, Head};
 use paraf_kernel::retention::Retention;
 
@@ -16,6 +17,7 @@ use crate::trail::entry_of;
 #[derive(Default)]
 pub(super) struct Told {
     pub document: Document,
+    pub cases: Cases,
     pub catalog: ToldCatalog,
     pub retention: Retention,
 }
@@ -47,6 +49,7 @@ pub(super) async fn follow(
         }
         for audited in &entry.events {
             told.retention.apply(&audited.event, entry.at);
+            told.cases.apply(&audited.event, entry.at);
             parts.extend(audited.event.sealed().into_iter().map(|sealed| (sealed.part, (*sealed, row.seq))));
             audited.request.iter().for_each(|request| told.document.apply(request.n, &audited.event, entry.at));
         }

@@ -74,6 +74,7 @@ tables! {
     parts: PartRow, 64, PartRow::audited().is(true);
     catalog: CatalogRow, 1024;
     requests: RequestRow, 256;
+    cases: CaseRow, 256;
     tasks: TaskRow, 256;
     jobs: JobRow, 256;
     external_tasks: ExternalTaskRow, 256;

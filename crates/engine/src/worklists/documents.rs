@@ -34,10 +34,7 @@ pub struct AmountRange {
 
 impl DocumentFilter {
     pub(super) fn conditions(&self, access: &Access<'_>) -> Result<Vec<Condition<RequestRow>>, Error> {
-        let units = self.unit.as_ref().map(|top| {
-            let below = |unit: &&Name| access.home.ancestry(unit).any(|above| above.id == *top);
-            RequestRow::unit().among(access.home.units.keys().filter(below).cloned())
-        });
+        let units = self.unit.as_ref().map(|top| RequestRow::unit().among(units_below(access, top)));
         let summarised = |part: &String| SummaryRow::folded().contains(&part.to_lowercase());
         let conditions = [
             self.document_type.clone().map(|kind| RequestRow::document_type().is(kind)),
@@ -112,4 +109,19 @@ impl Sight {
 pub(super) fn listed(access: &Access<'_>, filter: &DocumentFilter) -> Result<Condition<RequestRow>, Error> {
     let seen = RequestRow::tenant().is(access.home.tenant.clone()).and(Sight::of(access)?.condition());
     Ok(filter.conditions(access)?.into_iter().fold(seen, Condition::and))
+}
+
+/// The same, but only of the units that the caller audits.
+pub(super) fn audited(access: &Access<'_>, filter: &DocumentFilter) -> Result<Condition<RequestRow>, Error> {
+    let seen = match Sight::of(access)? {
+        Sight::All => Condition::always(),
+        Sight::Units(units, _) => RequestRow::unit().among(units),
+        Sight::Own(_) => return Err(Code::NotPermitted.because("this needs the role operator, auditor or admin")),
+    };
+    Ok(filter.conditions(access)?.into_iter().fold(seen, Condition::and))
+}
+
+/// With that unit itself.
+pub(super) fn units_below(access: &Access<'_>, top: &Name) -> Vec<Name> {
+    access.home.units.keys().filter(|unit| access.home.ancestry(unit).any(|above| above.id == *top)).cloned().collect()
 }

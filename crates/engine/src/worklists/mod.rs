@@ -1,16 +1,23 @@
-//! Pages of tasks, requests, cases, decisions and corrections. Rows nominate; the kernel says what the caller may see.
+//! Pages of tasks, requests, cases, operations, decisions and corrections. Rows nominate; the kernel says what the
+//! caller may see.
 //!
 //! Each query has one condition that an index serves, and hides the others from the planner. So its plan depends on
 //! neither the database nor its statistics.
 
 mod acts;
+mod cases;
 mod documents;
+mod figures;
+mod operations;
 mod requests;
 mod tasks;
 
 pub use acts::{Act, ActCursor, ActFilter, Acts};
+pub use cases::CaseFilter;
 pub use documents::{AmountRange, DocumentFilter};
-pub use requests::{CaseFilter, ListedCase, RequestFilter};
+pub use figures::{DefinitionFigures, FigureFilter, Figures, Outcomes};
+pub use operations::{OperationCursor, OperationFilter, OperationOrder};
+pub use requests::RequestFilter;
 pub use tasks::{TaskFilter, Whose};
 
 use paraf_kernel::Id;

@@ -1,12 +1,12 @@
-//! Pages of requests and of their cases.
+//! Pages of requests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::access::{Access, Caller};
-use paraf_kernel::approval::{BlockCode, Case, RequestView, State};
+use paraf_kernel::approval::{BlockCode, RequestView, State};
 use paraf_kernel::commands::ReadRequests;
 use paraf_kernel::{Code, Error, Id};
-use paraf_store::rows::{CaseRow, ParticipantRow, RequestRow};
+use paraf_store::rows::{ParticipantRow, RequestRow};
 use paraf_store::{Condition, Order, Query};
 
 use super::documents::{Sight, listed};
@@ -22,18 +22,6 @@ pub struct RequestFilter {
     pub unattended: Option<bool>,
     /// Whether a correction waits for a second operator.
     pub correction_waiting: Option<bool>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct CaseFilter {
-    pub document: DocumentFilter,
-    pub open: Option<bool>,
-    pub kind: Option<BlockCode>,
-}
-
-pub struct ListedCase {
-    pub case: Case,
-    pub request: RequestView,
 }
 
 impl Engine {
@@ -56,22 +44,6 @@ impl Engine {
         Ok(Page { items: self.execute(caller, ReadRequests { requests }).await?, next })
     }
 
-    /// The cases of those requests, newest document first.
-    pub async fn cases(&self, caller: &Caller, filter: CaseFilter, paging: Paging) -> Result<Page<ListedCase>, Error> {
-        let named = self.named_documents(&filter.document).await?;
-        let query = self.with_access(caller, move |access| filter.query(access)).await?;
-        let query = query.and_some(named.map(|roots| CaseRow::root().among(roots)));
-        let query = query.and_some(paging.after.map(Condition::id_below)).then_by_key_descending();
-        let mut rows = self.0.store.select(query.take(paging.wanted())).await?;
-        let next = paging.cut(&mut rows, |row| row.root.with(row.n));
-        let views = self.views(caller, rows.iter().map(|row| row.root.with(row.request)).collect()).await?;
-        let item = |row: &CaseRow| {
-            let request = views.get(&row.root.with(row.request))?.clone();
-            Some(ListedCase { case: request.cases.iter().find(|case| case.n == row.n)?.clone(), request })
-        };
-        Ok(Page { items: rows.iter().filter_map(item).collect(), next })
-    }
-
     /// Those of the requests that the caller may see.
     pub(super) async fn views(&self, caller: &Caller, ids: BTreeSet<Id>) -> Result<BTreeMap<Id, RequestView>, Error> {
         let views = self.execute(caller, ReadRequests { requests: ids.into_iter().collect() }).await?;
@@ -82,7 +54,7 @@ impl Engine {
     async fn lower_than(&self, caller: &Caller, last: Id) -> Result<Condition<RequestRow>, Error> {
         let money = self.views(caller, [last].into()).await?.remove(&last).and_then(|view| view.submission.amount);
         let gone = || Code::InvalidRequest.because("the cursor is not one of this list; start at its first page");
-        Ok(Condition::amount_below(RequestRow::amount_key(money.ok_or_else(gone)?.amount), last))
+        Ok(Condition::beyond("(amount, root, n) <", [RequestRow::amount_key(money.ok_or_else(gone)?.amount)], last))
     }
 }
 
@@ -113,14 +85,5 @@ impl RequestFilter {
         let indexed = self.document.lookup().or(flagged.map(in_tenant)).or(own).or(amounts.map(in_tenant)).or(state);
         let query = Query::of(all.unindexed()).and_some(indexed);
         Ok(if by_amount { query.order_by(Order::literal("amount DESC")) } else { query })
-    }
-}
-
-impl CaseFilter {
-    fn query(&self, access: &Access<'_>) -> Result<Query<CaseRow>, Error> {
-        Ok(Query::of(CaseRow::tenant().is(access.home.tenant.clone()))
-            .and_some(self.open.map(|open| Condition::literal("open = 1").holds(open)))
-            .and_some(self.kind.map(|kind| CaseRow::kind().is(kind.to_string())))
-            .and(Condition::has("requests.n = cases.request", listed(access, &self.document)?)))
     }
 }

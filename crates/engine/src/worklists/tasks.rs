@@ -1,10 +1,11 @@
-//! Pages of open tasks, both approvals and plain ones.
+//! Pages of open tasks, approvals, plain ones and those of cases.
 
 use std::collections::BTreeSet;
 
 use futures_util::future::try_join_all;
 use paraf_expr::{Candidate, Name, Time};
 use paraf_kernel::access::{Access, Caller, Permission};
+use paraf_kernel::case::TASK_NODE;
 use paraf_kernel::commands::{ReadInbox, TaskView};
 use paraf_kernel::{Error, Id, RootId};
 use paraf_store::rows::{CandidateRow, ParticipantRow, RequestRow, TaskRow};
@@ -121,7 +122,9 @@ impl TaskFilter {
             Whose::Claimed => held.clone(),
             Whose::All => {
                 let plain = if inspects { TaskRow::governed().is(false) } else { Condition::never() };
-                plain.or(of_request(access, sight.condition())).or(offered)
+                let of_cases =
+                    if matches!(sight, Sight::Own(_)) { Condition::never() } else { TaskRow::node().is(TASK_NODE) };
+                plain.or(of_request(access, sight.condition())).or(of_cases).or(offered)
             }
         };
         let wanted = self.conditions(access, now)?.into_iter().reduce(Condition::and);
@@ -189,7 +192,11 @@ fn offered_to(candidate: Condition<CandidateRow>) -> Condition<TaskRow> {
     Condition::has_row(candidate.and(Condition::literal("candidates.tenant = tasks.tenant AND candidates.n = tasks.n")))
 }
 
-/// An open task belongs to its document's one pending request.
+/// An open approval task belongs to its document's one pending request.
 fn of_request(access: &Access<'_>, condition: Condition<RequestRow>) -> Condition<TaskRow> {
-    Condition::has("requests.state = 'pending'", RequestRow::tenant().is(access.home.tenant.clone()).and(condition))
+    let pending = Condition::has(
+        "requests.state = 'pending'",
+        RequestRow::tenant().is(access.home.tenant.clone()).and(condition),
+    );
+    TaskRow::node().is(TASK_NODE).negated().and(pending)
 }

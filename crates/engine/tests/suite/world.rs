@@ -213,5 +213,6 @@ pub fn approve(request: &RequestView) -> Decide {
         on_behalf_of: None,
         reason,
         reason_code: None,
+        attachments: Vec::new(),
     }
 }

@@ -11,22 +11,32 @@ use crate::{Code, Decided, Id, RootId, Tx, limits};
 impl Tx<'_> {
     pub(crate) fn advance(&mut self, id: Id) -> Decided<()> {
         let request = self.request(id)?.1;
-        if request.state.can_become(State::Expired) && request.expires_at.is_some_and(|end| end <= self.now) {
+        if request.state.expires() && request.has_run_out(self.now) {
             self.note(id, AuditEvent::RequestExpired);
         }
+        self.lapse_lease(id)?;
         while self.request(id)?.1.state == State::Pending && self.move_on(id)? {}
         for task in self.open_tasks(id)? {
             self.refresh(task)?;
         }
         self.keep_cases(id)?;
+        self.sound_case_alarms(id.root);
         self.keep_waits(id.root)
     }
 
     /// Lets what is due take effect before a command, in case the job that is to see to it has not yet run.
     pub(crate) fn catch_up(&mut self, root: RootId) -> Decided<()> {
-        let Some(latest) = self.document(root)?.map(|document| root.with(document.latest().n)) else { return Ok(()) };
-        let mut jobs = self.root(root).runtime.waits.values().filter_map(|wait| wait.job());
-        if jobs.any(|job| job.due <= self.now) { self.advance(latest) } else { Ok(()) }
+        let Some(found) = self.own_root(root)?.filter(|it| it.document.is_some() || !it.cases.is_empty()) else {
+            return Ok(());
+        };
+        if found.runtime.waits.values().filter_map(|wait| wait.job()).all(|job| job.due > self.now) {
+            return Ok(());
+        }
+        if let Some(document) = &found.document {
+            return self.advance(root.with(document.latest().n));
+        }
+        self.sound_case_alarms(root);
+        self.keep_waits(root)
     }
 
     /// Ends a request from outside its route.

@@ -72,7 +72,10 @@ impl Tx<'_> {
     }
 
     pub(super) fn next_deadline(&self, root: RootId, request: &Request) -> Decided<Option<Time>> {
-        let expiry = request.expires_at.filter(|_| request.state.can_become(State::Expired));
+        let expiry = match request.state {
+            State::Executing => request.running_attempt().map(|attempt| attempt.lease_until),
+            state => request.expires_at.filter(|_| state.expires()),
+        };
         Ok(self.next_alarm(root, request)?.map(|(time, ..)| time).into_iter().chain(expiry).min())
     }
 

@@ -28,7 +28,11 @@ impl Tx<'_> {
         if so_far.any(|made| made.requester == user.id || made.created_by.as_ref() == Some(&user.id)) {
             return Ok(value);
         }
-        for field in &self.approval(submission.definition)?.1.document.sensitive {
+        let sensitive = &self.approval(submission.definition)?.1.document.sensitive;
+        if sensitive.is_empty() || self.is_executor(root, request, user)? {
+            return Ok(value);
+        }
+        for field in sensitive {
             if !self.needs(root, document, request, user, field)? {
                 field.mask(&mut value);
             }
@@ -65,7 +69,7 @@ impl Tx<'_> {
         Ok(self.content_or_remains(id.root, &self.request(id)?.1.submission)?.summary)
     }
 
-    /// Has the row by which a summary is searched follow the request.
+    /// Has the row by which a summary or a case's title is searched follow it.
     pub(crate) fn index_summary(&mut self, request: Id, before: Option<Name>, after: Option<Name>) {
         if before != after {
             self.record(Record::Summary { request, text: after, new: before.is_none() });

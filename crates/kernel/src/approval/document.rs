@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Block, BlockCode, Decision, Priority, Seat, SeatKind, State, Step};
+use super::{Block, Decision, Execution, Executor, Outcome, Priority, Seat, SeatKind, State, Step};
 use crate::audit::AuditEvent;
 use crate::catalog::{Money, Rate};
 use crate::chain::{Digest, Sealed};
@@ -26,6 +26,8 @@ pub struct Request {
     pub state: State,
     /// When it last changed state.
     pub settled_at: Option<Time>,
+    /// How and when it stopped being pending.
+    pub decided: Option<(State, Time)>,
     /// When it expires, if it is still pending or approved by then.
     pub expires_at: Option<Time>,
     /// Whether it was approved with no human decision.
@@ -40,9 +42,9 @@ pub struct Request {
     pub actors: BTreeSet<Name>,
     /// A correction that waits for a second operator.
     pub proposal: Option<Proposal>,
-    /// Attached by operators afterwards, and so no part of the fingerprint.
+    /// Attached afterwards, by operators or with decisions, and so no part of the fingerprint.
     pub evidence: Vec<Attached>,
-    pub cases: Vec<Case>,
+    pub execution: Execution,
 }
 
 /// What is fixed when a revision is submitted.
@@ -60,6 +62,8 @@ pub struct Submission {
     pub fingerprint: Digest,
     pub content: Sealed,
     pub attachments: Vec<Attached>,
+    /// What the proposer tells the reviewer, as JSON.
+    pub brief: Option<Sealed>,
     pub unit: Option<Name>,
     pub amount: Option<Money>,
     pub commodity: Option<Name>,
@@ -72,6 +76,9 @@ pub struct Submission {
     pub correlation_id: Name,
     /// Names what an approval permits. It stays the same where decisions carry over.
     pub operation_id: Id,
+    pub executor: Executor,
+    /// Whether a status target is asked about an attempt whose outcome is unknown.
+    pub probed: bool,
     pub expires_at: Option<Time>,
     /// The approval steps that approve it if all goes well.
     pub route: Vec<Name>,
@@ -115,16 +122,11 @@ pub enum Remedy {
     /// Holds the request that this one repeats.
     CancelDuplicate(Id),
     AttachEvidence(Attached),
-}
-
-/// Opened for a block. There is one for each cause, however often that is seen.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Case {
-    pub n: u32,
-    pub kind: BlockCode,
-    pub step: Name,
-    pub opened_at: Time,
-    pub resolved_at: Option<Time>,
+    Reconcile {
+        attempt: Id,
+        outcome: Outcome,
+    },
+    RetryExecution,
 }
 
 impl Document {
@@ -176,6 +178,7 @@ impl Request {
             submitted_at: at,
             state: State::Pending,
             settled_at: None,
+            decided: None,
             expires_at: submission.expires_at,
             unattended: false,
             reviews: Vec::new(),
@@ -184,14 +187,21 @@ impl Request {
             actors: BTreeSet::new(),
             proposal: None,
             evidence: Vec::new(),
-            cases: Vec::new(),
+            execution: Execution::default(),
         }
     }
 
     /// Open tasks get new ids, so that a page of the earlier revision decides nothing.
     fn take_over(&mut self, earlier: Self, renumbered: &[(Id, Id)]) {
-        Self { steps: self.steps, reviews: self.reviews, last_decider: self.last_decider, actors: self.actors, .. } =
-            earlier;
+        Self {
+            steps: self.steps,
+            reviews: self.reviews,
+            last_decider: self.last_decider,
+            actors: self.actors,
+            evidence: self.evidence,
+            execution: self.execution,
+            ..
+        } = earlier;
         for seat in self.steps.iter_mut().flat_map(|step| &mut step.seats) {
             seat.task = renumbered.iter().find(|(old, _)| old.n == seat.task).map_or(seat.task, |(_, new)| new.n);
             seat.block = None;
@@ -200,8 +210,10 @@ impl Request {
 
     fn apply(&mut self, event: &AuditEvent, at: Time) {
         if let Some(state) = State::after(event) {
+            self.decided = (state != State::Pending).then(|| self.decided.unwrap_or((state, at)));
             (self.state, self.settled_at, self.proposal) = (state, Some(at), None);
         }
+        self.execution.apply(event, at);
         if let Some(actor) = event.actor_on_step() {
             self.actors.insert(actor.clone());
             self.last_decider = matches!(event, AuditEvent::DecisionRecorded { .. }).then(|| actor.clone());
@@ -213,7 +225,13 @@ impl Request {
             AuditEvent::RequestReopened { expires_at } => (self.unattended, self.expires_at) = (false, *expires_at),
             AuditEvent::RequestMoved { submission } => self.submission = (**submission).clone(),
             AuditEvent::CapReached { steps } => self.reviews.extend(steps.iter().cloned()),
-            AuditEvent::DecisionRecorded { evidence, .. } => self.actors.extend(evidence.on_behalf_of.clone()),
+            AuditEvent::DecisionRecorded { evidence, .. } => {
+                self.actors.extend(evidence.on_behalf_of.clone());
+                // One decision can sign several seats.
+                self.evidence.retain(|file| !evidence.attachments.contains(file));
+                self.evidence.extend(evidence.attachments.iter().cloned());
+            }
+            AuditEvent::ExecutionBegun { by, .. } => self.actors.extend(by.clone()),
             AuditEvent::TaskOpened { task, step, beside, seat, candidates } => {
                 let seat = Seat { candidates: candidates.clone(), ..Seat::new(task.n, seat.clone()) };
                 match beside.and_then(|first| self.step_mut(first.n)) {
@@ -234,18 +252,9 @@ impl Request {
                 self.proposal.take_if(|_| confirmed_by.is_some());
                 self.last_decider = None;
             }
-            AuditEvent::CaseOpened { case, kind, step } => {
-                self.cases.push(Case { n: case.n, kind: *kind, step: step.clone(), opened_at: at, resolved_at: None });
-            }
-            AuditEvent::CaseResolved { case } => self.resolve(case.n, Some(at)),
-            AuditEvent::CaseReopened { case } => self.resolve(case.n, None),
             _ => {}
         }
         event.task().and_then(|task| self.step_mut(task.n)?.apply(task.n, event, at));
-    }
-
-    fn resolve(&mut self, case: u32, at: Option<Time>) {
-        self.cases.iter_mut().filter(|known| known.n == case).for_each(|known| known.resolved_at = at);
     }
 
     fn step_mut(&mut self, task: u32) -> Option<&mut Step> {
@@ -294,7 +303,12 @@ impl Request {
     }
 
     pub fn block(&self) -> Option<&Block> {
-        self.open_seats().find_map(|(_, seat)| seat.block.as_ref())
+        self.open_seats().find_map(|(_, seat)| seat.block.as_ref()).or(self.hold())
+    }
+
+    /// What blocks its execution.
+    pub fn hold(&self) -> Option<&Block> {
+        self.execution.hold.as_ref().filter(|_| self.state.is_in_execution())
     }
 
     pub fn standing(&self) -> impl Iterator<Item = &Decision> {

@@ -157,7 +157,7 @@ impl<'a> Panel<'a> {
 
     /// Being too busy blocks nothing, because it passes by itself.
     pub fn block(&self) -> Option<Block> {
-        let block = |code, message: &str| Some(Block { code, message: message.to_owned() });
+        let block = |code: BlockCode, message: &str| Some(code.block(message));
         let voted = self.quorum().is_some() && self.seat.standing().next().is_some();
         if let Some(failure) = &self.failure {
             block(BlockCode::RuleFailed, failure)

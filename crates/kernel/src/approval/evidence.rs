@@ -3,6 +3,7 @@
 use paraf_expr::{Candidate, Name};
 use serde::{Deserialize, Serialize};
 
+use super::Attached;
 use crate::RootId;
 use crate::catalog::{Grant, Money, Rate};
 use crate::chain::{Digest, Sealed};
@@ -28,6 +29,9 @@ pub struct Evidence {
     pub fingerprint: Digest,
     pub reason_code: Option<Name>,
     pub comment: Option<Sealed>,
+    /// Those of a refused decision are not kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attached>,
 }
 
 /// On what grounds somebody may decide.

@@ -15,10 +15,14 @@ pub enum State {
     Cancelled,
     Expired,
     Superseded,
+    Executing,
+    Executed,
+    /// Whether its attempt took effect is not known.
+    Unknown,
 }
 
 impl State {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::Pending,
         Self::Approved,
         Self::Rejected,
@@ -26,6 +30,9 @@ impl State {
         Self::Cancelled,
         Self::Expired,
         Self::Superseded,
+        Self::Executing,
+        Self::Executed,
+        Self::Unknown,
     ];
 
     pub fn can_become(self, next: Self) -> bool {
@@ -33,9 +40,27 @@ impl State {
         matches!(
             (self, next),
             (Pending, Approved | Rejected | ChangesRequested | Cancelled | Expired | Superseded)
-                | (Approved, Cancelled | Expired | Superseded)
+                | (Approved, Executing | Cancelled | Expired | Superseded)
+                | (Executing, Executed | Unknown | Approved | Expired)
+                | (Unknown, Executed | Approved | Expired)
+                // Where an attempt that was taken to have had no effect is reported as done.
+                | (Approved, Executed)
                 | (Approved | Rejected | ChangesRequested, Pending)
         )
+    }
+
+    /// Whether it ends by itself when its time runs out.
+    pub fn expires(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved)
+    }
+
+    /// Whether it has been approved, and has neither been used nor ended.
+    pub fn is_in_execution(self) -> bool {
+        matches!(self, Self::Approved | Self::Executing | Self::Unknown)
+    }
+
+    pub fn has_ended(self) -> bool {
+        self != Self::Pending && !self.is_in_execution()
     }
 
     pub(crate) fn require_way_to(self, next: Self) -> Result<(), Error> {
@@ -46,7 +71,10 @@ impl State {
     /// The state that an event leads to.
     pub(super) fn after(event: &AuditEvent) -> Option<Self> {
         Some(match event {
-            AuditEvent::RequestApproved { .. } => Self::Approved,
+            AuditEvent::RequestApproved { .. } | AuditEvent::RequestReleased => Self::Approved,
+            AuditEvent::ExecutionBegun { .. } => Self::Executing,
+            AuditEvent::RequestExecuted => Self::Executed,
+            AuditEvent::RequestUnknown => Self::Unknown,
             AuditEvent::RequestReopened { .. } => Self::Pending,
             AuditEvent::RequestExpired => Self::Expired,
             AuditEvent::RequestRejected => Self::Rejected,
@@ -66,6 +94,9 @@ impl State {
             Self::Cancelled => "cancelled",
             Self::Expired => "expired",
             Self::Superseded => "superseded",
+            Self::Executing => "executing",
+            Self::Executed => "executed",
+            Self::Unknown => "unknown",
         }
     }
 }

@@ -7,13 +7,16 @@ use super::{Document, Request, RuleFacts, Seat, State, Step, Submission};
 use crate::audit::AuditEvent;
 use crate::chain::Sealed;
 use crate::commands::{optional_reason, required_reason};
-use crate::{Code, Decided, Error, Id, RootId, Tx};
+use crate::{Code, Decided, Error, Id, Root, RootId, Tx};
 
 impl<'a> Tx<'a> {
-    /// Requests are seen only from their own tenant, whose directory is the one that governs them.
+    /// Requests and cases are seen only from their own tenant, whose directory is the one that governs them.
+    pub(crate) fn own_root(&self, root: RootId) -> Decided<Option<&Root>> {
+        Ok(self.find(root)?.filter(|root| self.access.is_system() || root.tenant == self.access.home.tenant))
+    }
+
     pub(crate) fn document(&self, root: RootId) -> Decided<Option<&Document>> {
-        let own = self.find(root)?.filter(|root| self.access.is_system() || root.tenant == self.access.home.tenant);
-        Ok(own.and_then(|root| root.document.as_deref()))
+        Ok(self.own_root(root)?.and_then(|root| root.document.as_deref()))
     }
 
     pub(crate) fn request(&self, id: Id) -> Decided<(&Document, &Request)> {
@@ -76,6 +79,12 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn optional_comment(&mut self, request: Id, text: Option<&str>) -> Result<Option<Sealed>, Error> {
         Ok(optional_reason(text)?.map(|text| self.seal(request.root, text.as_bytes(), true)))
+    }
+
+    /// What somebody wrote, unless it has been erased.
+    pub(crate) fn text_of(&self, root: RootId, text: Option<Sealed>) -> Decided<Option<String>> {
+        let kept = text.filter(|text| !self.is_erased(root, text));
+        kept.map(|text| Ok(String::from_utf8_lossy(self.unseal(root, &text)?).into_owned())).transpose()
     }
 
     /// Adds an event to a request's record.

@@ -4,7 +4,7 @@ use paraf_expr::{Candidate, Name, Time};
 use paraf_model::approval::event;
 use serde::{Deserialize, Serialize};
 
-use super::{Tally, Verdict, Voter};
+use super::{Block, Tally, Verdict, Voter};
 use crate::audit::AuditEvent;
 use crate::chain::Sealed;
 
@@ -12,6 +12,8 @@ use crate::chain::Sealed;
 pub struct Step {
     pub key: Name,
     pub opened_at: Time,
+    /// When it was settled or left. None too where its request ended around it.
+    pub ended_at: Option<Time>,
     /// True once the route has left it unsettled, or has come back to it or to an earlier step.
     pub void: bool,
     /// Never empty. All must approve.
@@ -82,25 +84,9 @@ pub struct Clock {
     pub escalated: bool,
 }
 
-/// Why a seat cannot be settled.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Block {
-    pub code: BlockCode,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum BlockCode {
-    NoEligibleApprover,
-    RuleFailed,
-    QuorumUnreachable,
-    ServiceTimeout,
-}
-
 impl Step {
     pub(super) fn new(key: Name, at: Time, seat: Seat) -> Self {
-        Self { key, opened_at: at, void: false, seats: vec![seat], clock: Clock::started(at) }
+        Self { key, opened_at: at, ended_at: None, void: false, seats: vec![seat], clock: Clock::started(at) }
     }
 
     /// The number of its first task, by which events name it.
@@ -163,6 +149,7 @@ impl Step {
             }
             _ => {}
         }
+        self.ended_at = (self.void || self.outcome().is_some()).then(|| self.ended_at.unwrap_or(at));
         Some(())
     }
 }
@@ -208,11 +195,5 @@ impl Decision {
 impl Clock {
     fn started(at: Time) -> Self {
         Self { running_since: Some(at), ..Self::default() }
-    }
-}
-
-impl std::fmt::Display for BlockCode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
     }
 }

@@ -3,9 +3,11 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Acting, Attached, Block, Case, Clock, Panel, Proposal, Request, Seat, State, Submission};
+use super::{Acting, Attached, Block, Clock, Execution, Panel, Proposal, Request, Seat, State, Submission};
 use crate::access::Permission;
-use crate::{Decided, Error, Id, Tx};
+use crate::case::Case;
+use crate::catalog::User;
+use crate::{Decided, Error, Id, RootId, Tx};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequestView {
@@ -24,6 +26,9 @@ pub struct RequestView {
     pub proposal: Option<Proposal>,
     pub evidence: Vec<Attached>,
     pub cases: Vec<Case>,
+    /// What approving sets off, as its definition says.
+    pub effect: Option<Name>,
+    pub execution: Execution,
     /// The request for the document's highest revision, which may be this one.
     pub latest: Id,
 }
@@ -85,14 +90,16 @@ impl Tx<'_> {
             submitted_at: request.submitted_at,
             state: request.state,
             settled_at: request.settled_at,
-            expires_at: request.expires_at.filter(|_| request.state.can_become(State::Expired)),
+            expires_at: request.expires_at.filter(|_| !request.state.has_ended()),
             unattended: request.unattended,
             route,
             block: request.block().cloned(),
             steps: steps.collect(),
             proposal: request.proposal.clone(),
             evidence: request.evidence.clone(),
-            cases: request.cases.clone(),
+            cases: self.root(id.root).cases.of_request(id.n).cloned().collect(),
+            effect: self.approval(request.submission.definition)?.1.execution.description.clone(),
+            execution: request.execution.clone(),
             latest: id.root.with(document.latest().n),
         })
     }
@@ -101,8 +108,8 @@ impl Tx<'_> {
         if self.has_sight_of(id)? { Ok(()) } else { Err(Error::not_found("request", id).into()) }
     }
 
-    /// A request is seen by its document's makers, by whoever acted on that document or may decide now, and by
-    /// those who may audit its unit. To anybody else it does not exist.
+    /// A request is seen by its document's makers, by whoever acted on that document or may decide now, by its
+    /// executors once it is approved, and by those who may audit its unit. To anybody else it does not exist.
     pub(crate) fn has_sight_of(&self, id: Id) -> Decided<bool> {
         let Some(document) = self.document(id.root)? else { return Ok(false) };
         let Some(request) = document.request(id.n) else { return Ok(false) };
@@ -118,6 +125,11 @@ impl Tx<'_> {
                 return Ok(true);
             }
         }
-        Ok(false)
+        self.is_executor(id.root, request, user)
+    }
+
+    /// Executors need the whole of a document, but only once it has been approved.
+    pub(super) fn is_executor(&self, root: RootId, request: &Request, user: &User) -> Decided<bool> {
+        Ok(matches!(request.decided, Some((State::Approved, _))) && self.may_execute(root, request, user)?)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::iter::successors;
 
-use paraf_expr::Name;
+use paraf_expr::{Candidate, Name};
 
-use super::{Catalog, Delegation, Entry, Family, Money, Parameter, Rate, Unit, User, UserKind};
+use super::{CaseType, Catalog, Delegation, Entry, Family, Money, Parameter, Rate, Unit, User, UserKind};
 use crate::access::{ADMIN, FIRST_USER, Mandate};
 use crate::limits;
 
@@ -29,6 +29,7 @@ impl Catalog {
                 Entry::Unit(unit) => check.unit(unit),
                 Entry::Calendar { id, .. } => check.calendar(id),
                 Entry::Rate(rate) => check.rate(rate),
+                Entry::CaseType(kind) => check.case_type(kind),
                 _ => {}
             }
             faults.extend(check.found.iter().map(|fault| format!("{}: {fault}", entry.key())));
@@ -125,6 +126,23 @@ impl Check<'_> {
         }
         let levels = catalog.ancestry(&unit.id).take(DEPTH + 1).count();
         self.unless(levels <= DEPTH, "its parents form a circle, or more than 100 levels");
+    }
+
+    fn case_type(&mut self, kind: &CaseType) {
+        let catalog = self.catalog;
+        self.id("the id", &kind.id);
+        kind.name.iter().for_each(|name| self.id("the name", name));
+        self.unless(
+            kind.openers.len().max(kind.escalate.len()) <= limits::CASE_ITEMS,
+            "it lists too many openers or escalations",
+        );
+        let owners =
+            kind.owner.clone().map(Candidate::User).into_iter().chain(kind.group.clone().map(Candidate::Group));
+        for party in owners.chain(kind.openers.iter().cloned()).chain(kind.escalate.iter().map(|step| step.to.clone()))
+        {
+            let (Candidate::User(id) | Candidate::Group(id) | Candidate::Role(id)) = &party;
+            self.unless(catalog.members(&party).next().is_some(), &format!("'{id:.255}' stands for no user"));
+        }
     }
 
     fn calendar(&mut self, id: &Name) {

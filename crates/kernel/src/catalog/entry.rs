@@ -3,7 +3,7 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Delegation, Proposal, Rate, Series, Settings, Timetable, Unit, User};
+use super::{CaseType, Delegation, Proposal, Rate, Series, Settings, Timetable, Unit, User};
 use crate::RootId;
 use crate::chain::Digest;
 
@@ -17,6 +17,7 @@ pub enum Entry {
     Calendar { id: Name, calendar: Timetable },
     Rate(Rate),
     Delegation(Delegation),
+    CaseType(CaseType),
     Settings(Settings),
     Proposals { proposer: Name, open: Vec<Proposal> },
     Password { user: Name, hash: Name },
@@ -55,7 +56,7 @@ impl Entry {
 
     pub fn is_of_directory(&self) -> bool {
         matches!(self, Self::User(_) | Self::Unit(_) | Self::Calendar { .. } | Self::Rate(_))
-            || matches!(self, Self::Delegation(_) | Self::Settings(_))
+            || matches!(self, Self::Delegation(_) | Self::CaseType(_) | Self::Settings(_))
     }
 
     pub fn key(&self) -> String {
@@ -68,6 +69,7 @@ impl Entry {
                 format!("rate/{first}/{second}/{since}")
             }
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
+            Self::CaseType(kind) => format!("case-type/{}", kind.id),
             Self::Settings(_) => "settings".to_owned(),
             Self::Proposals { proposer, .. } => format!("proposals/{proposer}"),
             Self::Password { user, .. } => format!("password/{user}"),

@@ -3,6 +3,7 @@
 //! A catalog is held in memory whole. Its version is that of its root, and every commit checks it.
 
 mod calendar;
+mod case_type;
 mod check;
 mod definition;
 mod delegation;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use paraf_expr::{Candidate, Datum, Name, Time};
 
 pub use calendar::{Calendar, Timetable, days};
+pub use case_type::{CaseEscalation, CaseType};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
 pub use delegation::{Absence, Delegation};
 pub use directory::{Grant, Unit, User, UserKind};
@@ -47,6 +49,7 @@ pub struct Catalog {
     /// By the two currencies in alphabetical order, then by date.
     pub rates: BTreeMap<(Name, Name, jiff::civil::Date), Rate>,
     pub delegations: BTreeMap<Name, Arc<Delegation>>,
+    pub case_types: BTreeMap<Name, Arc<CaseType>>,
     pub settings: Settings,
     /// The open ones, by proposer.
     pub proposals: BTreeMap<Name, Arc<[Proposal]>>,
@@ -79,6 +82,7 @@ impl Catalog {
             Entry::Unit(unit) => drop(self.units.insert(unit.id.clone(), unit.into())),
             Entry::Calendar { id, calendar } => drop(self.calendars.insert(id, Arc::new(calendar.into()))),
             Entry::Rate(rate) => drop(self.rates.insert(rate.key(), rate)),
+            Entry::CaseType(kind) => drop(self.case_types.insert(kind.id.clone(), kind.into())),
             Entry::Delegation(delegation) => self.replace_delegation(delegation),
             Entry::Settings(settings) => (self.settings, self.has_settings) = (settings, true),
             Entry::Proposals { proposer, open } => drop(self.proposals.insert(proposer, open.into())),
@@ -97,6 +101,7 @@ impl Catalog {
             Entry::Calendar { id, .. } => self.calendars.contains_key(id),
             Entry::Rate(rate) => self.rates.contains_key(&rate.key()),
             Entry::Delegation(delegation) => self.delegations.contains_key(&delegation.id),
+            Entry::CaseType(kind) => self.case_types.contains_key(&kind.id),
             Entry::Settings(_) => self.has_settings,
             Entry::Proposals { proposer, .. } => self.proposals.contains_key(proposer),
             Entry::Password { user, .. } => self.passwords.contains_key(user),
@@ -152,6 +157,12 @@ impl Catalog {
     /// A scoped grant covers nothing that has no unit.
     pub fn covers(&self, grant: &Grant, unit: Option<&str>) -> bool {
         grant.scope.as_ref().is_none_or(|scope| unit.is_some_and(|unit| self.ancestry(unit).any(|up| up.id == *scope)))
+    }
+
+    /// Whether an active user is named by one of the candidates, or has one of their roles for the unit.
+    pub fn is_among(&self, user: &User, candidates: &[Candidate], unit: Option<&str>) -> bool {
+        let named = candidates.iter().any(|candidate| user.is_named_by(candidate));
+        user.active && (named || user.grants_among(candidates).any(|grant| self.covers(grant, unit)))
     }
 
     /// The latest rate between two currencies on that day in UTC, whichever way round it was given.

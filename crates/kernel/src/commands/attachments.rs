@@ -1,4 +1,4 @@
-//! Files that come with a revision, or that an operator adds as evidence.
+//! Files that come with a revision, a decision or a case, or that an operator adds as evidence.
 
 use std::sync::Arc;
 
@@ -46,6 +46,10 @@ impl Attachment {
         url.iter().try_for_each(|url| limits::at_most("an attachment's address", url, limits::COMMENT))?;
         if url.as_ref().is_some_and(|url| !url.starts_with("https://") && !url.starts_with("http://")) {
             return Err(Code::InvalidRequest.because("an attachment's address must begin with https:// or http://"));
+        }
+        if self.content.as_ref().is_some_and(|content| content.len() > limits::FILE) {
+            let advice = "keep a larger one elsewhere, and give its `sha256`";
+            return Err(Code::TooLarge.because(format!("a stored file may have {} MiB; {advice}", limits::FILE >> 20)));
         }
         let label = tx.seal(root, &serde_json::to_vec(&self.label).expect("a label is plain JSON"), true);
         Ok(Attached {

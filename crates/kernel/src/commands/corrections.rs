@@ -59,6 +59,15 @@ impl<'a> Tx<'a> {
         self.view(id)
     }
 
+    pub(super) fn require_room_for_evidence(&self, id: Id, files: usize) -> Decided<()> {
+        if self.request(id)?.1.evidence.len() + files > limits::ATTACHMENTS {
+            return Err(Code::TooLarge
+                .because(format!("a request may have {} files of evidence", limits::ATTACHMENTS))
+                .into());
+        }
+        Ok(())
+    }
+
     fn correct_task(&mut self, task: Id, reason: Option<&str>) -> Decided<(Standing, Sealed)> {
         let id = task.root.with(self.seat(task)?.0.n);
         self.corrector(id)?;
@@ -129,11 +138,7 @@ impl Command for AttachEvidence {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         tx.corrector(self.request)?;
-        if tx.request(self.request)?.1.evidence.len() >= limits::ATTACHMENTS {
-            return Err(Code::TooLarge
-                .because(format!("a request may have {} files of evidence", limits::ATTACHMENTS))
-                .into());
-        }
+        tx.require_room_for_evidence(self.request, 1)?;
         let comment = tx.comment(self.request, self.reason.as_deref())?;
         let attached = self.attachment.seal(tx, self.request.root)?;
         tx.corrected(self.request, Remedy::AttachEvidence(attached), comment)

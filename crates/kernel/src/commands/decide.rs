@@ -3,7 +3,9 @@
 use paraf_expr::Name;
 use paraf_model::approval::event;
 use serde::Serialize;
+use serde_json::json;
 
+use super::Attachment;
 use super::standing::{Intent, Standing};
 use crate::approval::{Acting, Evidence, Panel, RequestView, SeatKind, State, Verdict};
 use crate::audit::AuditEvent;
@@ -20,6 +22,8 @@ pub struct Decide {
     /// Needed to reject or to request a change.
     pub reason: Option<String>,
     pub reason_code: Option<Name>,
+    /// They are hashed into the evidence.
+    pub attachments: Vec<Attachment>,
 }
 
 /// Voids the caller's own decision, while the request is pending and nobody has acted after them.
@@ -55,16 +59,16 @@ impl Command for Decide {
         let Standing { request, step, mut reasons, .. } = standing;
         // Only an approval waits for the business system, and only one that would otherwise count.
         let asks = verdict == Verdict::Approve && reasons.is_empty();
-        let objection = if asks { tx.objection(request, &step, &evidence)? } else { None };
+        let occasion = || json!({ "before": "decision", "step": step, "actor": evidence.actor, "onBehalfOf": evidence.on_behalf_of });
+        let objection = if asks { tx.objection(request, &occasion())? } else { None };
         reasons.extend(objection.iter().map(|objection| objection.reason.clone()));
-        let mut told = reasons.clone();
-        if let Some(words) = objection.and_then(|objection| objection.words) {
-            told[0].message = format!("{}: {words}", told[0].message);
-        }
-        if let Some(refusal) = Error::from_reasons(told) {
+        if let Some(refusal) = objection.map(|it| it.refusal()).or_else(|| Error::from_reasons(reasons.clone())) {
             tx.note(request, AuditEvent::DecisionRefused { task, step, verdict, reasons, evidence });
             return Err(Stop::Refuse(refusal));
         }
+        tx.require_room_for_evidence(request, self.attachments.len())?;
+        evidence.attachments =
+            self.attachments.iter().map(|file| file.seal(tx, task.root)).collect::<Result<_, _>>()?;
         tx.refresh(task)?;
         let others = self.other_seats(tx, &evidence)?;
         for (task, evidence) in [(task, evidence)].into_iter().chain(others) {

@@ -1,4 +1,4 @@
-//! Merging users, units, calendars, rates and settings into the directory.
+//! Merging users, units, calendars, rates, case types and settings into the directory.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Absence, Catalog, Difference, Entry, Rate, Replacement, User};
+use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Rate, Replacement, User};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
@@ -19,6 +19,9 @@ pub struct MergeDirectory {
     pub rates: Vec<Rate>,
     pub units: Vec<UnitPatch>,
     pub users: Vec<UserPatch>,
+    /// Each replaces the type of its id whole.
+    #[serde(rename = "caseTypes")]
+    pub case_types: Vec<CaseType>,
     pub settings: SettingsPatch,
 }
 
@@ -75,6 +78,7 @@ impl MergeDirectory {
             .chain(self.rates.iter().cloned().map(Entry::Rate))
             .chain(self.units.iter().cloned().map(|patch| Entry::Unit(patch.over(catalog))))
             .chain(self.users.iter().cloned().map(|patch| Entry::User(patch.over(catalog))))
+            .chain(self.case_types.iter().cloned().map(Entry::CaseType))
             .chain([Entry::Settings(self.settings.over(catalog.settings))])
             .collect())
     }

@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::DataOf;
 use crate::access::Permission;
-use crate::approval::{State, Submission};
+use crate::approval::Submission;
 use crate::audit::AuditEvent;
 use crate::catalog::Entry;
 use crate::{Code, Command, Decided, Error, Reason, Record, RootId, Stop, Tx};
 
-/// Erases a document's contents, comments and attachments in all revisions so far, or a person's name and email.
+/// Erases a document's contents, comments and attachments in all revisions so far, what was written in a case or
+/// attached to it, or a person's name and email.
 #[derive(Clone, Debug, Serialize)]
 pub struct Erase {
     pub data: DataOf,
@@ -32,9 +33,9 @@ impl Command for Erase {
             return Err(Stop::Refuse(refusal));
         }
         match &self.data {
-            DataOf::Document(request) => {
-                let (latest, parts_below) = (tx.request(*request)?.0.latest().n, tx.root(root).next);
-                tx.audit(root, Some(latest), AuditEvent::DocumentErased { parts_below, reason });
+            DataOf::Document(_) | DataOf::Case(_) => {
+                let (latest, parts_below) = (tx.document(root)?.map(|it| it.latest().n), tx.root(root).next);
+                tx.audit(root, latest, AuditEvent::DocumentErased { parts_below, reason });
                 tx.record(Record::Erased { root, with_parts: true });
             }
             DataOf::User(id) => {
@@ -55,14 +56,22 @@ impl Erase {
         });
         let mut reasons: Vec<_> = holds.collect();
         if let DataOf::Document(request) = &self.data {
-            let needed =
-                tx.request(*request)?.0.requests.iter().filter(|request| still_needs_its_document(request.state));
+            // An approval that has not been used is checked against its document when it is.
+            let needed = tx.request(*request)?.0.requests.iter().filter(|request| !request.state.has_ended());
             reasons.extend(needed.map(|request| {
                 let (revision, state) = (request.submission.revision, request.state.name());
                 Code::StillInUse
                     .reason(format!("revision {revision} is {state} and needs its document; let it end, or cancel it"))
             }));
         }
+        let cases =
+            if let DataOf::Document(id) | DataOf::Case(id) = &self.data { &tx.root(id.root).cases[..] } else { &[] };
+        reasons.extend(
+            cases
+                .iter()
+                .filter(|case| case.is_open())
+                .map(|case| Code::StillInUse.reason(format!("a case of the type {} is open", case.opening.kind))),
+        );
         Ok(reasons)
     }
 }
@@ -102,13 +111,5 @@ impl Tx<'_> {
             fingerprint: submission.fingerprint.0,
             whole: [0; 32],
         })
-    }
-}
-
-/// An approval that has not been used is checked against its document when it is.
-fn still_needs_its_document(state: State) -> bool {
-    match state {
-        State::Pending | State::Approved => true,
-        State::Rejected | State::ChangesRequested | State::Cancelled | State::Expired | State::Superseded => false,
     }
 }

@@ -1,4 +1,4 @@
-//! Legal holds on documents and on people.
+//! Legal holds on documents, cases and people.
 
 use paraf_expr::Name;
 use serde::Serialize;
@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::access::Permission;
 use crate::approval::Document;
 use crate::audit::AuditEvent;
+use crate::case::Part;
 use crate::retention::Hold;
 use crate::{Code, Command, Decided, Error, Id, RootId, Tx, limits};
 
@@ -14,6 +15,8 @@ use crate::{Code, Command, Decided, Error, Id, RootId, Tx, limits};
 pub enum DataOf {
     /// With all its revisions, by any of its requests.
     Document(Id),
+    /// One that the engine opened is part of its document.
+    Case(Id),
     /// A hold on a person also keeps every document that they made or decided on.
     User(Name),
 }
@@ -42,12 +45,22 @@ impl DataOf {
             Self::Document(request) => {
                 tx.require_sight_of(*request)?;
                 if !may_in_all(tx, permission, tx.request(*request)?.0) {
-                    let roles = permission.roles().join(" or ");
-                    return Err(Code::NotPermitted
-                        .because(format!("this needs the role {roles} for the document's unit"))
-                        .into());
+                    return Err(lacking(permission));
                 }
                 Ok(request.root)
+            }
+            Self::Case(id) => {
+                let opening = &tx.case(*id, Part::Reads)?.opening;
+                if opening.cause.is_some() {
+                    return Err(Code::InvalidRequest
+                        .because("this case is held and erased with its request's document")
+                        .into());
+                }
+                if tx.access.may_in(permission, opening.unit.as_deref()) {
+                    Ok(id.root)
+                } else {
+                    Err(lacking(permission))
+                }
             }
             Self::User(user) => {
                 tx.access.require(permission)?;
@@ -62,6 +75,12 @@ impl DataOf {
         let on_people = tx.stored(tx.access.home.root)?.into_iter().flat_map(|root| &root.retention.holds);
         let (own, people): (&[Hold], Vec<&Name>) = match self {
             Self::User(user) => (&[], vec![user]),
+            Self::Case(id) => {
+                let case = tx.case(*id, Part::Reads)?;
+                let people =
+                    case.opening.by.iter().chain(&case.owner).chain(case.tasks.iter().flat_map(|task| &task.assignee));
+                (&tx.root(id.root).retention.holds, people.collect())
+            }
             Self::Document(request) => {
                 let requests = tx.request(*request)?.0.requests.iter();
                 let people = requests.flat_map(|request| request.participants().chain(&request.submission.editors));
@@ -71,6 +90,10 @@ impl DataOf {
         let on_people = on_people.filter(|hold| hold.user.as_ref().is_some_and(|user| people.contains(&user)));
         Ok(own.iter().chain(on_people).cloned().collect())
     }
+}
+
+fn lacking(permission: Permission) -> crate::Stop {
+    Code::NotPermitted.because(format!("this needs the role {} for its unit", permission.roles().join(" or "))).into()
 }
 
 /// A document can move between units, and holds and erasure concern all its revisions.
@@ -102,7 +125,9 @@ impl Command for LiftHold {
         let root = tx.stored(self.hold.root)?.filter(|root| root.tenant == tx.access.home.tenant);
         let root = root.filter(|root| match &root.document {
             Some(document) => may_in_all(tx, Permission::Hold, document),
-            None => tx.access.may(Permission::Hold),
+            None => {
+                tx.access.may_in(Permission::Hold, root.cases.first().and_then(|case| case.opening.unit.as_deref()))
+            }
         });
         let hold = root.and_then(|root| root.retention.holds.iter().find(|hold| hold.id == self.hold));
         let user = hold.ok_or_else(|| Error::not_found("hold", self.hold))?.user.clone();

@@ -4,8 +4,9 @@ use paraf_expr::Name;
 use serde::Serialize;
 
 use super::revision::{may_carry_over, submission_under};
-use crate::approval::{Proposal, Remedy, RequestView, State, Walk};
+use crate::approval::{Finding, Proposal, Remedy, RequestView, State, Walk, Witness};
 use crate::audit::AuditEvent;
+use crate::chain::Sealed;
 use crate::{Code, Command, Decided, Error, Id, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,14 +39,9 @@ impl Command for ProposeCorrection {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         let id = self.request;
-        let by = tx.corrector(id)?.id.clone();
+        tx.corrector(id)?;
         let comment = tx.comment(id, self.reason.as_deref())?;
         let request = tx.request(id)?.1;
-        if request.proposal.is_some() {
-            return Err(Code::IllegalTransition
-                .because("another correction waits; confirm or decline that first")
-                .into());
-        }
         let remedy = match &self.correction {
             Correction::Reopen(step) => Remedy::Reopen(step.clone()),
             Correction::MoveToCurrentVersion => {
@@ -53,10 +49,22 @@ impl Command for ProposeCorrection {
                 Remedy::MoveToVersion(tx.access.home.version_in_effect(code, tx.now)?.definition)
             }
         };
-        check(tx, id, &remedy)?;
-        let proposal = Proposal { id: id.root.with(tx.next_number(id.root)), remedy, by, comment };
-        tx.note(id, AuditEvent::CorrectionProposed { proposal });
-        tx.view(id)
+        tx.propose_correction(id, remedy, comment)
+    }
+}
+
+impl Tx<'_> {
+    pub(super) fn propose_correction(&mut self, id: Id, remedy: Remedy, comment: Sealed) -> Decided<RequestView> {
+        if self.request(id)?.1.proposal.is_some() {
+            return Err(Code::IllegalTransition
+                .because("another correction waits; confirm or decline that first")
+                .into());
+        }
+        check(self, id, &remedy)?;
+        let by = self.access.signed_in()?.id.clone();
+        let proposal = Proposal { id: id.root.with(self.next_number(id.root)), remedy, by, comment };
+        self.note(id, AuditEvent::CorrectionProposed { proposal });
+        self.view(id)
     }
 }
 
@@ -85,7 +93,7 @@ impl Command for SettleCorrection {
             id,
             AuditEvent::CorrectionApplied { remedy: remedy.clone(), by, confirmed_by: Some(operator), comment },
         );
-        apply(tx, id, &remedy)?;
+        apply(tx, id, &remedy, comment)?;
         tx.advance(id)?;
         tx.view(id)
     }
@@ -98,6 +106,11 @@ fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
         return Err(Code::StaleRevision.because("that is not the document's latest revision").into());
     }
     let fault = match remedy {
+        // A proposal lapses when its request changes state, so the attempt is still the one in doubt.
+        Remedy::Reconcile { .. } => None,
+        Remedy::Reopen(_) if request.execution.begun > 0 => {
+            Some("no step is reopened once execution has begun".to_owned())
+        }
         Remedy::Reopen(key) => {
             if request.state != State::Pending {
                 request.state.require_way_to(State::Pending)?;
@@ -122,7 +135,7 @@ fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
     fault.map_or(Ok(()), |fault| Err(Code::IllegalTransition.because(fault).into()))
 }
 
-fn apply(tx: &mut Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
+fn apply(tx: &mut Tx<'_>, id: Id, remedy: &Remedy, comment: Sealed) -> Decided<()> {
     let request = tx.request(id)?.1;
     match remedy {
         Remedy::Reopen(key) => {
@@ -142,6 +155,9 @@ fn apply(tx: &mut Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
             tx.index_summary(id, before, after);
             tx.note(id, AuditEvent::RequestMoved { submission });
             Ok(())
+        }
+        Remedy::Reconcile { outcome, .. } => {
+            tx.settle_attempt(id, Finding::new(*outcome, Witness::Operator, Some(comment)))
         }
         _ => Ok(()),
     }

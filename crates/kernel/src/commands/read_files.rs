@@ -17,7 +17,7 @@ pub struct FileView {
     pub label: Label,
     /// Whether Paraf has its content.
     pub stored: bool,
-    /// Whether an operator added it afterwards.
+    /// Whether it was added afterwards, by an operator or with a decision.
     pub evidence: bool,
 }
 
@@ -32,11 +32,11 @@ pub struct ReadResult {
 }
 
 impl Tx<'_> {
-    pub(super) fn label(&self, root: RootId, file: &Attached) -> Decided<Label> {
+    pub(crate) fn label(&self, root: RootId, file: &Attached) -> Decided<Label> {
         self.unseal_json(root, &file.label)
     }
 
-    fn unseal_json<T: serde::de::DeserializeOwned>(&self, root: RootId, sealed: &Sealed) -> Decided<T> {
+    pub(super) fn unseal_json<T: serde::de::DeserializeOwned>(&self, root: RootId, sealed: &Sealed) -> Decided<T> {
         Ok(serde_json::from_slice(self.unseal(root, sealed)?)
             .map_err(|error| Code::Internal.because(error.to_string()))?)
     }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::{Name, Time};
 
+use super::read_changes::compare;
 use super::standing::{Intent, Standing};
+use super::{BriefView, FieldChange};
 use crate::access::Permission;
 use crate::approval::{Acting, Panel, RequestView};
 use crate::process::Task;
@@ -20,6 +22,9 @@ pub struct RequestDetail {
     pub document: serde_json::Value,
     /// For each open task, all who may decide or answer it now.
     pub deciders: BTreeMap<Id, BTreeSet<Name>>,
+    pub brief: Option<BriefView>,
+    /// How the document was found to differ when it was to be executed.
+    pub differences: Vec<FieldChange>,
 }
 
 /// Gives the id of a document's request.
@@ -48,7 +53,7 @@ pub struct TaskView {
     pub node: Name,
     pub created: Time,
     pub task: Task,
-    /// The process instance, or the request.
+    /// The process instance, the request or the case.
     pub instance: Id,
     pub business_key: Option<Name>,
     pub request: Option<RequestView>,
@@ -72,9 +77,24 @@ impl Command for ReadRequest {
             deciders.insert(task, Panel::of(tx, task)?.deciders());
         }
         let (root, stored) = (self.request.root, tx.request(self.request)?.1);
-        let erased = tx.is_erased(root, &request.submission.content);
-        let document = if erased { serde_json::Value::Null } else { tx.shown_json(root, stored)? };
-        Ok(RequestDetail { document, request, deciders })
+        let mut detail = RequestDetail {
+            document: serde_json::Value::Null,
+            request,
+            deciders,
+            brief: None,
+            differences: Vec::new(),
+        };
+        if tx.is_erased(root, &stored.submission.content) {
+            return Ok(detail);
+        }
+        detail.document = tx.shown_json(root, stored)?;
+        detail.brief = tx.brief(root, stored, &detail.document)?;
+        if let Some(found) = stored.execution.drift.as_ref().and_then(|drift| drift.found) {
+            let found = tx.masked(root, stored, tx.unseal_json(root, &found)?)?;
+            let approved = tx.approval(stored.submission.definition)?.1.document.relevant_part(&detail.document);
+            compare("", Some(&approved), Some(&found), &mut detail.differences);
+        }
+        Ok(detail)
     }
 }
 
@@ -122,7 +142,34 @@ impl Command for ReadInbox {
 }
 
 impl ReadInbox {
+    fn case_task(&self, tx: &Tx<'_>, id: Id) -> Decided<Option<TaskView>> {
+        let root = tx.root(id.root);
+        let open = root.runtime.waits.get(&id.n).and_then(|wait| Some((wait, wait.task()?, root.cases.task(id)?)));
+        let Some((wait, task, (case, own))) = open else { return Ok(None) };
+        if tx.find_case(id.root.with(case.n))?.is_none() || self.actionable && !tx.is_up_to_caller(own) {
+            return Ok(None);
+        }
+        Ok(Some(TaskView {
+            id,
+            node: wait.node.clone(),
+            created: wait.created,
+            task: Task { name: tx.text_of(id.root, own.title)?.map(Into::into), ..task.clone() },
+            instance: id.root.with(case.n),
+            business_key: None,
+            request: None,
+            summary: Some(
+                tx.text_of(id.root, case.opening.title)?.map_or_else(|| case.opening.kind.clone(), Into::into),
+            ),
+            units: units(tx, case.opening.unit.as_ref()),
+            escalated: false,
+            stands_in_for: BTreeSet::new(),
+        }))
+    }
+
     fn task(&self, tx: &Tx<'_>, id: Id) -> Decided<Option<TaskView>> {
+        if tx.is_case_task(id)? {
+            return self.case_task(tx, id);
+        }
         let found = tx.reach(id)?.and_then(|root| {
             let wait = root.runtime.waits.get(&id.n)?;
             let instance = wait.token.and_then(|token| root.runtime.instance_of(token));
@@ -148,7 +195,7 @@ impl ReadInbox {
             return Ok(None);
         }
         let request = task.governed.then(|| tx.view(owner)).transpose()?;
-        let unit = request.iter().flat_map(|request| &request.submission.unit);
+
         Ok(Some(TaskView {
             id,
             node: wait.node.clone(),
@@ -157,12 +204,16 @@ impl ReadInbox {
             instance: owner,
             business_key,
             summary: if task.governed { tx.summary(owner)? } else { None },
-            units: unit.flat_map(|unit| tx.access.home.ancestry(unit)).map(|unit| unit.id.clone()).collect(),
+            units: units(tx, request.as_ref().and_then(|request| request.submission.unit.as_ref())),
             escalated: task.governed && tx.seat(id)?.1.clock.escalated,
             stands_in_for: if task.governed { stands_in_for(tx, id)? } else { BTreeSet::new() },
             request,
         }))
     }
+}
+
+fn units(tx: &Tx<'_>, unit: Option<&Name>) -> Vec<Name> {
+    unit.into_iter().flat_map(|unit| tx.access.home.ancestry(unit)).map(|unit| unit.id.clone()).collect()
 }
 
 fn stands_in_for(tx: &Tx<'_>, task: Id) -> Decided<BTreeSet<Name>> {
@@ -175,11 +226,11 @@ fn stands_in_for(tx: &Tx<'_>, task: Id) -> Decided<BTreeSet<Name>> {
     Ok(served.map(|holder| holder.id.clone()).collect())
 }
 
-/// Asks at once for the roots, and for the documents that the rules of their open steps will read.
-fn preload(tx: &Tx<'_>, ids: &[Id]) -> Decided<()> {
+/// Asks at once for the roots, and for the documents that the rules of their open steps or their executors will read.
+pub(super) fn preload(tx: &Tx<'_>, ids: &[Id]) -> Decided<()> {
     tx.load(&ids.iter().map(|id| id.root).collect::<Vec<_>>())?;
     tx.open_shelves(ids)?;
     let latest = ids.iter().filter_map(|id| Some((id.root, tx.document(id.root).ok()??.latest())));
-    let open = latest.filter(|(_, request)| request.open_steps().next().is_some());
+    let open = latest.filter(|(_, request)| !request.state.has_ended());
     tx.load_parts(open.map(|(root, request)| (root, request.submission.content)))
 }

@@ -1,7 +1,7 @@
 //! What becomes of the decisions on a request when its document or its definition changes.
 
 use super::attachments::fingerprint;
-use crate::approval::{Panel, Routing, RuleFacts, State, Submission, conflicts};
+use crate::approval::{Executor, Panel, Routing, RuleFacts, State, Submission, conflicts};
 use crate::audit::AuditEvent;
 use crate::catalog::Money;
 use crate::{Code, Decided, Error, Id, RootId, Tx};
@@ -12,6 +12,7 @@ pub(super) fn may_carry_over(tx: &Tx<'_>, old: &Submission, new: &Submission) ->
         == (new.fingerprint, &new.unit, &new.amount, &new.commodity)
         // Each visit to a governed task needs an approval of its own.
         && old.process_task == new.process_task
+&& old.executor == new.executor
         && (&old.passed_over, &old.seat_values) == (&new.passed_over, &new.seat_values)
         && tx.approval(old.definition)?.1.route_digest == tx.approval(new.definition)?.1.route_digest)
 }
@@ -83,6 +84,8 @@ pub(super) fn submission_under(tx: &Tx<'_>, id: Id, definition: RootId) -> Decid
         amount,
         commodity: content.commodity,
         priority: content.priority,
+        executor: Executor::of(approval),
+        probed: approval.execution.status.is_some(),
         route,
         passed_over,
         seat_values,

@@ -101,6 +101,7 @@ impl Standing {
             fingerprint: submission.fingerprint,
             reason_code: None,
             comment,
+            attachments: Vec::new(),
         }))
     }
 }

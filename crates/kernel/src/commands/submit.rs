@@ -4,10 +4,10 @@ use paraf_expr::{Datum, Name};
 use paraf_model::approval::{Approval, Content};
 use serde::{Deserialize, Serialize};
 
-use super::Attachment;
 use super::attachments::fingerprint;
 use super::revision::{carry_over, deciders_stay_apart, may_carry_over};
-use crate::approval::{Request, RequestView, Routing, RuleFacts, State, Submission};
+use super::{Attachment, Brief};
+use crate::approval::{Executor, Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
 use crate::catalog::{Money, User};
 use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Stop, Tx, decode, encode, limits};
@@ -20,6 +20,7 @@ pub struct Submit {
     pub revision: u64,
     pub document: serde_json::Value,
     pub attachments: Vec<Attachment>,
+    pub brief: Option<Brief>,
     pub created_by: Option<Name>,
     pub editors: Vec<Name>,
     /// Defaults to the request's id.
@@ -78,7 +79,7 @@ impl Submit {
         let key = document_key(&catalog.tenant, &approval.document.kind, &self.document_id);
         let claimed = if occasion == Occasion::Submission { tx.claimed(key)? } else { None };
         let known: Option<RootId> = claimed.map(decode).transpose()?;
-        if let Some(repeated) = known.map(|root| self.follow_on(tx, root)).transpose()?.flatten() {
+        if let Some(repeated) = known.map(|root| self.follow_on(tx, root, approval)).transpose()?.flatten() {
             return Ok(Submitted { request: repeated, created: false });
         }
         if occasion != Occasion::PreviewOfAnyVersion {
@@ -104,6 +105,10 @@ impl Submit {
             fingerprint: fingerprint(content.fingerprint, self.attachments.iter().map(Attachment::sha256)),
             content: tx.seal(root, self.document.to_string().as_bytes(), true),
             attachments: self.attachments.iter().map(|file| file.seal(tx, root)).collect::<Result<_, _>>()?,
+            brief: self
+                .brief
+                .as_ref()
+                .map(|brief| tx.seal(root, &serde_json::to_vec(brief).expect("it is plain JSON"), true)),
             unit: content.unit,
             amount,
             commodity: content.commodity,
@@ -114,6 +119,8 @@ impl Submit {
             editors: self.editors.clone(),
             correlation_id: self.correlation_id.clone().unwrap_or_else(|| id.to_string().into()),
             operation_id: id,
+            executor: Executor::of(approval),
+            probed: approval.execution.status.is_some(),
             expires_at: approval.expires_after.and_then(|lifetime| lifetime.after(tx.now, tx.zone)),
             route,
             passed_over,
@@ -131,7 +138,7 @@ fn open(tx: &mut Tx<'_>, id: Id, mut submission: Submission) -> Decided<()> {
     let live = tx.document(id.root)?.map(|document| document.latest());
     let mut carried = None;
     if let Some(earlier) = live.filter(|earlier| earlier.state.can_become(State::Superseded)) {
-        let (old, by_revision) = (id.root.with(earlier.n), submission.revision);
+        let (old, by_revision) = (id.root.with(earlier.n), Some(submission.revision));
         if may_carry_over(tx, &earlier.submission, &submission)? && deciders_stay_apart(tx, old, &submission)? {
             (submission.operation_id, submission.expires_at) = (earlier.submission.operation_id, earlier.expires_at);
             carried = Some((old, earlier.state));
@@ -181,6 +188,7 @@ impl Submit {
     fn check_names(&self, facts: &RuleFacts<'_>) -> Result<(), Error> {
         limits::name("the document's id", &self.document_id)?;
         super::optional_name("the correlation id", self.correlation_id.as_ref())?;
+        self.brief.iter().try_for_each(Brief::check)?;
         facts.amount.iter().try_for_each(|money| limits::name("the currency", &money.currency))?;
         if !(1..1 << 53).contains(&self.revision) {
             return Err(Code::InvalidRequest.because("the revision must be a whole number from 1 to 2^53 - 1"));
@@ -196,7 +204,7 @@ impl Submit {
     }
 
     /// Checks this revision against the document's earlier ones. Gives the request if it is only a repeat.
-    fn follow_on(&self, tx: &mut Tx<'_>, root: RootId) -> Decided<Option<RequestView>> {
+    fn follow_on(&self, tx: &mut Tx<'_>, root: RootId, under: &Approval) -> Decided<Option<RequestView>> {
         let lost = || Error::not_found("document", &self.document_id);
         tx.catch_up(root)?;
         let document = tx.document(root)?.ok_or_else(lost)?;
@@ -225,6 +233,13 @@ impl Submit {
             }
             return tx.view(id).map(Some);
         }
+        let is_used = document.requests.iter().any(|request| request.execution.took_effect());
+        if latest.running_attempt().is_some() || is_used && !under.execution.amendable {
+            let how = if is_used { "has been executed" } else { "is being executed, or may have been" };
+            return Err(Code::IllegalTransition
+                .because(format!("{} {how}, and takes no new revision", self.document_id))
+                .into());
+        }
         if document.requests.len() >= limits::REVISIONS {
             return Err(Code::TooLarge.because(format!("a document may have {} revisions", limits::REVISIONS)).into());
         }
@@ -241,7 +256,11 @@ impl Submit {
         let known_maker = self.created_by.is_none() || self.created_by == earlier.created_by;
         let files = fingerprint([0; 32], self.attachments.iter().map(Attachment::sha256));
         let same = same && files == fingerprint([0; 32], earlier.attachments.iter().map(|file| file.sha256));
-        Ok(same && known_maker && self.editors.iter().all(|editor| earlier.editors.contains(editor)))
+        let brief = earlier.brief.as_ref().map(|brief| tx.unseal_json::<Brief>(root, brief)).transpose()?;
+        Ok(same
+            && brief == self.brief
+            && known_maker
+            && self.editors.iter().all(|editor| earlier.editors.contains(editor)))
     }
 }
 

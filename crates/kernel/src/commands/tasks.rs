@@ -110,6 +110,9 @@ impl Command for ClaimTask {
             None => &tx.access.signed_in()?.id,
         };
         let for_another = tx.access.user().is_none_or(|caller| caller.id != *user);
+        if tx.is_case_task(self.task)? {
+            return tx.assign_case_task(self.task, Some(user));
+        }
         if tx.is_approval(self.task)? {
             if for_another {
                 return Err(Code::Governed.because("an approval task can be claimed only for oneself").into());
@@ -143,6 +146,9 @@ impl Command for ReleaseTask {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        if tx.is_case_task(self.task)? {
+            return tx.assign_case_task(self.task, None);
+        }
         if tx.is_approval(self.task)? {
             return super::intervene::release(tx, self.task);
         }
@@ -156,6 +162,11 @@ impl Command for CompleteTask {
     type Reply = Option<Variables>;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Option<Variables>> {
+        if tx.is_case_task(self.task)? {
+            return tx
+                .complete_case_task(self.task, &self.variables)
+                .map(|()| self.return_variables.then(Variables::new));
+        }
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;
         let Some(at) = at else {
             run.fulfil(self.task);

@@ -28,7 +28,7 @@ pub fn is_target_name(name: &str) -> bool {
 }
 
 /// The text is not quoted, because a URL that was given by mistake may hold a password.
-fn target(field: Field) -> Option<Name> {
+pub(super) fn target(field: Field) -> Option<Name> {
     let name = field.id()?;
     if !is_target_name(name) {
         return field.refuse("give the name of a target in the server's configuration, such as erp-orders, and no URL");

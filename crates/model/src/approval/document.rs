@@ -78,6 +78,11 @@ impl Priority {
 }
 
 impl DocumentSpec {
+    /// Only the fields that the fingerprint covers.
+    pub fn relevant_part(&self, document: &Value) -> Value {
+        self.relevant.of(document)
+    }
+
     /// Checks a submitted document. Each error is a sentence that names its field.
     pub fn read(&self, document: &Value) -> Result<Content, Vec<String>> {
         if !document.is_object() {

@@ -83,6 +83,17 @@ impl Selection {
         }
     }
 
+    pub fn of(&self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::Fields(fields), Value::Object(members)) => members
+                .iter()
+                .filter_map(|(key, member)| Some((key.clone(), fields.get(key.as_str())?.of(member))))
+                .collect(),
+            (Self::Fields(_), Value::Array(items)) => items.iter().map(|item| self.of(item)).collect(),
+            _ => value.clone(),
+        }
+    }
+
     /// Whether everything at and below a path is selected.
     pub fn covers(&self, path: &Path) -> bool {
         matches!(path.0.iter().try_fold(self, |selection, key| selection.field(key)), Some(Self::All))

@@ -2,6 +2,7 @@
 
 mod business_system;
 mod document;
+mod execution;
 mod fields;
 mod fingerprint;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use sha2::{Digest, Sha256};
 
 pub use business_system::{BusinessSystem, is_target_name};
 pub use document::{Content, DocumentSpec, Priority};
+pub use execution::Execution;
 pub use quorum::{Quorum, Rejection, Threshold};
 use reader::{Field, Reader};
 pub use remit::{Bound, Remit};
@@ -32,7 +34,7 @@ use rules::{Purpose, Rules};
 pub use sensitive::{MASK, Sensitive};
 pub use separation::{Excluded, Separation};
 pub use tables::TableFile;
-pub use timing::{Deadlines, Execution, Sla, WallTime, WorkingTime};
+pub use timing::{Deadlines, Sla, WallTime, WorkingTime};
 pub use unattended::{Cap, Period};
 
 use crate::{Beside, Diagnostic, Graph, Source, yaml};
@@ -145,9 +147,10 @@ fn definition(root: &Field) -> Option<Graph> {
     let submitters = root.require("submitters", "a rule for who may submit, such as role('requester')");
     let submitters = submitters.and_then(|field| rules.compile(&field, Purpose::Actors));
     let unattended = root.get("unattended").and_then(|field| unattended::read(&field, &rules));
-    let execution = root.get("execution").and_then(|field| timing::execution(&field, &rules)).unwrap_or_default();
+
     let expires_after = root.get("expiresAfter").and_then(|field| WallTime::read(&field));
     let business_system = root.get("businessSystem").and_then(|field| BusinessSystem::read(&field)).unwrap_or_default();
+    let execution = root.get("execution").and_then(|field| Execution::read(&field, &rules, &business_system));
     let separation = separation::read_all(root, &rules);
     let ways = [("allow", Delegating::Allowed), ("approved", Delegating::Approved), ("forbid", Delegating::Forbidden)];
     let delegation = root.get("delegation").and_then(|field| field.choice("value", &ways));
@@ -169,7 +172,7 @@ fn definition(root: &Field) -> Option<Graph> {
         submitters: submitters?,
         cap: unattended.and_then(|allowed| allowed.cap),
         expires_after,
-        execution,
+        execution: execution.unwrap_or_default(),
         business_system,
         delegation,
         // People name their own substitutes, which would otherwise be a way around the rule for delegation.

@@ -81,11 +81,6 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub fn warn(&self, message: impl Display) {
-        let Reader { source, yaml, diagnostics, .. } = self.reader;
-        diagnostics.borrow_mut().push(source.warning(yaml.offset(&self.pointer), self.step, message.to_string()));
-    }
-
     pub fn refuse<T>(&self, message: impl Display) -> Option<T> {
         self.error(message);
         None

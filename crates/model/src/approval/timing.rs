@@ -1,11 +1,13 @@
-//! Deadlines, expiry and the terms of execution.
+//! Deadlines and lifetimes.
 
+use std::fmt;
 use std::time::Duration;
 
 use jiff::Span;
 use jiff::tz::TimeZone;
 use paraf_expr::{Rule, Time};
 use rust_decimal::Decimal;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Priority;
 use super::reader::Field;
@@ -13,6 +15,8 @@ use super::rules::{Purpose, Rules};
 
 /// About ten years. It keeps every deadline within what a calendar can count.
 const MOST_HOURS: u32 = 87_600;
+const WORKING_TIME: &str = "working time in days, hours or minutes, such as P2D or PT8H";
+
 const SLA_KEYS: [&str; 3] = ["remindAfter", "dueAfter", "escalate"];
 
 #[derive(Debug, Default)]
@@ -38,15 +42,6 @@ pub struct WorkingTime {
 
 #[derive(Clone, Copy, Debug)]
 pub struct WallTime(Span);
-
-#[derive(Debug, Default)]
-pub struct Execution {
-    pub executors: Option<Rule>,
-    /// How long an approval holds.
-    pub valid_for: Option<WallTime>,
-    pub lease: Option<WallTime>,
-    pub amendable: bool,
-}
 
 impl Deadlines {
     pub fn at(&self, priority: Priority) -> &Sla {
@@ -116,11 +111,12 @@ impl WorkingTime {
     }
 
     fn read(field: &Field) -> Option<Self> {
-        let span = span(field)?;
-        if span.get_years() != 0 || span.get_months() != 0 || span.get_weeks() != 0 {
-            return field.expected("working time in days, hours or minutes, such as P2D or PT8H");
-        }
-        Some(Self { days: span.get_days().unsigned_abs(), time: span.days(0).try_into().ok()? })
+        Self::of_span(span(field)?).or_else(|| field.expected(WORKING_TIME))
+    }
+
+    fn of_span(span: Span) -> Option<Self> {
+        let is_short = span.get_years() == 0 && span.get_months() == 0 && span.get_weeks() == 0;
+        is_short.then_some(Self { days: span.get_days().unsigned_abs(), time: span.days(0).try_into().ok()? })
     }
 
     fn of_hours(field: &Field) -> Option<Self> {
@@ -128,6 +124,30 @@ impl WorkingTime {
         let millis = hours.and_then(|hours| (hours * Decimal::from(3_600_000)).ceil().try_into().ok());
         let millis = millis.or_else(|| field.expected(format_args!("at most {MOST_HOURS} hours")))?;
         Some(Self { days: 0, time: Duration::from_millis(millis) })
+    }
+}
+
+impl fmt::Display for WorkingTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = jiff::SignedDuration::try_from(self.time).map_err(|_| fmt::Error)?.to_string();
+        match (self.days, self.time.is_zero()) {
+            (0, _) => f.write_str(&time),
+            (days, true) => write!(f, "P{days}D"),
+            (days, false) => write!(f, "P{days}D{}", &time[1..]),
+        }
+    }
+}
+
+impl Serialize for WorkingTime {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for WorkingTime {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let time = bounded_span(&String::deserialize(deserializer)?).and_then(Self::of_span);
+        time.ok_or_else(|| de::Error::custom(format_args!("expected {WORKING_TIME}")))
     }
 }
 
@@ -143,22 +163,12 @@ impl WallTime {
 }
 
 fn span(field: &Field) -> Option<Span> {
-    let span = field.value.as_str().filter(|text| text.starts_with('P')).and_then(|text| text.parse::<Span>().ok());
-    let hours = span.and_then(|span| span.total((jiff::Unit::Hour, jiff::civil::date(2001, 1, 1))).ok());
-    let span = span.filter(|_| hours.is_some_and(|hours| hours > 0.0 && hours <= f64::from(MOST_HOURS + 72)));
+    let span = field.value.as_str().and_then(bounded_span);
     span.or_else(|| field.expected("an ISO 8601 duration above zero and up to ten years, such as PT8H or P30D"))
 }
 
-pub(super) fn execution(field: &Field, rules: &Rules) -> Option<Execution> {
-    field.mapping(&["executors", "validFor", "lease", "amendable"])?;
-    let time = |key| field.get(key).and_then(|time| WallTime::read(&time));
-    let amendable =
-        field.get("amendable").and_then(|flag| flag.value.as_bool().or_else(|| flag.expected("true or false")));
-    field.warn("of `execution`, only `validFor` has an effect in this version");
-    Some(Execution {
-        executors: field.get("executors").and_then(|executors| rules.compile(&executors, Purpose::Actors)),
-        valid_for: time("validFor"),
-        lease: time("lease"),
-        amendable: amendable.unwrap_or(false),
-    })
+fn bounded_span(text: &str) -> Option<Span> {
+    let span = text.parse::<Span>().ok().filter(|_| text.starts_with('P'))?;
+    let hours = span.total((jiff::Unit::Hour, jiff::civil::date(2001, 1, 1))).ok()?;
+    (hours > 0.0 && hours <= f64::from(MOST_HOURS + 72)).then_some(span)
 }

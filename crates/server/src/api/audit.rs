@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
 
 /// All that one command added to a trail.
 #[derive(Serialize, ToSchema)]
-struct AuditEntry {
+pub struct AuditEntry {
     seq: u64,
     at: Time,
     /// Null where the engine acted by itself.
@@ -65,19 +65,22 @@ async fn get_directory_audit(Listing(call, window, _): Listing) -> Answer<Json<P
     Ok(window.page(trail.into_iter().map(numbered)))
 }
 
-fn numbered(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> (u64, AuditEntry) {
-    let events = entry.events.iter().zip(comments).map(event).collect();
-    (
-        seq,
-        AuditEntry {
+fn numbered(entry: TrailEntry) -> (u64, AuditEntry) {
+    (entry.seq, entry.into())
+}
+
+impl From<TrailEntry> for AuditEntry {
+    fn from(TrailEntry { seq, hash, entry, comments }: TrailEntry) -> Self {
+        let events = entry.events.iter().zip(comments).map(event).collect();
+        Self {
             seq,
             at: Time(entry.at),
             actor: entry.actor.map(Into::into),
             via: entry.via.map(Into::into),
             hash: hash.to_string(),
             events,
-        },
-    )
+        }
+    }
 }
 
 pub fn event((audited, comment): (&Audited, Option<Comment>)) -> AuditEvent {

@@ -39,7 +39,7 @@ struct RevisionChanges {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ChangedField {
+pub struct ChangedField {
     /// A JSON pointer.
     path: String,
     /// Left out where the field is new.

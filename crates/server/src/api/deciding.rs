@@ -11,6 +11,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::call::{Body, Call, Target};
+use super::files::NewFile;
 use super::openapi::Once;
 use super::problem::Answer;
 use super::request_view::{ApprovalRequest, Remark, change};
@@ -41,12 +42,16 @@ struct NewDecision {
     /// Needed to reject or to request a change.
     reason: Option<String>,
     reason_code: Option<String>,
+    /// Their hashes go into the decision's evidence.
+    #[serde(default)]
+    attachments: Vec<NewFile>,
 }
 
 async fn decide(call: Call, task: Id, verdict: Verdict, body: NewDecision) -> Answer {
-    let NewDecision { revision, r#for, reason, reason_code } = body;
+    let NewDecision { revision, r#for, reason, reason_code, attachments } = body;
+    let attachments = attachments.into_iter().map(NewFile::read).collect::<Answer<_>>()?;
     let (on_behalf_of, reason_code) = (r#for.map(Into::into), reason_code.map(Into::into));
-    change(call, Decide { task, revision, verdict, on_behalf_of, reason, reason_code }).await
+    change(call, Decide { task, revision, verdict, on_behalf_of, reason, reason_code, attachments }).await
 }
 
 /// Approve a step

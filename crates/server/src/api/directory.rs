@@ -11,8 +11,9 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::call::Call;
+use super::case_view::CaseSeverity;
 use super::problem::Answer;
-use super::wire::{Money, each, mirror};
+use super::wire::{Candidate, DocumentPriority, Money, each, mirror};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(get_directory))
@@ -29,8 +30,61 @@ pub struct Directory {
     units: Vec<Unit>,
     #[schema(required = false)]
     users: Vec<User>,
+    /// In a merge, each replaces the type of its id whole.
+    #[serde(rename = "caseTypes")]
+    #[schema(required = false)]
+    case_types: Vec<CaseType>,
     #[schema(required = false)]
     settings: Settings,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct CaseType {
+    id: String,
+    name: Option<String>,
+    /// Who may open one, besides operators.
+    #[schema(required = false)]
+    openers: Vec<Candidate>,
+    severity: Option<CaseSeverity>,
+    priority: Option<DocumentPriority>,
+    owner: Option<String>,
+    group: Option<String>,
+    /// Working time, such as `P2D`.
+    due_after: Option<String>,
+    #[schema(required = false)]
+    escalate: Vec<PlannedEscalation>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct PlannedEscalation {
+    /// Working time. Without it, it fires when the case falls due.
+    overdue_by: Option<String>,
+    to: Candidate,
+}
+
+impl From<&catalog::CaseType> for CaseType {
+    fn from(kind: &catalog::CaseType) -> Self {
+        let catalog::CaseType { id, name, openers, severity, priority, owner, group, due_after, escalate } =
+            kind.clone();
+        let escalate = escalate.into_iter().map(|step| PlannedEscalation {
+            overdue_by: step.overdue_by.map(|time| time.to_string()),
+            to: step.to.into(),
+        });
+        let [name, owner, group] = [name, owner, group].map(|text| text.map(Into::into));
+        Self {
+            id: id.into(),
+            name,
+            openers: each(openers),
+            severity: severity.map(Into::into),
+            priority: priority.map(Into::into),
+            owner,
+            group,
+            due_after: due_after.map(|time| time.to_string()),
+            escalate: escalate.collect(),
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -147,6 +201,7 @@ impl From<&catalog::Catalog> for Directory {
             rates: each(catalog.rates.values()),
             units: each(catalog.units.values().map(AsRef::as_ref)),
             users: each(catalog.users.values().map(AsRef::as_ref)),
+            case_types: each(catalog.case_types.values().map(AsRef::as_ref)),
             settings: Settings { second_person_publishes, second_person_raises },
         }
     }

@@ -1,12 +1,14 @@
 //! A request's attachments and evidence.
 
 use axum::Json;
-use axum::extract::Path;
+use axum::extract::{FromRequestParts, Path};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use axum::response::IntoResponse;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use paraf_engine::chain::Digest;
 use paraf_engine::commands::{Attachment, Label, ListFiles, ReadFile};
+use paraf_engine::{Engine, Id};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -47,7 +49,7 @@ struct RequestFile {
     label: FileLabel,
     /// Whether Paraf has its content.
     stored: bool,
-    /// Whether an operator added it afterwards, so that no approval covers it.
+    /// Whether it was added afterwards, by an operator or with a decision, so that no approval covers it.
     evidence: bool,
 }
 
@@ -85,7 +87,7 @@ impl From<(Digest, Label)> for FileLabel {
     }
 }
 
-fn digest(hex: String) -> Option<Digest> {
+pub fn digest(hex: String) -> Option<Digest> {
     serde_json::from_value(hex.into()).ok()
 }
 
@@ -106,14 +108,29 @@ async fn list_files(call: Call, Target(request): Target) -> Answer<Json<Vec<Requ
 #[utoipa::path(get, path = "/requests/{id}/files/{sha256}", tag = "requests",
     params(("id" = String, Path), ("sha256" = String, Path)),
     responses((status = OK, body = Vec<u8>, content_type = "application/octet-stream")))]
-async fn get_file(call: Call, path: Result<Path<(String, String)>, axum::extract::rejection::PathRejection>) -> Answer {
-    let Path((id, sha256)) = path.map_err(|rejection| Problem::invalid(rejection.body_text()))?;
-    let (request, sha256) = (id.parse()?, digest(sha256).ok_or_else(|| Problem::invalid("that is no SHA-256"))?);
-    // Whatever it says it is, no browser may run it as one of this site's pages.
+async fn get_file(call: Call, FileAt(request, sha256): FileAt) -> Answer {
+    Ok(download(call.execute(ReadFile { request, sha256 }).await?))
+}
+
+/// The `{id}` and `{sha256}` of a path.
+pub struct FileAt(pub Id, pub Digest);
+
+impl FromRequestParts<Engine> for FileAt {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Answer<Self> {
+        let path = Path::<(String, String)>::from_request_parts(parts, engine).await;
+        let Path((id, sha256)) = path.map_err(|rejection| Problem::invalid(rejection.body_text()))?;
+        Ok(Self(id.parse()?, digest(sha256).ok_or_else(|| Problem::invalid("that is no SHA-256"))?))
+    }
+}
+
+/// Whatever it says it is, no browser may run it as one of this site's pages.
+pub fn download(content: Vec<u8>) -> Response {
     let headers = [
         (CONTENT_TYPE, "application/octet-stream"),
         (CONTENT_DISPOSITION, "attachment"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
-    Ok((headers, call.execute(ReadFile { request, sha256 }).await?).into_response())
+    (headers, content).into_response()
 }

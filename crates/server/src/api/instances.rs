@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{CancelInstance, DefinitionRef, InstanceView, StartProcess};
+use paraf_engine::commands::{CancelInstance, DefinitionRef, FromCase, InstanceView, StartProcess};
 use paraf_engine::process::{ActivityRecord, Phase, Skip, Token};
 use paraf_engine::rows::{DefinitionRow, InstanceRow};
 use paraf_engine::{Condition, Error, Found, Id, Query};
@@ -59,6 +59,8 @@ struct NewInstance {
     business_key: Option<String>,
     #[serde(default)]
     variables: Variables,
+    /// The id of a case that it is started from, and is to be linked to.
+    case: Option<String>,
 }
 
 /// Start a process and run it until it waits or ends
@@ -71,7 +73,11 @@ async fn start_instance(call: Call, Body(body): Body<NewInstance>) -> Answer {
         variables: body.variables.into(),
         return_variables: false,
     };
-    call.write(start, |view| (StatusCode::CREATED, Json(Instance::from(view)))).await
+    let show = |view| (StatusCode::CREATED, Json(Instance::from(view)));
+    match body.case {
+        Some(case) => call.write(FromCase { case: case.parse()?, start }, show).await,
+        None => call.write(start, show).await,
+    }
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -1,19 +1,21 @@
-//! The query parameters of the lists of tasks, requests, cases, decisions and corrections.
+//! The query parameters of the lists that are about documents.
 
-use paraf_engine::approval;
 use paraf_engine::expr::{Candidate, exact_decimal};
 use paraf_engine::worklists::{
-    self, ActFilter, Acts, AmountRange, CaseFilter, DocumentFilter, RequestFilter, TaskFilter,
+    self, ActFilter, Acts, AmountRange, CaseFilter, DocumentFilter, FigureFilter, OperationFilter, RequestFilter,
+    TaskFilter,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::case_view::{CaseSeverity, CaseStatus};
 use super::problem::{Answer, Problem};
 use super::request_view::{BlockCode, RequestState};
-use super::wire::{Time, mirror};
+use super::wire::{DocumentPriority, Time, mirror};
 
-mirror!(#[serde(rename_all = "lowercase")] DocumentPriority of approval::Priority { Low, Normal, High, Urgent });
 mirror!(#[serde(rename_all = "kebab-case")] TaskListView of worklists::Whose { Mine, Claimed, StandingIn, All });
+
+mirror!(#[serde(rename_all = "lowercase")] OperationOrder of worklists::OperationOrder { Age, Expiry, Severity, Amount });
 
 /// Adds the parameters about the document, since serde cannot read a flattened struct from a query.
 macro_rules! with_document {
@@ -82,7 +84,53 @@ with_document!(RequestQuery {
     correction_waiting: Option<bool>,
 });
 
-with_document!(CaseQuery { open: Option<bool>, r#type: Option<BlockCode>, });
+with_document!(CaseQuery {
+    /// Whether it is neither resolved nor closed.
+    open: Option<bool>,
+    r#type: Option<String>,
+    status: Option<CaseStatus>,
+    /// This or a higher one.
+    severity: Option<CaseSeverity>,
+    owner: Option<String>,
+    group: Option<String>,
+    /// Only those in which the caller has a part by name, group or role.
+    mine: Option<bool>,
+    overdue: Option<bool>,
+    escalated: Option<bool>,
+    key: Option<String>,
+    /// The id of a request, a process instance or a case.
+    linked_to: Option<String>,
+    /// When it was opened.
+    from: Option<Time>,
+    before: Option<Time>,
+});
+
+with_document!(OperationQuery {
+    /// As the items have it.
+    waits_for: Option<String>,
+    /// Whether it will not move without a person.
+    stuck: Option<bool>,
+    /// Its case has this severity or a higher one.
+    severity: Option<CaseSeverity>,
+    /// That of its case.
+    owner: Option<String>,
+    /// That of its case.
+    group: Option<String>,
+    waiting_before: Option<Time>,
+    expires_before: Option<Time>,
+    /// Defaults to `age`. `amount` needs `currency`.
+    #[param(inline)]
+    sort: Option<OperationOrder>,
+});
+
+with_document!(FigureQuery {
+    /// A code.
+    definition: Option<String>,
+    /// When requests were submitted. Defaults to 30 days before `before`.
+    from: Option<Time>,
+    /// Defaults to now.
+    before: Option<Time>,
+});
 
 with_document!(DecisionQuery {
     /// Defaults to the caller, unless there is `onBehalfOf` or `refused=true`.
@@ -149,7 +197,51 @@ impl RequestQuery {
 
 impl CaseQuery {
     pub fn filter(mut self) -> Answer<CaseFilter> {
-        Ok(CaseFilter { document: self.document()?, open: self.open, kind: self.r#type.map(Into::into) })
+        Ok(CaseFilter {
+            document: self.document()?,
+            open: self.open,
+            kind: self.r#type.map(Into::into),
+            status: self.status.map(Into::into),
+            severity: self.severity.map(Into::into),
+            owner: self.owner.map(Into::into),
+            group: self.group.map(Into::into),
+            mine: self.mine.unwrap_or(false),
+            overdue: self.overdue,
+            escalated: self.escalated,
+            key: self.key.map(Into::into),
+            linked_to: self.linked_to.map(|id| id.parse()).transpose()?,
+            opened_from: self.from.map(|time| time.0),
+            opened_before: self.before.map(|time| time.0),
+        })
+    }
+}
+
+impl OperationQuery {
+    pub fn filter(mut self) -> Answer<OperationFilter> {
+        let hindrance = self.waits_for.take().map(|code| serde_json::from_value(code.into())).transpose();
+        Ok(OperationFilter {
+            document: self.document()?,
+            hindrance: hindrance
+                .map_err(|_| Problem::invalid("waitsFor must be a block's code, or another that items have"))?,
+            stuck: self.stuck,
+            severity: self.severity.map(Into::into),
+            owner: self.owner.map(Into::into),
+            group: self.group.map(Into::into),
+            waiting_before: self.waiting_before.map(|time| time.0),
+            expires_before: self.expires_before.map(|time| time.0),
+            order: self.sort.map(Into::into).unwrap_or_default(),
+        })
+    }
+}
+
+impl FigureQuery {
+    pub fn filter(mut self) -> Answer<FigureFilter> {
+        Ok(FigureFilter {
+            document: self.document()?,
+            definition: self.definition.map(Into::into),
+            from: self.from.map(|time| time.0),
+            before: self.before.map(|time| time.0),
+        })
     }
 }
 

@@ -4,6 +4,9 @@ mod accounts;
 mod audit;
 mod authority;
 mod call;
+mod case_actions;
+mod case_view;
+mod cases;
 mod changes;
 mod corrections;
 mod deciding;
@@ -12,8 +15,10 @@ mod definitions;
 mod delegations;
 mod directory;
 mod document;
+mod executions;
 mod export;
 mod external_tasks;
+mod figures;
 mod files;
 mod import;
 mod instances;
@@ -22,6 +27,7 @@ mod list_filters;
 mod lists;
 mod messages;
 mod openapi;
+mod operations;
 mod paging;
 mod previews;
 mod problem;
@@ -69,6 +75,11 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(tasks::routes())
         .merge(deciding::routes())
         .merge(corrections::routes())
+        .merge(executions::routes())
+        .merge(operations::routes())
+        .merge(figures::routes())
+        .merge(cases::routes())
+        .merge(case_actions::routes())
         .merge(changes::routes())
         .merge(files::routes())
         .merge(instances::routes())

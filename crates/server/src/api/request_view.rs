@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::call::Call;
+use super::case_view::CaseSummary;
+use super::executions::{Attempt, Outcome};
 use super::problem::Answer;
 use super::wire::{Candidate, Money, Time, each, mirror};
 
@@ -37,7 +39,7 @@ pub struct ApprovalRequest {
     correlation_id: String,
     /// When it last changed state.
     settled_at: Option<Time>,
-    /// When it expires, while it is pending or approved.
+    /// When it expires, while it is pending or approved. No attempt begins after that.
     expires_at: Option<Time>,
     /// Whether it was approved with no human decision.
     unattended: bool,
@@ -45,10 +47,11 @@ pub struct ApprovalRequest {
     operation_id: String,
     /// One that waits for a second operator.
     correction: Option<WaitingCorrection>,
-    cases: Vec<RequestCase>,
+    cases: Vec<CaseSummary>,
+    execution: Execution,
     /// The steps that approve it if all goes well.
     route: Vec<String>,
-    /// Why an open step cannot move.
+    /// Why it cannot move.
     blocked: Option<Block>,
     /// Each time that a step opened, in order.
     steps: Vec<Step>,
@@ -128,6 +131,42 @@ enum SeatKind {
     Service,
 }
 
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Execution {
+    /// What approving sets off, as its definition says.
+    effect: Option<String>,
+    by: Executor,
+    /// The one that the engine calls.
+    target: Option<String>,
+    /// How many have begun.
+    attempts: u32,
+    last_attempt: Option<Attempt>,
+    /// When it is next offered, sent or probed, after a pause.
+    next_try_at: Option<Time>,
+    /// Whether the document was found to have changed, so that the requester must submit a new revision.
+    needs_revision: bool,
+}
+
+/// Who acts on the approval. An operator always may, by hand.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Executor {
+    Operators,
+    Workers,
+    Engine,
+}
+
+impl From<&approval::Executor> for Executor {
+    fn from(executor: &approval::Executor) -> Self {
+        match executor {
+            approval::Executor::Operators => Self::Operators,
+            approval::Executor::Workers => Self::Workers,
+            approval::Executor::Target(_) => Self::Engine,
+        }
+    }
+}
+
 /// Exact numbers, in votes or in weights.
 #[derive(Serialize, ToSchema)]
 struct Tally {
@@ -146,16 +185,8 @@ struct WaitingCorrection {
     reopen: Option<String>,
     /// The id of the definition to move to.
     move_to: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct RequestCase {
-    id: String,
-    r#type: BlockCode,
-    step: String,
-    opened_at: Time,
-    resolved_at: Option<Time>,
+    /// What an attempt whose outcome is unknown is to count as.
+    reconcile: Option<Outcome>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -165,11 +196,12 @@ struct Block {
 }
 
 mirror!(#[serde(rename_all = "snake_case")] RequestState of approval::State {
-    Pending, Approved, Rejected, ChangesRequested, Cancelled, Expired, Superseded
+    Pending, Approved, Rejected, ChangesRequested, Cancelled, Expired, Superseded, Executing, Executed, Unknown
 });
 mirror!(#[serde(rename_all = "kebab-case")] Verdict of approval::Verdict { Approve, Reject, RequestChange, Abstain });
 mirror!(#[serde(rename_all = "SCREAMING_SNAKE_CASE")] BlockCode of approval::BlockCode {
-    NoEligibleApprover, RuleFailed, QuorumUnreachable, ServiceTimeout
+    NoEligibleApprover, RuleFailed, QuorumUnreachable, ServiceTimeout, DomainRefused, TargetUnreachable, RepeatedFailure,
+    OutcomeUnknown, ConflictingReport
 });
 
 impl From<RequestView> for ApprovalRequest {
@@ -189,7 +221,20 @@ impl From<RequestView> for ApprovalRequest {
             unattended: view.unattended,
             operation_id: submission.operation_id.to_string(),
             correction: view.proposal.map(Into::into),
-            cases: view.cases.into_iter().map(|case| RequestCase::of(view.id, case)).collect(),
+            cases: view.cases.iter().map(|case| CaseSummary::of(view.id.root, case)).collect(),
+            execution: Execution {
+                effect: view.effect.map(Into::into),
+                by: (&submission.executor).into(),
+                target: if let approval::Executor::Target(target) = submission.executor {
+                    Some(target.into())
+                } else {
+                    None
+                },
+                attempts: view.execution.begun,
+                last_attempt: view.execution.attempts.into_iter().next_back().map(Into::into),
+                next_try_at: view.execution.not_before.map(Time),
+                needs_revision: view.execution.drift.is_some(),
+            },
             route: each(view.route),
             blocked: view.block.map(Into::into),
             steps: each(view.steps),
@@ -282,23 +327,13 @@ impl From<approval::Tally> for Tally {
 
 impl From<approval::Proposal> for WaitingCorrection {
     fn from(proposal: approval::Proposal) -> Self {
+        let reconcile =
+            if let approval::Remedy::Reconcile { outcome, .. } = proposal.remedy { Some(outcome.into()) } else { None };
         let (reopen, move_to) = match proposal.remedy {
             approval::Remedy::Reopen(step) => (Some(step.into()), None),
             approval::Remedy::MoveToVersion(definition) => (None, Some(definition.to_string())),
             _ => (None, None),
         };
-        Self { id: proposal.id.to_string(), by: proposal.by.into(), reopen, move_to }
-    }
-}
-
-impl RequestCase {
-    fn of(request: paraf_engine::Id, case: approval::Case) -> Self {
-        Self {
-            id: request.root.with(case.n).to_string(),
-            r#type: case.kind.into(),
-            step: case.step.into(),
-            opened_at: Time(case.opened_at),
-            resolved_at: case.resolved_at.map(Time),
-        }
+        Self { id: proposal.id.to_string(), by: proposal.by.into(), reopen, move_to, reconcile }
     }
 }

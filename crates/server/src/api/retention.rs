@@ -18,6 +18,8 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(hold_document, list_document_holds))
         .routes(routes!(hold_user, list_user_holds))
+        .routes(routes!(hold_case, list_case_holds))
+        .routes(routes!(erase_case))
         .routes(routes!(lift_hold))
         .routes(routes!(erase_document))
         .routes(routes!(erase_user))
@@ -66,6 +68,13 @@ async fn hold_user(call: Call, Named(user): Named, Body(body): Body<Justificatio
     place(call, DataOf::User(user.into()), body).await
 }
 
+/// Place a legal hold on a case
+#[utoipa::path(post, path = "/cases/{id}/holds", tag = "cases", params(("id" = String, Path), Once),
+    request_body = Justification, responses((status = CREATED, body = Hold)))]
+async fn hold_case(call: Call, Target(case): Target, Body(body): Body<Justification>) -> Answer {
+    place(call, DataOf::Case(case), body).await
+}
+
 async fn place(call: Call, on: DataOf, Justification { reason }: Justification) -> Answer {
     call.write(PlaceHold { on, reason }, |hold| (StatusCode::CREATED, Json(Hold::from(hold)))).await
 }
@@ -84,6 +93,13 @@ async fn list_user_holds(call: Call, Named(user): Named) -> Answer<Json<Holds>> 
     Ok(Json(Holds { items: each(call.execute(ReadHolds { on: DataOf::User(user.into()) }).await?) }))
 }
 
+/// List the holds that keep a case from being erased
+#[utoipa::path(get, path = "/cases/{id}/holds", tag = "cases", params(("id" = String, Path)),
+    responses((status = OK, body = Holds)))]
+async fn list_case_holds(call: Call, Target(case): Target) -> Answer<Json<Holds>> {
+    Ok(Json(Holds { items: each(call.execute(ReadHolds { on: DataOf::Case(case) }).await?) }))
+}
+
 /// Lift a legal hold
 #[utoipa::path(post, path = "/holds/{id}/lift", tag = "requests", params(("id" = String, Path), Once),
     request_body = Justification, responses((status = NO_CONTENT)))]
@@ -96,6 +112,13 @@ async fn lift_hold(call: Call, Target(hold): Target, Body(body): Body<Justificat
     request_body = Justification, responses((status = NO_CONTENT)))]
 async fn erase_document(call: Call, Target(request): Target, Body(body): Body<Justification>) -> Answer {
     call.perform(Erase { data: DataOf::Document(request), reason: body.reason }).await
+}
+
+/// Erase what was written in a case that has ended, and its files
+#[utoipa::path(post, path = "/cases/{id}/erase", tag = "cases", params(("id" = String, Path), Once),
+    request_body = Justification, responses((status = NO_CONTENT)))]
+async fn erase_case(call: Call, Target(case): Target, Body(body): Body<Justification>) -> Answer {
+    call.perform(Erase { data: DataOf::Case(case), reason: body.reason }).await
 }
 
 /// Erase a person's name and email

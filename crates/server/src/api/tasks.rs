@@ -2,6 +2,7 @@
 
 use axum::Json;
 
+use paraf_engine::case::TASK_NODE;
 use paraf_engine::commands::{ClaimTask, CompleteTask, ReadInbox, ReadVariables, ReleaseTask, Selection, TaskView};
 use paraf_engine::{Code, Error, Id};
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub fn routes() -> Routes {
         .routes(routes!(complete_task))
 }
 
-/// An open task. An approval has a `request`, and a plain task has an `instance`.
+/// An open task. An approval has a `request`, a plain task an `instance`, and an ad-hoc task a `case`.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
@@ -49,6 +50,8 @@ pub struct Task {
     stands_in_for: Vec<String>,
     request: Option<RequestSummary>,
     instance: Option<InstanceSummary>,
+    /// The id of its case.
+    case: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -61,6 +64,7 @@ struct InstanceSummary {
 impl From<TaskView> for Task {
     fn from(view: TaskView) -> Self {
         let TaskView { id, node, created, task, instance, business_key, request, .. } = view;
+        let case = (node == TASK_NODE).then(|| instance.to_string());
         let instance = || InstanceSummary { id: instance.to_string(), business_key: business_key.map(Into::into) };
         Self {
             id: id.to_string(),
@@ -78,7 +82,8 @@ impl From<TaskView> for Task {
             escalated: view.escalated,
             stands_in_for: each(view.stands_in_for),
             request: request.as_ref().map(Into::into),
-            instance: request.is_none().then(instance),
+            instance: (!task.governed).then(instance),
+            case,
         }
     }
 }
@@ -94,8 +99,8 @@ async fn get_task(call: Call, Target(id): Target) -> Answer<Json<Task>> {
 #[utoipa::path(get, path = "/tasks/{id}/variables", tag = "tasks", params(("id" = String, Path)),
     responses((status = OK, body = Variables)))]
 async fn get_task_variables(call: Call, Target(id): Target) -> Answer<Json<Variables>> {
-    if open_task(&call, id).await?.request.is_some() {
-        return Err(Code::Governed.because("an approval has no variables; its request has the document").into());
+    if open_task(&call, id).await?.task.governed {
+        return Err(Code::Governed.because("only a process's task has variables; see its request or its case").into());
     }
     let variables = call.execute(ReadVariables { scope: id, selection: Selection::default() }).await?;
     Ok(Json(variables.into_iter().collect()))
@@ -127,7 +132,7 @@ struct TaskResult {
     variables: Variables,
 }
 
-/// Complete a plain task
+/// Complete a plain task or a case's task
 #[utoipa::path(post, path = "/tasks/{id}/complete", tag = "tasks", params(("id" = String, Path), Once),
     request_body = TaskResult, responses((status = NO_CONTENT)))]
 async fn complete_task(call: Call, Target(task): Target, Body(body): Body<TaskResult>) -> Answer {

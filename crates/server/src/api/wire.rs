@@ -1,7 +1,7 @@
 //! The small wire types that many routes share.
 
 use paraf_engine::access::DEFAULT_TENANT;
-use paraf_engine::{Name, Value, catalog, expr, process};
+use paraf_engine::{Name, Value, approval, catalog, expr, process};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -20,8 +20,8 @@ pub struct Money(String);
 #[schema(value_type = std::collections::BTreeMap<String, serde_json::Value>)]
 pub struct Variables(serde_json::Map<String, serde_json::Value>);
 
-/// Somebody to whom a task is offered.
-#[derive(Serialize, ToSchema)]
+/// A user, or all who are in a group or have a role.
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Candidate {
     User(String),
@@ -53,6 +53,16 @@ impl From<expr::Candidate> for Candidate {
             expr::Candidate::User(id) => Self::User(id.into()),
             expr::Candidate::Group(id) => Self::Group(id.into()),
             expr::Candidate::Role(id) => Self::Role(id.into()),
+        }
+    }
+}
+
+impl From<Candidate> for expr::Candidate {
+    fn from(candidate: Candidate) -> Self {
+        match candidate {
+            Candidate::User(id) => Self::User(id.into()),
+            Candidate::Group(id) => Self::Group(id.into()),
+            Candidate::Role(id) => Self::Role(id.into()),
         }
     }
 }
@@ -94,3 +104,5 @@ macro_rules! mirror {
 }
 
 pub(super) use mirror;
+
+mirror!(#[serde(rename_all = "lowercase")] DocumentPriority of approval::Priority { Low, Normal, High, Urgent });

@@ -318,6 +318,7 @@ CREATE TABLE requests (
     PRIMARY KEY (root, n)
 );
 CREATE INDEX requests_by_state ON requests (state, root, n);
+CREATE INDEX requests_by_time ON requests (tenant, submitted_at, root, n);
 CREATE INDEX requests_by_document ON requests (document_id);
 CREATE INDEX requests_by_correlation ON requests (correlation_id);
 CREATE INDEX requests_by_amount ON requests (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
@@ -333,16 +334,69 @@ CREATE TABLE summaries (
     PRIMARY KEY (root, n)
 );
 
+-- request is set where the engine opened the case.
 CREATE TABLE cases (
     root bigint NOT NULL,
     n bigint NOT NULL,
-    request bigint NOT NULL,
+    request bigint,
     open bigint NOT NULL,
+    severity bigint NOT NULL,
+    priority bigint NOT NULL,
+    opened_at bigint NOT NULL,
+    due_at bigint,
+    escalated bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     kind text COLLATE "C" NOT NULL,
+    status text COLLATE "C" NOT NULL,
+    unit text COLLATE "C",
+    owner text COLLATE "C",
+    owning_group text COLLATE "C",
     PRIMARY KEY (root, n)
 );
 CREATE INDEX cases_open ON cases (tenant, root, n) WHERE open = 1;
+
+-- A case's parties, its links and its own key.
+CREATE TABLE case_keys (
+    key text COLLATE "C" NOT NULL,
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    PRIMARY KEY (key, root, n)
+);
+
+-- The requests that a worker or the engine is to take up. A holder has only reserved one.
+CREATE TABLE dispatches (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    by_engine bigint NOT NULL,
+    available_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    definition text COLLATE "C" NOT NULL,
+    holder text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX dispatches_for_workers ON dispatches (tenant, definition, available_at, root, n) WHERE by_engine = 0;
+CREATE INDEX dispatches_for_engine ON dispatches (available_at) WHERE by_engine = 1;
+
+-- The operations queue. mildness falls as severity rises, and what never expires has the highest expires_at.
+CREATE TABLE operations (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    since bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    mildness bigint NOT NULL,
+    stuck bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    hindrance text COLLATE "C" NOT NULL,
+    owner text COLLATE "C",
+    owning_group text COLLATE "C",
+    currency text COLLATE "C",
+    amount text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX operations_by_age ON operations (tenant, since, root, n);
+CREATE INDEX operations_by_expiry ON operations (tenant, expires_at, root, n);
+CREATE INDEX operations_by_severity ON operations (tenant, mildness, since, root, n);
+CREATE INDEX operations_by_amount ON operations (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
 
 -- Where the audit chains have decisions, refusals and corrections. A decision in one's own name is in the key alone.
 CREATE TABLE acts (

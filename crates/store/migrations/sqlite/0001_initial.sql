@@ -321,6 +321,7 @@ CREATE TABLE requests (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX requests_by_state ON requests (state, root, n);
+CREATE INDEX requests_by_time ON requests (tenant, submitted_at, root, n);
 CREATE INDEX requests_by_document ON requests (document_id);
 CREATE INDEX requests_by_correlation ON requests (correlation_id);
 CREATE INDEX requests_by_amount ON requests (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
@@ -336,16 +337,69 @@ CREATE TABLE summaries (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 
+-- request is set where the engine opened the case.
 CREATE TABLE cases (
     root INTEGER NOT NULL,
     n INTEGER NOT NULL,
-    request INTEGER NOT NULL,
+    request INTEGER,
     open INTEGER NOT NULL,
+    severity INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    opened_at INTEGER NOT NULL,
+    due_at INTEGER,
+    escalated INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    unit TEXT,
+    owner TEXT,
+    owning_group TEXT,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX cases_open ON cases (tenant, root, n) WHERE open = 1;
+
+-- A case's parties, its links and its own key.
+CREATE TABLE case_keys (
+    key TEXT NOT NULL,
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    PRIMARY KEY (key, root, n)
+) STRICT, WITHOUT ROWID;
+
+-- The requests that a worker or the engine is to take up. A holder has only reserved one.
+CREATE TABLE dispatches (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    by_engine INTEGER NOT NULL,
+    available_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    holder TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX dispatches_for_workers ON dispatches (tenant, definition, available_at, root, n) WHERE by_engine = 0;
+CREATE INDEX dispatches_for_engine ON dispatches (available_at) WHERE by_engine = 1;
+
+-- The operations queue. mildness falls as severity rises, and what never expires has the highest expires_at.
+CREATE TABLE operations (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    mildness INTEGER NOT NULL,
+    stuck INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    hindrance TEXT NOT NULL,
+    owner TEXT,
+    owning_group TEXT,
+    currency TEXT,
+    amount TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX operations_by_age ON operations (tenant, since, root, n);
+CREATE INDEX operations_by_expiry ON operations (tenant, expires_at, root, n);
+CREATE INDEX operations_by_severity ON operations (tenant, mildness, since, root, n);
+CREATE INDEX operations_by_amount ON operations (tenant, currency, amount, root, n) WHERE currency IS NOT NULL;
 
 -- Where the audit chains have decisions, refusals and corrections. A decision in one's own name is in the key alone.
 CREATE TABLE acts (

@@ -146,7 +146,15 @@ impl Game<'_> {
         };
         let (&Aim { file, task, revision, actor, .. }, on_behalf_of) =
             (aim, self.rng.bool().then(|| aim.holder.into()));
-        let command = Decide { task, revision, verdict, on_behalf_of, reason: reason(), reason_code: None };
+        let command = Decide {
+            task,
+            revision,
+            verdict,
+            on_behalf_of,
+            reason: reason(),
+            reason_code: None,
+            attachments: Vec::new(),
+        };
         let Some(after) = self.attempt(file, actor, command).await else { return };
 
         // Paraf says for whom and for which seats it took the decision, and the checker whether it might.

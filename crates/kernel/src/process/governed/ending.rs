@@ -15,7 +15,16 @@ impl<'a> Run<'_, 'a> {
         let Some(request) = awaited.request() else { return Ok(()) };
         let state = self.tx.acting_as(&Caller::System, |tx| {
             tx.catch_up(request.root)?;
-            Ok(tx.request(request)?.1.state)
+            let request = tx.request(request)?.1;
+            // Its execution may have begun, where the process comes back to the task after a failure.
+            Ok(
+                if request.execution.begun > 0 && (request.state == State::Executed || request.state.is_in_execution())
+                {
+                    State::Approved
+                } else {
+                    request.state
+                },
+            )
         })?;
         if state == State::Pending {
             return Ok(());

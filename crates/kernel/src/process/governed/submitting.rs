@@ -89,6 +89,7 @@ impl<'a> Run<'_, 'a> {
         let editors = self.editors(root, &values).into_iter();
         let (document, attachments) = document(model, &values).map_err(|cause| at.fault(cause))?;
         let mut submit = Submit {
+            brief: None,
             definition: awaited.definition.clone(),
             document_id: awaited.document_id.clone(),
             revision: 1,

@@ -1,0 +1,43 @@
+//! The one call that acts on an approval, and what its reply means. In doubt, the outcome is unknown.
+
+use paraf_kernel::approval::Outcome;
+use paraf_kernel::commands::{Order, Report};
+use reqwest::StatusCode;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Failure, Reply};
+use crate::Engine;
+
+impl Engine {
+    pub(crate) async fn deliver(&self, order: &Order) -> Report {
+        let (outcome, reason, status, result) = match self.call(&order.call, Some(order.operation_id)).await {
+            Ok(Reply { status, is_page, body }) => {
+                let text = String::from_utf8_lossy(&body);
+                let text = text.trim_start_matches('\u{feff}').trim();
+                let json = serde_json::from_str::<Value>(text).ok();
+                let outcome = meaning(status, json.as_ref(), is_page && json.is_none() && !text.is_empty());
+                let reason = (outcome != Outcome::Done).then(|| Failure::Status(status).to_string());
+                (outcome, reason, Some(status.as_u16()), json.or_else(|| (!text.is_empty()).then(|| text.into())))
+            }
+            Err(failure) if failure.was_unsent() => {
+                (Outcome::NoEffect, Some(format!("nothing was sent: {failure}")), None, None)
+            }
+            Err(failure) => (Outcome::Unknown, Some(format!("no whole reply came: {failure}")), None, None),
+        };
+        Report { attempt: order.attempt, outcome, reason, status, result }
+    }
+}
+
+/// A web page is no confirmation: it is what a proxy's sign-in or a crashed script gives, often with the status 200.
+fn meaning(status: StatusCode, json: Option<&Value>, is_page: bool) -> Outcome {
+    if let Some(said) = json.map(|json| &json["outcome"]).filter(|said| said.is_string()) {
+        return Outcome::deserialize(said).unwrap_or(Outcome::Unknown);
+    }
+    match status.as_u16() {
+        200 | 201 | 204 if !is_page => Outcome::Done,
+        429 => Outcome::NoEffect,
+        400..=405 | 410..=415 | 422 => Outcome::Refused,
+        _ => Outcome::Unknown,
+    }
+}

@@ -1,0 +1,33 @@
+//! A kind of case, with what its cases start from.
+
+use paraf_expr::{Candidate, Name};
+use paraf_model::approval::{Priority, WorkingTime};
+use serde::{Deserialize, Serialize};
+
+use crate::case::Severity;
+
+/// One whose id is a block's code is for the cases that the engine opens.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CaseType {
+    pub id: Name,
+    pub name: Option<Name>,
+    /// Who may open one, besides operators.
+    #[serde(default)]
+    pub openers: Vec<Candidate>,
+    pub severity: Option<Severity>,
+    pub priority: Option<Priority>,
+    pub owner: Option<Name>,
+    pub group: Option<Name>,
+    pub due_after: Option<WorkingTime>,
+    #[serde(default)]
+    pub escalate: Vec<CaseEscalation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CaseEscalation {
+    /// Without it, it fires when the case falls due.
+    pub overdue_by: Option<WorkingTime>,
+    pub to: Candidate,
+}
