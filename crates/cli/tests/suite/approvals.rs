@@ -30,7 +30,7 @@ fn a_request_is_submitted_and_decided_from_the_command_line() {
     assert_eq!(decided["steps"][0]["seats"][0]["decisions"][0]["onBehalfOf"], json!("checker-2"));
     assert_eq!(reply(CHECKERS[0], &approve), decided);
     assert_ne!(reply(CHECKERS[0], "request decisions")["items"], json!([]));
-    for list in ["request cases", "request corrections"] {
+    for list in ["case list", "request corrections"] {
         assert_eq!(reply("requester", list)["items"], json!([]));
     }
     assert_eq!(reply("requester", &format!("request cancel {} --reason paid", id(&request)))["state"], "cancelled");

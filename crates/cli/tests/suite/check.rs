@@ -23,9 +23,9 @@ fn a_fault_is_shown_with_its_file_line_and_element() {
 
 #[test]
 fn a_warning_is_not_a_failure() {
-    let folder = Folder::with(&[("a.yaml", &(example("purchase-order.yaml") + "execution: { lease: PT5M }\n"))]);
-    let output = exits_with(0, &mut folder.paraf(&["check", "."]));
-    assert_says(&output, &["warning: of `execution`", "1 file checked: 0 errors, 1 warning"]);
+    let folder = Folder::with(&[("a.bpmn", &example("goods-receipt.bpmn").replace("isExecutable=\"true\"", ""))]);
+    let output = exits_with(0, &mut folder.paraf(&["check", "a.bpmn"]));
+    assert_says(&output, &["warning: ", "1 file checked: 0 errors, 1 warning"]);
 }
 
 #[test]

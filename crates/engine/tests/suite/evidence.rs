@@ -15,7 +15,7 @@ use crate::tampering::{alter, disarm};
 use crate::world::*;
 
 on_both_databases!(async a_bundle_shows_any_change, an_auditor_gets_only_their_scope, the_report_lists_each_kind_of_exception,
-    a_definitions_tables_are_evidence_too);
+    a_definitions_tables_are_evidence_too, a_case_is_evidence_within_its_unit);
 
 const TRIP: &str = "
 code: TRIP
@@ -64,6 +64,35 @@ pub fn file(zip: &[u8], name: &str) -> String {
     let mut text = String::new();
     zip::ZipArchive::new(Cursor::new(zip)).unwrap().by_name(name).unwrap().read_to_string(&mut text).unwrap();
     text
+}
+
+async fn a_case_is_evidence_within_its_unit(database: Database) {
+    let (world, vault) = travelling(database).await;
+    world
+        .ok(SYSTEM, serde_json::from_value::<MergeDirectory>(json!({ "caseTypes": [{ "id": "LOST" }] })).unwrap())
+        .await;
+    let open = OpenCase {
+        kind: "LOST".into(),
+        title: "A lost ticket".into(),
+        unit: Some("south".into()),
+        ..OpenCase::default()
+    };
+    let case = world.ok(SYSTEM, open).await.case.id;
+    let receipt =
+        Attachment::stored(Label { name: "receipt".into(), ..Label::default() }, b"twelve euros".as_slice().into());
+    world.ok(SYSTEM, ActOnCase { case, act: CaseAct::Attach(receipt.clone()), text: None }).await;
+    for subject in [Subject::Case(case), period(Some("south"), "2000-01-01", "2100-01-01")] {
+        let zip = export(&world, "auditor", subject).await.unwrap();
+        assert_eq!(BundleCheck::of(&zip, vault.files.public().unwrap()).unwrap().faults.listed, [""; 0]);
+        let report = file(&zip, "report.html");
+        assert!(
+            ["case LOST", "A lost ticket", "twelve euros", &receipt.sha256().to_string()]
+                .iter()
+                .all(|part| report.contains(part)),
+            "{report}"
+        );
+    }
+    assert_eq!(code(export(&world, "north-auditor", Subject::Case(case)).await), Some(Code::NotFound));
 }
 
 async fn a_bundle_shows_any_change(database: Database) {

@@ -19,6 +19,7 @@ mod logging;
 mod overlap;
 mod priorities;
 mod processes;
+mod push;
 mod replicas;
 mod runaways;
 mod script;

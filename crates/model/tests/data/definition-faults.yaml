@@ -213,6 +213,28 @@ execution:
   amendable: maybe #! expected true or false
   executor: role('a') #! did you mean `executors`?
 ---
+# Workers or a target
+code: C
+submitters: role('a')
+document: { type: t }
+nodes: [{ key: A, candidateRule: role('a') }]
+execution: { executors: role('a'), target: erp } #! not both
+---
+# A question must not reach the target that acts
+code: C
+submitters: role('a')
+document: { type: t }
+nodes: [{ key: A, candidateRule: role('a') }]
+businessSystem: { guard: erp }
+execution: { target: erp } #! a target of its own
+---
+# Nobody to ask about
+code: C
+submitters: role('a')
+document: { type: t }
+nodes: [{ key: A, candidateRule: role('a') }]
+execution: { status: erp } #! needs `executors` or `target`
+---
 # Parallel and service steps
 code: C
 submitters: user('b')

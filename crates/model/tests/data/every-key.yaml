@@ -75,4 +75,4 @@ nodes:
     transitions: [{ event: REJECT, to: APPEAL }]
   - { key: AUDIT, guard: isLarge, candidateRule: role('a'), quorum: { count: 2 }, transitions: [{ event: APPROVE, to: APPROVED }] }
   - { key: APPEAL, candidateRule: role('director'), quorum: { all: true } }
-execution: { executors: role('executor'), validFor: P30D, lease: PT5M, amendable: true }
+execution: { description: Orders it., target: orders, status: order-status, validFor: P30D, lease: PT5M, amendable: true }

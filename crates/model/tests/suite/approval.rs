@@ -82,13 +82,6 @@ fn the_purchase_order_compiles_with_default_transitions() {
 }
 
 #[test]
-fn what_is_not_enforced_gets_a_warning() {
-    let warnings: Vec<_> = read(PURCHASE_ORDER).diagnostics.iter().map(ToString::to_string).collect();
-    let expected = ["definition.yaml:57:1: of `execution`, only `validFor` has an effect in this version"];
-    assert_eq!(warnings, expected);
-}
-
-#[test]
 fn quorums() {
     let share = |weights| Threshold::Share { fraction: "0.7".parse().unwrap(), weights };
     let cases = [

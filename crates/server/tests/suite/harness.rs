@@ -50,6 +50,12 @@ impl Paraf {
         jobs.iter().map(|job| job.available_at.to_string()).collect()
     }
 
+    /// Every chain is whole, and every root agrees with its chains and its rows.
+    pub fn verify(&self) {
+        let found = self.runtime.block_on(paraf_engine::Verification::of(self.engine.store())).unwrap();
+        assert_eq!(found.faults.listed, [""; 0]);
+    }
+
     /// Moves the clock on, and runs the jobs that are then due.
     pub fn advance(&self, by: Duration) {
         self.clock.set(self.clock.now().plus(by));

@@ -2,10 +2,12 @@
 
 mod accounts;
 mod approvals;
+mod cases;
 mod corrections;
 mod deciding;
 mod delegations;
 mod description;
+mod execution;
 mod idempotency;
 mod import;
 mod lists;
