@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use paraf_expr::{Name, Time};
-use paraf_kernel::access::{Caller, Permission};
-use paraf_kernel::commands::{FailJob, Reassess, RunJob};
+use paraf_kernel::access::Caller;
+use paraf_kernel::commands::{FailJob, MayOperate, Reassess, RunJob};
+use paraf_kernel::process::Job;
 use paraf_kernel::{Code, Error, Id, RootId};
 use paraf_store::rows::{JobRow, TaskRow};
 use paraf_store::{Condition, Grant, Query};
@@ -117,13 +118,12 @@ impl Engine {
 
     /// Runs a job now for an operator. A failure costs it a retry, as it would in the executor.
     pub async fn execute_job(&self, caller: &Caller, job: Id) -> Result<(), Error> {
-        let request = Query::of(Condition::id_is(job)).and(JobRow::kind().is(JobRow::CONNECTOR));
-        let Some(JobRow { tenant, .. }) = self.0.store.select(request).await?.pop() else {
+        let request = Query::of(Condition::id_is(job)).and(JobRow::kind().is(Job::CONNECTOR));
+        if self.0.store.select(request).await?.is_empty() {
             return self.attempt(caller, job, None).await?;
-        };
-        let reaches = self
-            .with_access(caller, move |access| access.require(Permission::Operate).map(|()| access.reaches(&tenant)));
-        if reaches.await? { self.make_request_now(caller, job).await? } else { Err(Error::not_found("job", job)) }
+        }
+        self.execute(caller, MayOperate(job)).await?;
+        self.make_request_now(caller, job).await?
     }
 
     pub(crate) fn runs_jobs(&self) -> bool {
@@ -175,7 +175,10 @@ impl Engine {
     }
 
     async fn work_on(&self, job: JobRow) -> Result<(), Error> {
-        if job.kind != JobRow::REASSESS {
+        if job.kind == Job::BATCH {
+            return self.step_batch(job.root).await;
+        }
+        if job.kind != Job::REASSESS {
             return self.attempt(&Caller::System, job.id(), job.holder).await.map(drop);
         }
         self.reassess(&job.tenant).await?;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use paraf_expr::Name;
-use paraf_kernel::access::{Caller, Permission, Tenants};
+use paraf_kernel::access::{Caller, Right};
 use paraf_kernel::commands::{ReadWork, Selection, WorkView};
 use paraf_kernel::{Code, Error, Id, limits};
 use paraf_store::rows::ExternalTaskRow;
@@ -12,12 +12,15 @@ use paraf_store::{Condition, Grant, Order, Query};
 use tokio::time::{Instant, timeout_at};
 
 use crate::Engine;
-use crate::lists::within;
+use crate::lists::{of_processes, within};
 
 const MOST_TASKS: usize = 1000;
 const MOST_TOPICS: usize = 500;
 /// How soon a waiting worker sees tasks that other replicas made, and locks that ran out.
 const POLL: Duration = Duration::from_millis(250);
+
+/// The tasks that a caller may work on.
+type Scope = Vec<Condition<ExternalTaskRow>>;
 
 pub struct FetchAndLock {
     pub worker: Name,
@@ -66,8 +69,7 @@ impl Engine {
 
     /// Lets any worker fetch the task again at once.
     pub async fn unlock(&self, caller: &Caller, task: Id) -> Result<(), Error> {
-        let tenants = self.worker_tenants(caller).await?;
-        let query = Query::of(Condition::id_is(task)).and_some(within(&tenants, ExternalTaskRow::tenant()));
+        let query = Query::of(Condition::id_is(task)).and_some(self.worker_scope(caller).await?);
         if self.0.store.unlock(query).await? == 0 {
             return Err(Error::not_found("external task", task));
         }
@@ -75,15 +77,24 @@ impl Engine {
         Ok(())
     }
 
-    async fn worker_tenants(&self, caller: &Caller) -> Result<Tenants, Error> {
-        self.with_access(caller, |access| access.require(Permission::Run).map(|()| access.tenants())).await
+    async fn worker_scope(&self, caller: &Caller) -> Result<Scope, Error> {
+        self.with_access(caller, |access| {
+            let bounded = access.bounds(Right::Work)?.map(|bounds| {
+                ExternalTaskRow::topic()
+                    .among(bounds.topics)
+                    .or(of_processes(ExternalTaskRow::definition(), bounds.processes))
+                    .unindexed()
+            });
+            Ok(within(&access.tenants(), ExternalTaskRow::tenant()).into_iter().chain(bounded).collect())
+        })
+        .await
     }
 
     async fn lock_available(&self, caller: &Caller, fetch: &FetchAndLock) -> Result<Vec<LockedTask>, Error> {
-        let tenants = self.worker_tenants(caller).await?;
+        let scope = self.worker_scope(caller).await?;
         let (mut rows, most) = (Vec::new(), fetch.max_tasks.min(MOST_TASKS));
         let shares = match fetch.use_priority && fetch.topics.len() > 1 {
-            true => self.shares(fetch, &tenants, most).await?,
+            true => self.shares(fetch, &scope, most).await?,
             false => vec![most; fetch.topics.len()],
         };
         // Each fetch begins with another topic, so that a busy one cannot starve the rest.
@@ -92,7 +103,7 @@ impl Engine {
             let room = shares[index].min(most - rows.len());
             if room > 0 {
                 let lock = Grant { holder: fetch.worker.clone(), until: self.0.store.now().plus(topic.lock_for) };
-                let locked = self.0.store.lease(self.available(fetch, topic, &tenants, room), lock).await?;
+                let locked = self.0.store.lease(self.available(fetch, topic, &scope, room), lock).await?;
                 rows.extend(locked.into_iter().map(|row| (row, index)));
             }
         }
@@ -110,10 +121,10 @@ impl Engine {
     }
 
     /// How many of the `most` tasks of highest priority each topic has.
-    async fn shares(&self, fetch: &FetchAndLock, tenants: &Tenants, most: usize) -> Result<Vec<usize>, Error> {
+    async fn shares(&self, fetch: &FetchAndLock, scope: &Scope, most: usize) -> Result<Vec<usize>, Error> {
         let mut best = Vec::new();
         for (index, topic) in fetch.topics.iter().enumerate() {
-            let rows = self.0.store.select(self.available(fetch, topic, tenants, most)).await?;
+            let rows = self.0.store.select(self.available(fetch, topic, scope, most)).await?;
             best.extend(rows.into_iter().map(|row| (Reverse(row.priority), row.available_at, index)));
         }
         best.sort_unstable();
@@ -122,13 +133,13 @@ impl Engine {
         Ok(shares)
     }
 
-    fn available(&self, fetch: &FetchAndLock, topic: &Topic, tenants: &Tenants, most: usize) -> Query<ExternalTaskRow> {
+    fn available(&self, fetch: &FetchAndLock, topic: &Topic, scope: &Scope, most: usize) -> Query<ExternalTaskRow> {
         type Row = ExternalTaskRow;
         (topic.filter.clone())
             .and(Row::topic().is(topic.name.clone()))
             .and(Row::available_at().at_most(self.0.store.now()))
             .and(Condition::literal(Row::HAS_RETRIES))
-            .and_some(within(tenants, Row::tenant()))
+            .and_some(scope.iter().cloned())
             .order_by(Order::literal(if fetch.use_priority { "priority DESC, available_at" } else { "available_at" }))
             .take(most as u64)
     }

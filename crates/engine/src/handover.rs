@@ -38,7 +38,9 @@ impl Handover<'_> {
         if !is_queued(job) {
             return None;
         }
-        let wanted = self.executor.running.load(Relaxed) && job.work != Work::Reassess && job.priority >= self.floor;
+        let wanted = self.executor.running.load(Relaxed)
+            && !matches!(job.work, Work::Reassess | Work::Batch)
+            && job.priority >= self.floor;
         let Some(slot) = wanted.then(|| self.executor.slots.clone().try_acquire_owned().ok()).flatten() else {
             self.left_over = self.left_over.max(Some(job.priority));
             return None;

@@ -137,7 +137,7 @@ impl Engine {
         items: impl Fn(&Runtime) -> Vec<Item<T>>,
     ) -> Result<Vec<Found<T>>, Error> {
         let instances = self.instances(caller, query.and(InstanceRow::ended_at().is_null())).await?;
-        let views = self.execute(caller, ReadRuntime { roots: roots_of(&instances) }).await?;
+        let views = self.execute(&Caller::System, ReadRuntime { roots: roots_of(&instances) }).await?;
         Ok(views.iter().flat_map(|view| found(&instances, view.id, items(&view.root.runtime))).collect())
     }
 

@@ -5,6 +5,7 @@
 
 mod authority;
 mod batcher;
+mod batches;
 mod caches;
 mod calls;
 mod catalogs;
@@ -21,6 +22,7 @@ mod executor;
 pub mod export;
 mod external_tasks;
 mod handover;
+pub mod history;
 mod housekeeping;
 mod idempotency;
 pub mod import;
@@ -49,14 +51,16 @@ pub use engine::Engine;
 pub use executions::{FetchApproved, Until};
 pub use external_tasks::{FetchAndLock, LockedTask, Topic};
 pub use idempotency::Replied;
-pub use inspect::{Found, VariableView};
+pub use inspect::*;
 pub use jiff::tz::TimeZone;
-pub use lists::{Listed, MAX_ROWS};
+pub use lists::{Listed, MAX_ROWS, too_many_rows};
 pub use paraf_expr::{self as expr, Name, Time, Value};
 pub use paraf_kernel::access::{self, Caller, Permission};
 pub use paraf_kernel::commands::File;
 pub use paraf_kernel::{Code, Command, Error, Id, Leased, Reason, RootId};
-pub use paraf_kernel::{approval, audit, case, catalog, chain, commands, limits, process, retention};
+pub use paraf_kernel::{
+    approval, audit, batch, case, catalog, chain, commands, limits, operation_log, process, retention,
+};
 pub use paraf_model as model;
 pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
 pub use session::Session;

@@ -1,10 +1,12 @@
 //! Lists of rows about processes, narrowed to what the caller may see.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use paraf_expr::Name;
-use paraf_kernel::access::{Access, Caller, Permission, Tenants};
-use paraf_kernel::catalog::{Definition, User};
+use paraf_kernel::access::{Access, Caller, Permission, Right, Tenants};
+use paraf_kernel::catalog::{Controls, Definition, User};
+use paraf_kernel::commands::ReadControls;
 use paraf_kernel::{Code, Error, RootId};
 use paraf_store::rows::*;
 use paraf_store::{Column, Condition, Query, Row};
@@ -13,6 +15,10 @@ use crate::Engine;
 
 /// The most rows that one call gives. A list that has more must be paged or narrowed.
 pub const MAX_ROWS: u64 = 10_000;
+
+pub fn too_many_rows() -> Error {
+    Code::TooLarge.because(format!("more than {MAX_ROWS} rows match; page or narrow the query"))
+}
 
 pub trait Listed: Row {
     /// Refuses the caller, or gives the conditions that keep the list to what they may see.
@@ -33,7 +39,7 @@ impl Engine {
         let limit = query.limit().unwrap_or(u64::MAX).min(MAX_ROWS + 1);
         let rows = self.0.store.select(self.scoped(caller, query).await?.take(limit)).await?;
         if rows.len() as u64 > MAX_ROWS {
-            return Err(Code::TooLarge.because(format!("more than {MAX_ROWS} rows match; page or narrow the query")));
+            return Err(too_many_rows());
         }
         let mut listed = Vec::with_capacity(rows.len());
         for row in rows {
@@ -46,12 +52,24 @@ impl Engine {
         Ok(listed)
     }
 
+    /// What operators have set on those of the definitions that have anything set.
+    pub async fn controls(&self, definitions: Vec<Arc<Definition>>) -> Result<BTreeMap<RootId, Controls>, Error> {
+        self.execute(&Caller::System, ReadControls(definitions)).await
+    }
+
     pub async fn count<R: Listed>(&self, caller: &Caller, query: Query<R>) -> Result<u64, Error> {
         Ok(self.0.store.count(self.scoped(caller, query).await?).await?)
     }
 
-    async fn scoped<R: Listed>(&self, caller: &Caller, query: Query<R>) -> Result<Query<R>, Error> {
+    pub async fn scoped<R: Listed>(&self, caller: &Caller, query: Query<R>) -> Result<Query<R>, Error> {
         Ok(query.and_some(self.with_access(caller, R::scope).await?))
+    }
+}
+
+impl Engine {
+    /// For a definition that the caller has been shown something of.
+    pub async fn known_definition(&self, id: RootId) -> Result<Option<Arc<Definition>>, Error> {
+        self.definition(id).await
     }
 }
 
@@ -69,21 +87,29 @@ pub(crate) fn candidate_keys(user: &User) -> impl Iterator<Item = Name> {
         .map(|candidate| CandidateRow::key_of(&candidate))
 }
 
-fn inspected<R: Row>(
+/// What the caller may read of a table whose rows belong to definitions. `on_topics` is for rows that have a topic.
+fn readable<R: Row>(
     access: &Access<'_>,
-    tenants: &Tenants,
-    column: Column<R, Name>,
+    tenant: Column<R, Name>,
+    definition: Column<R, RootId>,
+    on_topics: fn(Vec<Name>) -> Condition<R>,
 ) -> Result<Vec<Condition<R>>, Error> {
-    access.require(Permission::Inspect)?;
-    Ok(within(tenants, column).into_iter().collect())
+    let bounded = access
+        .bounds(Right::Read)?
+        .map(|bounds| of_processes(definition, bounds.processes).or(on_topics(bounds.topics)));
+    Ok(within(&access.tenants(), tenant).into_iter().chain(bounded).collect())
+}
+
+pub(crate) fn of_processes<R: Row>(definition: Column<R, RootId>, keys: Vec<Name>) -> Condition<R> {
+    definition.found_in(DefinitionRow::id(), DefinitionRow::key().among(keys))
 }
 
 macro_rules! listed_waits {
-    ($($row:ident),+) => {$(
+    ($($row:ident: $on_topics:expr),+) => {$(
         impl Listed for $row {
             /// The engine's own chores have no definition, and are not listed.
             fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
-                let mut scope = inspected(access, &access.tenants(), Self::tenant())?;
+                let mut scope = readable(access, Self::tenant(), Self::definition(), $on_topics)?;
                 scope.push(Self::definition().is_set());
                 Ok(scope)
             }
@@ -95,7 +121,36 @@ macro_rules! listed_waits {
     )+};
 }
 
-listed_waits!(JobRow, ExternalTaskRow, SubscriptionRow, IncidentRow);
+listed_waits!(
+    JobRow: |_| Condition::never(),
+    SubscriptionRow: |_| Condition::never(),
+    ExternalTaskRow: |topics| ExternalTaskRow::topic().among(topics),
+    IncidentRow: |topics| Condition::has("external_tasks.n = incidents.cause", ExternalTaskRow::topic().among(topics))
+);
+
+impl Listed for BatchRow {
+    fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
+        if access.may(Permission::Inspect) {
+            return Ok(Vec::from_iter(within(&access.tenants(), Self::tenant())));
+        }
+        Ok(vec![Self::tenant().is(access.home.tenant.clone()), Self::creator().is(access.signed_in()?.id.clone())])
+    }
+}
+
+/// Its definition is not loaded with it, because it outlives that.
+impl Listed for LogRow {
+    fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
+        access.require(Permission::Audit)?;
+        Ok(Vec::from_iter(within(&access.tenants(), Self::tenant())))
+    }
+}
+
+impl Listed for LoneTaskRow {
+    fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
+        access.require(Permission::Inspect)?;
+        Ok(Vec::from_iter(within(&access.tenants(), Self::tenant())))
+    }
+}
 
 /// Plain tasks only. Who may see an approval task is for its policy to say: see [`Engine::inbox`].
 impl Listed for TaskRow {
@@ -106,7 +161,10 @@ impl Listed for TaskRow {
             let user = access.signed_in()?;
             let proposed = Condition::id_found_in(CandidateRow::candidate().among(candidate_keys(user)));
             scope.push(if user.active {
-                Self::assignee().is(user.id.clone()).or(proposed)
+                Self::assignee()
+                    .is(user.id.clone())
+                    .or(proposed)
+                    .or(of_processes(Self::definition(), access.entitled(Right::Read).processes))
             } else {
                 Condition::never()
             });
@@ -121,7 +179,7 @@ impl Listed for TaskRow {
 
 impl Listed for InstanceRow {
     fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
-        inspected(access, &access.tenants(), Self::tenant())
+        readable(access, Self::tenant(), Self::definition(), |_| Condition::never())
     }
 
     fn definition_id(&self) -> Option<RootId> {
@@ -131,14 +189,23 @@ impl Listed for InstanceRow {
 
 impl Listed for DeploymentRow {
     fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
-        inspected(access, &access.tenants(), Self::tenant())
+        access.require(Permission::Inspect)?;
+        Ok(Vec::from_iter(within(&access.tenants(), Self::tenant())))
     }
 }
 
 /// Those that have not been deleted. The default tenant shares its processes and decisions, and not its approval definitions.
 impl Listed for DefinitionRow {
     fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
-        let mut scope = inspected(access, &access.tenants().with_default(), Self::tenant())?;
+        let mut scope = Vec::from_iter(within(&access.tenants().with_default(), Self::tenant()));
+        if !access.may(Permission::Inspect) {
+            let startable = access.entitled(Right::Start).processes;
+            let readable = access
+                .bounds(Right::Read)
+                .or_else(|refusal| if startable.is_empty() { Err(refusal) } else { Ok(None) })?;
+            scope.push(Self::key().among(readable.into_iter().flat_map(|bounds| bounds.processes).chain(startable)));
+            scope.push(Self::family().is(paraf_kernel::catalog::Family::Process.name()));
+        }
         let shared = Self::family().is(paraf_kernel::catalog::Family::Approval.name()).negated();
         scope.extend(within(&access.tenants(), Self::tenant()).map(|own| own.or(shared)));
         scope.push(Self::deployment().found_in(DeploymentRow::id(), Condition::always()));

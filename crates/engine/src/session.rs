@@ -99,7 +99,7 @@ impl Session {
         let found = self.engine.list(&self.caller, Query::<InstanceRow>::of(Condition::id_is(instance))).await?.pop();
         match found.ok_or_else(|| Error::not_found("instance", instance))?.0.state.as_str() {
             InstanceRow::COMPLETED => return Ok(true),
-            InstanceRow::ACTIVE => {}
+            InstanceRow::ACTIVE | InstanceRow::SUSPENDED => {}
             state => return Err(Code::ExecutionFailed.because(format!("the instance was {state}"))),
         }
         let incidents = Query::of(IncidentRow::root().is(instance.root)).and(IncidentRow::instance().is(instance.n));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use paraf_kernel::case::TASK_NODE;
 use paraf_kernel::process::{Opened, Sought, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
-use paraf_store::rows::{ClaimRow, PartRow, RootRow, SubscriptionRow, TaskRow};
+use paraf_store::rows::{ClaimRow, JournalRow, PartRow, RootRow, SubscriptionRow, TaskRow};
 use paraf_store::{Condition, Query};
 
 use crate::Engine;
@@ -55,6 +55,10 @@ impl<'e> Knowledge<'e> {
                 let heard = self.engine.inquire(&inquiry).await;
                 self.facts.heard.push((*inquiry, heard));
             }
+            Need::Journal(root) => {
+                let rows = parts.store.select(Query::of(JournalRow::root().is(root)).then_by_key()).await?;
+                self.facts.journals.insert(root, rows.iter().map(|row| decode(&row.body)).collect::<Result<_, _>>()?);
+            }
             Need::Workloads(tenant, users) => {
                 self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
                 let held = Query::of(TaskRow::assignee().among(users)).and(TaskRow::governed().is(true));
@@ -86,6 +90,7 @@ impl<'e> Knowledge<'e> {
         if !stale.is_empty() {
             // The same change may have moved a subscription, as a deployment does.
             self.facts.subscribers.clear();
+            self.facts.journals.clear();
         }
         let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
         self.read_roots(roots.collect()).await?;
@@ -193,6 +198,7 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     let (kind, name) = wanted.kind.subscription().unwrap_or_default();
     Query::of(Row::name().is(name))
         .and(Row::kind().is(kind))
+        .and(Row::suspended().is(false))
         .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
         .and_some(within(&wanted.tenants, Row::tenant()))
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))

@@ -1,11 +1,13 @@
 //! Who is calling, and what their roles permit. Worked out again inside every command.
 
 mod agency;
+mod entitlements;
 
 use paraf_expr::{Name, Time};
 use serde::Serialize;
 
 pub use agency::Mandate;
+pub use entitlements::{Bounds, Entitlement, Right};
 
 use crate::catalog::{Catalog, User, UserKind};
 use crate::{Code, Decided, Error, Facts, RootId};

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::approval::{
     Attached, Block, Evidence, Finding, Proposal, Remedy, SeatKind, Submission, Tally, Usage, Verdict, Voter,
 };
+use crate::batch::BatchEvent;
 use crate::case::CaseEvent;
 use crate::catalog::{DefinitionInfo, Delegation, Entry};
 use crate::chain::{Digest, Sealed};
+use crate::operation_log::Logged;
 use crate::{Id, Reason, RootId};
 
 /// All that one command added to one audit chain.
@@ -213,8 +215,16 @@ pub enum AuditEvent {
     #[serde(rename = "erasure.refused")]
     ErasureRefused { user: Option<Name>, reasons: Vec<Reason> },
 
+    #[serde(rename = "operation.logged")]
+    OperationLogged { operation: Box<Logged> },
+    /// Without a comment, the one before is taken back.
+    #[serde(rename = "operation.annotated")]
+    OperationAnnotated { comment: Option<Sealed> },
+
     #[serde(untagged)]
     Case(CaseEvent),
+    #[serde(untagged)]
+    Batch(BatchEvent),
 }
 
 impl AuditEvent {
@@ -234,6 +244,7 @@ impl AuditEvent {
             | Self::DecisionRefused { evidence, .. }
             | Self::SentBack { evidence, .. } => evidence.comment.as_ref(),
             Self::DelegationGiven { comment, .. }
+            | Self::OperationAnnotated { comment }
             | Self::ExecutionBegun { comment, .. }
             | Self::ExecutionReported { finding: Finding { comment, .. }, .. }
             | Self::Case(CaseEvent { comment, .. }) => comment.as_ref(),

@@ -37,6 +37,7 @@ pub struct RootChange {
     pub audit: Option<Link>,
     /// The events in `audit`.
     pub audited: Vec<Audited>,
+    pub actor: Option<Name>,
 }
 
 /// A lease that must still be its holder's.
@@ -47,7 +48,7 @@ pub struct Lease {
     pub holder: Name,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Leased {
     Job,
     ExternalTask,
@@ -79,6 +80,9 @@ pub enum Record {
         root: RootId,
         with_parts: bool,
     },
+    /// One that is not audited, and that nothing refers to any more.
+    PartDropped(Id),
+    ClaimReleased(ClaimKey),
     /// A request's summary, to be searched. None where it no longer has one.
     Summary {
         request: Id,

@@ -95,6 +95,8 @@ pub enum Code {
     ApprovalExpired,
     /// A later attempt has begun.
     StaleAttempt,
+    /// The instance or the definition is suspended.
+    Suspended,
 }
 
 impl Code {

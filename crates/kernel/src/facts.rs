@@ -8,7 +8,7 @@ use paraf_expr::Name;
 use crate::access::Tenants;
 use crate::approval::{Heard, Inquiry};
 use crate::catalog::{Catalog, Definition};
-use crate::process::{Opened, Sought, WaitKind};
+use crate::process::{JournalEntry, Opened, Sought, WaitKind};
 use crate::{ClaimKey, Id, Root, RootId};
 
 /// The roots and catalogs in here may be stale. The commit checks their versions.
@@ -23,6 +23,7 @@ pub struct Facts {
     /// By tenant and user.
     pub workloads: BTreeMap<(Name, Name), u32>,
     pub subscribers: Vec<(Subscribers, Vec<Id>)>,
+    pub journals: BTreeMap<RootId, Vec<JournalEntry>>,
     pub heard: Vec<(Inquiry, Heard)>,
 }
 
@@ -43,6 +44,7 @@ pub enum Need {
     Definition(RootId),
     Parts(Vec<Id>),
     Claims(Vec<ClaimKey>),
+    Journal(RootId),
     /// The business system's answer.
     Inquiry(Box<Inquiry>),
     /// Of these users of a tenant.

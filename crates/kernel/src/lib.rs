@@ -6,6 +6,7 @@
 pub mod access;
 pub mod approval;
 pub mod audit;
+pub mod batch;
 pub mod case;
 pub mod catalog;
 pub mod chain;
@@ -15,6 +16,7 @@ mod error;
 mod facts;
 mod id;
 pub mod limits;
+pub mod operation_log;
 pub mod process;
 pub mod retention;
 mod root;

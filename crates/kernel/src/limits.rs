@@ -55,6 +55,12 @@ pub const RESULT: usize = 64 << 10;
 
 /// Tasks, links and escalations of one case.
 pub const CASE_ITEMS: usize = 200;
+/// Items of one batch.
+pub const BATCH: usize = 1_000_000;
+
+/// Failed items of a batch whose errors are kept.
+pub const BATCH_FAILURES: usize = 1000;
+
 /// Instances that one message or signal may reach.
 pub const SUBSCRIBERS: usize = 100_000;
 

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Document, Usage};
+use crate::batch::Batch;
 use crate::case::Cases;
 use crate::chain::Head;
 use crate::process::Runtime;
@@ -12,7 +13,7 @@ use crate::retention::Retention;
 use crate::{Code, Error};
 
 /// A process instance, a document with all its revisions, a definition's start events, a tenant's catalog,
-/// a case, or an allowance for unattended approvals.
+/// a case, a batch, a task of no process, an entry of the operation log, or an allowance for unattended approvals.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Root {
     pub tenant: Name,
@@ -25,6 +26,7 @@ pub struct Root {
     pub cases: Cases,
     pub retention: Retention,
     pub usage: Option<Box<Usage>>,
+    pub batch: Option<Box<Batch>>,
 }
 
 /// The first byte of every binary record. Fields are stored by position, so a change of shape needs a new number.

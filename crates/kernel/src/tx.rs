@@ -14,9 +14,10 @@ use paraf_model::approval::Content;
 use crate::access::{Access, Caller, Proof};
 use crate::approval::{Heard, Inquiry};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
+use crate::batch::Batch;
 use crate::catalog::{Catalog, Definition, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Backlog, Event, JournalEntry, Stored, WaitKind};
+use crate::process::{Backlog, Event, History, JournalEntry, Stored, WaitKind};
 use crate::{
     Change, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
     Versioned, encode, limits,
@@ -46,6 +47,9 @@ pub struct Tx<'a> {
     /// The keys that it has taken, and those that it presumes to be free.
     own_claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
     pub(crate) backlog: Backlog,
+    /// Set by what may change a suspended instance, such as cancelling it.
+    pub(crate) overrides_suspension: bool,
+    pub(crate) in_batch: bool,
 }
 
 /// What comes in from outside besides facts.
@@ -90,6 +94,8 @@ impl<'a> Tx<'a> {
             new_listeners: BTreeSet::new(),
             own_claims: BTreeMap::new(),
             backlog: Backlog::default(),
+            overrides_suspension: false,
+            in_batch: false,
         })
     }
 
@@ -128,14 +134,19 @@ impl<'a> Tx<'a> {
             let after = (!erased).then(|| Arc::new(root));
             let (record, shelves) = after.as_ref().map(Root::shelve).unzip();
             let (shelves, events) = (shelves.unwrap_or_default(), entry.events);
-            RootChange { id, before, after, record, shelves, events, journal, audit, audited }
+            RootChange { id, before, after, record, shelves, events, journal, audit, audited, actor }
         });
         let roots: Vec<_> = roots.collect();
         // A document is younger than its catalog, and so comes later.
         let read =
             self.facts.roots.iter().rfind(|(_, read)| read.root.as_ref().is_some_and(|root| root.audit.is_some()));
         let about = roots.iter().rfind(|root| root.audit.is_some()).map(|root| root.id).or(read.map(|(&id, _)| id));
-        Change { at: self.now, seen: self.facts.versions(), roots, about, ..self.change }
+        let (mut change, erased) =
+            (self.change, |id: &Id| roots.iter().any(|root| root.id == id.root && root.after.is_none()));
+        if roots.iter().any(|root| root.after.is_none()) {
+            change.records.retain(|record| !matches!(record, Record::Part { id, .. } if erased(id)));
+        }
+        Change { at: self.now, seen: self.facts.versions(), roots, about, ..change }
     }
 
     /// The root with this command's events applied. None if it does not exist or is another tenant's.
@@ -230,16 +241,39 @@ impl<'a> Tx<'a> {
         all.ok_or_else(|| Need::Workloads(tenant.clone(), users.into_iter().collect()).into())
     }
 
-    /// The waits of that kind in the roots, as they are now.
+    /// The waits of that kind in the roots that an event would reach now.
     pub(crate) fn subscriptions(&self, roots: &[RootId], kind: &WaitKind) -> Decided<Vec<Id>> {
         self.load(roots)?;
         let mut found = Vec::new();
         for &id in roots {
             let root = self.drafts.get(&id).map_or_else(|| self.stored(id), |draft| Ok(Some(&draft.root)))?;
-            let waits = root.into_iter().flat_map(|root| &root.runtime.waits);
-            found.extend(waits.filter(|(_, wait)| wait.kind == *kind).map(|(&n, _)| id.with(n)));
+            let Some(Root { runtime, .. }) = root else { continue };
+            for (&n, wait) in runtime.waits.iter().filter(|(_, wait)| wait.kind == *kind) {
+                found.extend(self.listens(id, runtime, wait)?.then_some(id.with(n)));
+            }
         }
         Ok(found)
+    }
+
+    /// What a process's journal says, without this command's own events. None for a root that the caller cannot find.
+    pub(crate) fn history(&self, id: RootId) -> Decided<Option<History>> {
+        if self.find(id)?.is_none_or(|root| root.audit.is_some()) {
+            return Ok(None);
+        }
+        let mut history = History::default();
+        for entry in self.facts.journals.get(&id).ok_or(Need::Journal(id))? {
+            history.replay_entry(entry);
+        }
+        Ok(Some(history))
+    }
+
+    /// That of the running instance which `id` is or lies in, or the one that its root stands for.
+    pub(crate) fn definition_at(&self, id: Id) -> Decided<Option<&'a Definition>> {
+        let Some(root) = self.reach(id)?.filter(|root| root.audit.is_none()) else { return Ok(None) };
+        match root.runtime.instance_of(id.n) {
+            Some((_, instance)) => self.definition(instance.definition).map(Some),
+            None => Ok(self.facts.definitions.get(&id.root).ok_or(Need::Definition(id.root))?.as_deref()),
+        }
     }
 
     /// Asks for many parts at once.
@@ -282,8 +316,14 @@ impl<'a> Tx<'a> {
     pub(crate) fn erase(&mut self, id: RootId) -> Decided<()> {
         self.open_all_shelves(id)?;
         self.abandon_requests(id);
-        self.draft(id).erased = true;
+        self.release_business_key(id.with(0))?;
+        self.forget(id);
         Ok(())
+    }
+
+    /// For a root in which nothing runs any more.
+    pub(crate) fn forget(&mut self, id: RootId) {
+        self.draft(id).erased = true;
     }
 
     pub(crate) fn next_number(&mut self, id: RootId) -> u32 {
@@ -294,11 +334,13 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn emit(&mut self, id: RootId, event: Event) {
         let draft = self.draft(id);
+        let disturbed = draft.root.runtime.disturbed_by(&event);
         draft.root.runtime.apply(&event);
         if draft.events.is_empty() {
             draft.events.reserve(TYPICAL_EVENTS);
         }
         draft.events.push(event);
+        self.backlog.disturbed = self.backlog.disturbed.or(disturbed.map(|n| id.with(n)));
     }
 
     /// Adds to the audit chain. `request` is the number of the request that the event is about.
@@ -307,6 +349,7 @@ impl<'a> Tx<'a> {
         let draft = self.draft(id);
         draft.root.retention.apply(&event, now);
         draft.root.cases.apply(&event, now);
+        Batch::apply(&mut draft.root.batch, &event, now);
         if let AuditEvent::AllowanceUsed { usage, .. } = &event {
             draft.root.usage = Some(Box::new(usage.clone()));
         }

@@ -31,6 +31,7 @@ pub struct Graph {
     pub version_tag: Option<Name>,
     pub history_days: Option<u32>,
     pub startable_in_tasklist: bool,
+    pub unique_keys: Option<UniqueKeys>,
     pub job_priority: Option<Expression>,
     pub task_priority: Option<Expression>,
     /// Those of all levels.
@@ -52,6 +53,13 @@ pub struct Graph {
     pub approval: Option<Approval>,
     /// Present where it stands for a DMN decision, and then it has no nodes.
     pub decision: Option<Decision>,
+}
+
+/// Among which of its instances a process requires business keys to differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UniqueKeys {
+    Running,
+    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

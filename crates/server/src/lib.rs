@@ -13,6 +13,8 @@ use axum::serve::ListenerExt;
 use paraf_engine::Engine;
 use tokio::net::TcpListener;
 
+pub use engine_rest::implemented as camunda_operations;
+
 pub fn router(engine: Engine) -> Router {
     Router::new()
         .nest("/engine-rest", engine_rest::router())

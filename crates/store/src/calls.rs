@@ -76,7 +76,7 @@ impl Store {
                    ORDER BY priority DESC, n LIMIT 1";
         let cells = [root.clone(), instance.clone(), now.clone(), root, instance, now, grant.holder.clone().cell()];
         // Said so that it matches no other index's condition: only the one by instance may serve.
-        let alive = calls.kind().then_text(" AND coalesce(retries, 1) > 0");
+        let alive = calls.kind().then_text(" AND coalesce(retries, 1) > 0 AND suspended + 0 = 0");
         Ok(self.lease_where(calls, alive.then(Sql::new(own, cells)), grant).await?.pop())
     }
 
@@ -216,7 +216,11 @@ impl Calls {
 
     /// The condition of the index by priority.
     fn alive(&self) -> &'static str {
-        if let Self::Requests = self { "retries > 0 AND kind = 'connector'" } else { ExternalTaskRow::HAS_RETRIES }
+        if let Self::Requests = self {
+            "retries > 0 AND suspended = 0 AND kind = 'connector'"
+        } else {
+            ExternalTaskRow::HAS_RETRIES
+        }
     }
 
     fn kind(&self) -> Sql {

@@ -4,7 +4,7 @@ use paraf_expr::{Name, Time};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::{ClaimKey, RootId};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     Null,
     Int(i64),

@@ -4,7 +4,7 @@ use paraf_kernel::{ClaimKey, Lease, Leased, RootId};
 
 use crate::StoreError;
 use crate::cell::{Cell, Field};
-use crate::rows::{ExternalTaskRow, JobRow, RootRow};
+use crate::rows::{ClaimRow, ExternalTaskRow, JobRow, RootRow};
 use crate::table::{Action, Row, Table};
 
 #[derive(Debug, Default)]
@@ -65,6 +65,10 @@ impl Commit {
 
     pub(crate) fn forget<R: Row>(&mut self, about: RootId) {
         self.writes.push(Write { table: R::TABLE, action: Action::Forget, cells: vec![about.cell()] });
+    }
+
+    pub(crate) fn release(&mut self, key: ClaimKey) {
+        self.writes.push(Write { table: ClaimRow::TABLE, action: Action::Delete, cells: vec![key.cell()] });
     }
 
     /// Whether it removes personal data.

@@ -8,6 +8,7 @@ mod clock;
 mod commit;
 mod error;
 mod migrations;
+mod operation_rows;
 mod postgres;
 mod projection;
 mod query;

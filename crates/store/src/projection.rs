@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_expr::{Name, Time};
-use paraf_kernel::process::{Ending, Event, Instance, Job, Shelves, Wait, WaitKind, Work, places};
+use paraf_kernel::process::{
+    Ending, Event, Instance, Job, Runtime, Shelves, TaskDetails, Wait, WaitKind, Work, places,
+};
 use paraf_kernel::{Change, Claim, Id, Record, Root, RootChange, RootId, encode};
 
 use crate::request_rows::is_escalated;
@@ -30,10 +32,14 @@ impl Commit {
             difference.shelves(root);
             difference.waits(offer);
             difference.variable_hashes();
+            if root.after.is_none() {
+                continue;
+            }
             if after.audit.is_none() {
                 difference.instances(&root.events);
                 continue;
             }
+            commit.operations(root, before, after, change.at);
             commit.requests(root.id, before, after);
             commit.cases(root.id, before, after);
             commit.acts(root, change.at);
@@ -59,6 +65,8 @@ impl Commit {
                     self.purge::<SummaryRow>(*root);
                 }
             }
+            Record::PartDropped(id) => self.delete(PartRow::TABLE, id.root, id.n),
+            Record::ClaimReleased(key) => self.release(*key),
             Record::Summary { request, text, new } => self.summary(*request, text.as_ref(), *new),
             Record::Entry { catalog, version, entry, new } => {
                 let json = serde_json::to_string(entry).expect("catalog entries are plain JSON").into();
@@ -107,8 +115,12 @@ impl Difference<'_> {
         let exists = change.before.root.is_some();
         commit.replaced.extend(exists.then_some(root));
         let Some(record) = &change.record else {
+            if !exists {
+                return;
+            }
             commit.purge::<RootRow>(root);
             commit.purge::<JournalRow>(root);
+            commit.purge::<LoneTaskRow>(root);
             commit.purge::<PartRow>(root);
             return commit.purge::<InstanceRow>(root);
         };
@@ -157,6 +169,14 @@ impl Difference<'_> {
                         }
                     };
                 }
+                Event::InstanceSuspended { n, suspended } => {
+                    let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
+                    row.state = if *suspended { InstanceRow::SUSPENDED } else { InstanceRow::ACTIVE }.into();
+                }
+                Event::InstanceMigrated { n, definition, .. } => {
+                    let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
+                    row.definition = *definition;
+                }
                 Event::BusinessKeySet { n, key } => {
                     let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
                     row.business_key.clone_from(key);
@@ -175,8 +195,11 @@ impl Difference<'_> {
     }
 
     fn instance(&self, n: u32, instance: &Instance) -> InstanceRow {
-        let Instance { definition, business_key, starter, started, start_node, parent, .. } = instance.clone();
-        let (root, tenant, state) = (self.id, self.tenant.clone(), InstanceRow::ACTIVE.into());
+        let Instance { definition, business_key, starter, started, start_node, parent, restart_of, .. } =
+            instance.clone();
+        let state =
+            if self.before.runtime.suspended.contains(&n) { InstanceRow::SUSPENDED } else { InstanceRow::ACTIVE };
+        let (root, tenant, state) = (self.id, self.tenant.clone(), state.into());
         let (started_at, ended_at, end_reason) = (started, None, None);
         InstanceRow {
             root,
@@ -191,6 +214,7 @@ impl Difference<'_> {
             start_node,
             end_reason,
             parent,
+            restart_of: restart_of.map(|id| id.root),
         }
     }
 
@@ -215,25 +239,34 @@ impl Difference<'_> {
     fn waits(&mut self, offer: Offer<'_>) {
         let (old, new) = (&self.before.runtime, &self.after.runtime);
         let (before, after) = (&old.waits, &new.waits);
-        let has_new_key = |(n, now): (&u32, &Instance)| {
-            old.instances.get(n).is_some_and(|earlier| earlier.business_key != now.business_key).then_some(*n)
+        let repeated = |runtime: &'_ Runtime, n| {
+            runtime.instances.get(n).map(|it| (it.business_key.clone(), it.definition, runtime.suspended.contains(n)))
         };
-        let rekeyed: BTreeSet<_> = new.instances.iter().filter_map(has_new_key).collect();
-        let shows_old_key = |wait: &Wait| {
-            !rekeyed.is_empty()
-                && (matches!(wait.kind, WaitKind::ExternalTask(_)) || wait.kind.subscription().is_some())
-                && wait.token.and_then(|token| new.instance_of(token)).is_some_and(|(n, _)| rekeyed.contains(&n))
+        let altered: BTreeSet<_> = old.instances.keys().filter(|n| repeated(old, n) != repeated(new, n)).collect();
+        let repeats_old = |wait: &Wait| {
+            !altered.is_empty()
+                && wait.token.and_then(|token| new.instance_of(token)).is_some_and(|(n, _)| altered.contains(&n))
         };
         for (&n, closed) in before.iter().filter(|(n, _)| !after.contains_key(n)) {
             self.commit.delete(table_of(closed), self.id, n);
             self.candidates(n, Some(closed), None);
+            self.lone_task(Action::Update, n, closed, Some(self.at));
         }
         let (old, new) = (self.before, self.after);
         let differs = |n, wait| before.get(&n) != Some(wait) || is_escalated(old, n) != is_escalated(new, n);
-        for (&n, wait) in after.iter().filter(|&(&n, wait)| differs(n, wait) || shows_old_key(wait)) {
+        for (&n, wait) in after.iter().filter(|&(&n, wait)| differs(n, wait) || repeats_old(wait)) {
             let action = if before.contains_key(&n) { Action::Update } else { Action::Insert };
             self.wait(action, n, wait, offer);
             self.candidates(n, before.get(&n), Some(wait));
+            if action == Action::Insert {
+                self.lone_task(action, n, wait, None);
+            }
+        }
+    }
+
+    fn lone_task(&mut self, action: Action, n: u32, wait: &Wait, ended_at: Option<Time>) {
+        if wait.token.is_none() && wait.task().is_some_and(|task| !task.governed) {
+            self.commit.write(action, LoneTaskRow { root: self.id, n, ended_at, tenant: self.tenant.clone() });
         }
     }
 
@@ -248,7 +281,8 @@ impl Difference<'_> {
 
     fn wait(&mut self, action: Action, n: u32, wait: &Wait, offer: Offer<'_>) {
         let owner = wait.token.and_then(|token| self.after.runtime.instance_of(token));
-        let is_chore = wait.job().is_some_and(|job| job.work.is_chore()) || self.after.audit.is_some();
+        let is_chore = wait.job().is_some_and(|job| job.work.is_chore()) || wait.task().is_some();
+        let suspended = self.after.runtime.is_suspended(wait);
         let definition = owner.map(|(_, instance)| instance.definition).or((!is_chore).then_some(self.id));
         let business_key = owner.and_then(|(_, instance)| instance.business_key.clone());
         let text = |text: &Option<String>| text.as_deref().map(Name::from);
@@ -272,6 +306,8 @@ impl Difference<'_> {
                 assignee: task.assignee.clone(),
                 description: task.description.clone(),
                 form_key: task.form_key.clone(),
+                suspended: suspended,
+                details: (task.details != TaskDetails::default()).then(|| encode(&task.details)),
             }),
             WaitKind::ExternalTask(task) => write_row!(ExternalTaskRow {
                 priority: task.priority,
@@ -283,20 +319,23 @@ impl Difference<'_> {
                 holder: None,
                 error: text(&task.error),
                 in_turn: task.exclusive,
+                suspended: suspended,
             }),
             WaitKind::Job(job) => {
-                let grant =
-                    (action == Action::Insert && job.due <= self.at).then(|| offer(self.id.with(n), job)).flatten();
+                let grant = (action == Action::Insert && job.due <= self.at && !suspended)
+                    .then(|| offer(self.id.with(n), job))
+                    .flatten();
                 write_row!(JobRow {
                     priority: job.priority,
                     retries: job.retries,
                     failures: job.failures,
                     due_at: job.due,
                     available_at: grant.as_ref().map_or(job.due, |grant| grant.until),
-                    kind: kind_of(&job.work).into(),
+                    kind: job.work.kind().into(),
                     holder: grant.map(|grant| grant.holder),
                     error: text(&job.error),
                     in_turn: job.work == Work::Request { exclusive: true },
+                    suspended: suspended,
                 });
             }
             WaitKind::Message(_)
@@ -305,11 +344,19 @@ impl Difference<'_> {
             | WaitKind::Compensation { .. }
             | WaitKind::Approval(_) => {
                 let (kind, name) = wait.kind.subscription().expect("these are subscriptions");
-                write_row!(SubscriptionRow { kind: kind.into(), name: name.into(), business_key: business_key });
+                write_row!(SubscriptionRow {
+                    kind: kind.into(),
+                    name: name.into(),
+                    business_key: business_key,
+                    suspended: suspended
+                });
             }
             WaitKind::Incident(incident) => write_row!(IncidentRow {
                 cause: incident.cause,
-                external: incident.external,
+                signature: IncidentRow::signature_of(incident.message.as_deref().unwrap_or_default()),
+                is_first: incident.below.is_none(),
+                kind: incident.kind.clone(),
+                details: encode(incident),
                 message: text(&incident.message),
             }),
         }
@@ -327,17 +374,5 @@ fn table_of(wait: &Wait) -> &'static Table {
         | WaitKind::Compensation { .. }
         | WaitKind::Approval(_) => SubscriptionRow::TABLE,
         WaitKind::Incident(_) => IncidentRow::TABLE,
-    }
-}
-
-fn kind_of(work: &Work) -> &'static str {
-    match work {
-        Work::Before => JobRow::BEFORE,
-        Work::After { .. } | Work::Conclude => JobRow::AFTER,
-        Work::Timer(_) | Work::Timeout(..) => JobRow::TIMER,
-        Work::Request { .. } => JobRow::CONNECTOR,
-        Work::Deliver { .. } => JobRow::SIGNAL,
-        Work::Reassess => JobRow::REASSESS,
-        Work::Deadline => JobRow::DEADLINE,
     }
 }

@@ -1,9 +1,10 @@
 //! Typed queries in the SQL that both databases share. Values only ever travel as parameters.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use paraf_expr::Name;
-use paraf_kernel::Id;
+use paraf_kernel::{Id, RootId};
 
 use crate::cell::{Cell, Field, Kind};
 use crate::table::Row;
@@ -143,10 +144,29 @@ impl<R: Row, T: Field> Column<R, T> {
 }
 
 impl<R: Row> Column<R, Name> {
+    /// `%` and `_` are wildcards, a backslash escapes, and letter case counts.
+    pub fn like(self, pattern: &str) -> Condition<R> {
+        let dangles = pattern.chars().rev().take_while(|&it| it == '\\').count() % 2 == 1;
+        let pattern = [pattern, if dangles { "\\" } else { "" }].concat();
+        Condition::of(Sql::new([self.name, " LIKE ? ESCAPE '\\'"].concat(), [Cell::Text(pattern.into())]))
+    }
+
     /// With `replace`, because both databases have it and it has no wildcards.
     pub fn contains(self, part: &str) -> Condition<R> {
         let text = format!("replace({0}, ?, '') <> {0}", self.name);
         if part.is_empty() { self.is_set() } else { Condition::of(Sql::new(text, [Cell::Text(part.into())])) }
+    }
+}
+
+impl Condition<crate::rows::InstanceRow> {
+    /// One of the instance's own waits meets `condition`.
+    pub fn has_wait<Wait: Row>(condition: Condition<Wait>) -> Self {
+        Self::subquery("(root, n)", "root, instance", condition)
+    }
+
+    /// An instance that it called meets `condition`.
+    pub fn is_caller_of(condition: Self) -> Self {
+        Self::subquery("(root, n)", "root, parent", crate::rows::InstanceRow::parent().is_set().and(condition))
     }
 }
 
@@ -182,6 +202,18 @@ impl<R: Row> Condition<R> {
         self.join(" OR ", other)
     }
 
+    /// Nested by halves, because SQLite limits how deep an expression is.
+    pub fn any(mut all: Vec<Self>) -> Self {
+        match all.len() {
+            0 => Self::never(),
+            1 => all.remove(0),
+            length => {
+                let rest = all.split_off(length / 2);
+                Self::any(all).or(Self::any(rest))
+            }
+        }
+    }
+
     pub fn negated(self) -> Self {
         Self::of(Sql::new("NOT (", []).then(self.sql).then_text(")"))
     }
@@ -212,6 +244,40 @@ impl<R: Row> Condition<R> {
     /// For tables whose key is a root and a number.
     pub fn id_is(id: Id) -> Self {
         Self::id("=", id)
+    }
+
+    pub fn id_among(ids: Vec<Id>) -> Self {
+        Self::ids_in(Column::named("n"), ids)
+    }
+
+    /// The root and the column make one of the ids.
+    pub fn ids_in(number: Column<R, u32>, ids: Vec<Id>) -> Self {
+        let mut by_number = BTreeMap::<_, Vec<_>>::new();
+        ids.into_iter().for_each(|id| by_number.entry(id.n).or_default().push(id.root));
+        Self::any(by_number.into_iter().map(|(n, roots)| Self::root_among(roots).and(number.is(n))).collect())
+    }
+
+    /// All of the ids and perhaps other rows of their roots, in a text whose length does not grow with them.
+    pub fn ids_around(number: Column<R, u32>, ids: &[Id]) -> Self {
+        Self::root_among(ids.iter().map(|id| id.root)).and(number.among(ids.iter().map(|id| id.n)).unindexed())
+    }
+
+    /// For tables whose key begins with a root.
+    pub fn root_is(root: RootId) -> Self {
+        Column::<R, RootId>::named(R::TABLE.columns[0].0).is(root)
+    }
+
+    pub fn root_among(roots: impl IntoIterator<Item = RootId>) -> Self {
+        match Vec::from_iter(roots) {
+            one if one.len() == 1 => Self::root_is(one[0]),
+            roots => Column::named(R::TABLE.columns[0].0).among(roots),
+        }
+    }
+
+    /// Some scope or task of the row's root has a variable with this hash.
+    pub fn root_has_variable(hash: i64) -> Self {
+        Column::named("root")
+            .found_in(crate::rows::VariableHashRow::root(), crate::rows::VariableHashRow::hash().is(hash))
     }
 
     pub fn id_above(id: Id) -> Self {
@@ -308,6 +374,17 @@ impl<R: Row> Query<R> {
         self.and(Condition::of(Sql::new(text, row.cells().into_iter().take(key.len()))))
     }
 
+    /// The rows whose keys begin as that of one of these does.
+    pub fn near(self, rows: &[R]) -> Self
+    where
+        R: Clone,
+    {
+        let (column, kind) = R::TABLE.columns[0];
+        let firsts =
+            Parameter::List(kind, rows.iter().filter_map(|row| row.clone().cells().into_iter().next()).collect());
+        self.and(Condition::of(Sql { text: format!("{}.{column} ?", R::TABLE.name), parameters: vec![firsts] }))
+    }
+
     pub fn skip(self, offset: u64) -> Self {
         Self { offset, ..self }
     }
@@ -337,6 +414,14 @@ impl<R: Row> Query<R> {
         sql
     }
 
+    pub(crate) fn grouped(self, by: &str, aggregates: &str) -> Sql {
+        let columns = if aggregates.is_empty() { by.to_owned() } else { format!("{by}, {aggregates}") };
+        Self { order: Vec::new(), offset: 0, limit: None, ..self }
+            .select(&columns)
+            .then_text(" GROUP BY ")
+            .then_text(by)
+    }
+
     pub(crate) fn count(self) -> Sql {
         Self { order: Vec::new(), offset: 0, limit: None, ..self }.select("count(*)")
     }
@@ -345,6 +430,14 @@ impl<R: Row> Query<R> {
         self.conditions
     }
 }
+
+impl<R, T> Clone for Column<R, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R, T> Copy for Column<R, T> {}
 
 impl<R> Clone for Condition<R> {
     fn clone(&self) -> Self {

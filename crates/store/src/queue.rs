@@ -13,9 +13,10 @@ use crate::rows::JobRow;
 use crate::{Call, Cell, Condition, Field, Grant, Order, Query, Row, Store, StoreError};
 
 /// The conditions of the three indexes.
-const PLAIN: &str = "retries > 0 AND kind <> 'connector' AND priority = 0";
-const UNRIPE: &str = "retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at";
-const RIPE: &str = "retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at";
+const PLAIN: &str = "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0";
+const UNRIPE: &str =
+    "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at";
+const RIPE: &str = "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at";
 
 /// Jobs that one statement marks, so that commits get their turn in between.
 const RIPENED: u64 = 2000;

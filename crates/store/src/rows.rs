@@ -6,7 +6,8 @@ use paraf_expr::{Candidate, Name, Time};
 use paraf_kernel::case::Severity;
 use paraf_kernel::catalog::{DefinitionInfo, Deployment, Family};
 use paraf_kernel::chain::Digest;
-use paraf_kernel::{ClaimKey, Id, RootId};
+use paraf_kernel::process::{Incident, TaskDetails};
+use paraf_kernel::{ClaimKey, Error, Id, RootId, decode};
 use rust_decimal::Decimal;
 
 use crate::table::table;
@@ -46,6 +47,7 @@ table!(
     InstanceRow in "instances", key 2 {
         root: RootId, n: u32, definition: RootId, started_at: Time, ended_at: Option<Time>, tenant: Name, state: Name,
         business_key: Option<Name>, starter: Option<Name>, start_node: Name, end_reason: Option<Name>, parent: Option<u32>,
+        restart_of: Option<RootId>,
     }
 );
 
@@ -70,6 +72,15 @@ table!(OperationRow in "operations", key 2 {
     owner: Option<Name>, owning_group: Option<Name>, currency: Option<Name>, amount: Option<Name>,
 });
 
+table!(LoneTaskRow in "lone_tasks", key 2 { root: RootId, n: u32, ended_at: Option<Time>, tenant: Name });
+table!(BatchRow in "batches", key 2 { root: RootId, n: u32, is_current: bool, tenant: Name, creator: Option<Name> });
+table!(
+    /// `subject` is the root of what was acted on.
+    LogRow in "operation_log", key 2 {
+        root: RootId, n: u32, at: Time, subject: RootId, definition: Option<RootId>, tenant: Name, actor: Option<Name>,
+    }
+);
+
 macro_rules! with_ids {
     ($($row:ident),+) => {$(
         impl $row {
@@ -80,7 +91,7 @@ macro_rules! with_ids {
     )+};
 }
 
-with_ids!(InstanceRow, RequestRow, CaseRow, DispatchRow, OperationRow);
+with_ids!(InstanceRow, RequestRow, CaseRow, DispatchRow, OperationRow, LoneTaskRow, LogRow);
 
 table!(
     /// Points to the event at `place` in an entry of an audit chain.
@@ -117,23 +128,25 @@ macro_rules! wait_table {
 wait_table!(TaskRow in "tasks" {
     governed: bool, escalated: bool, priority: i64, due_at: Option<Time>, follow_up_at: Option<Time>,
     name: Option<Name>, assignee: Option<Name>, description: Option<Name>, form_key: Option<Name>,
+    suspended: bool, details: Option<Vec<u8>>,
 });
 
 wait_table!(JobRow in "jobs" {
     priority: i64, retries: u32, failures: u32, due_at: Time, available_at: Time, kind: Name, holder: Option<Name>,
-    error: Option<Name>, in_turn: bool,
+    error: Option<Name>, in_turn: bool, suspended: bool,
 });
-
 wait_table!(ExternalTaskRow in "external_tasks" {
     priority: i64, retries: Option<u32>, failures: u32, available_at: Time, topic: Name, business_key: Option<Name>,
-    holder: Option<Name>, error: Option<Name>, in_turn: bool,
+    holder: Option<Name>, error: Option<Name>, in_turn: bool, suspended: bool,
 });
-
-wait_table!(SubscriptionRow in "subscriptions" { kind: Name, name: Name, business_key: Option<Name> });
-wait_table!(IncidentRow in "incidents" { cause: u32, external: bool, message: Option<Name> });
+wait_table!(SubscriptionRow in "subscriptions" { kind: Name, name: Name, business_key: Option<Name>, suspended: bool });
+wait_table!(IncidentRow in "incidents" {
+    cause: u32, message: Option<Name>, signature: i64, is_first: bool, kind: Name, details: Vec<u8>,
+});
 
 impl InstanceRow {
     pub const ACTIVE: &str = "active";
+    pub const SUSPENDED: &str = "suspended";
     pub const COMPLETED: &str = "completed";
     pub const INTERRUPTED: &str = "interrupted";
     pub const CANCELED: &str = "canceled";
@@ -160,19 +173,31 @@ impl ActRow {
     pub const CORRECTION: &str = "correction";
 }
 
-impl JobRow {
-    pub const BEFORE: &str = "async-before";
-    pub const AFTER: &str = "async-after";
-    pub const TIMER: &str = "timer";
-    pub const SIGNAL: &str = "signal";
-    pub const CONNECTOR: &str = "connector";
-    pub const REASSESS: &str = "reassess";
-    pub const DEADLINE: &str = "deadline";
+impl TaskRow {
+    pub fn read_details(&self) -> Result<TaskDetails, Error> {
+        self.details.as_deref().map_or(Ok(TaskDetails::default()), decode)
+    }
+}
+
+impl IncidentRow {
+    pub fn incident(&self) -> Result<Incident, Error> {
+        decode(&self.details)
+    }
+
+    /// Alike for messages that differ only in their ids and numbers.
+    pub fn signature_of(message: &str) -> i64 {
+        let words = message
+            .split(|it: char| !it.is_alphanumeric() && it != '-')
+            .filter(|word| !word.contains(|it: char| it.is_ascii_digit()));
+        let Digest([a, b, c, d, e, f, g, h, ..]) =
+            Digest::of_fields(&words.filter(|word| !word.is_empty()).map(str::as_bytes).collect::<Vec<_>>());
+        i64::from_be_bytes([a, b, c, d, e, f, g, h])
+    }
 }
 
 impl ExternalTaskRow {
-    /// The condition of the index by priority.
-    pub const HAS_RETRIES: &str = "(retries IS NULL OR retries > 0)";
+    /// The condition of the indexes by topic.
+    pub const HAS_RETRIES: &str = "(retries IS NULL OR retries > 0) AND suspended = 0";
 }
 
 impl CandidateRow {

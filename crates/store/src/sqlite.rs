@@ -241,6 +241,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(5))?;
     connection.set_prepared_statement_cache_capacity(128);
+    connection.execute_batch("PRAGMA case_sensitive_like = ON")?;
     rusqlite::vtab::array::load_module(&connection)?;
     Ok(connection)
 }

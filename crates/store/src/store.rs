@@ -139,6 +139,16 @@ impl Store {
         rows.into_iter().flatten().next().and_then(u64::read).ok_or_else(|| misshapen("count"))
     }
 
+    /// A row for each distinct value of the columns `by`, with those and then the aggregates.
+    pub async fn group<R: Row>(
+        &self,
+        query: Query<R>,
+        by: &'static str,
+        aggregates: &'static str,
+    ) -> Result<Vec<Vec<Cell>>, StoreError> {
+        self.run(Call::Read, query.grouped(by, aggregates)).await
+    }
+
     /// The current versions of those of the roots that exist.
     pub async fn versions(&self, roots: Vec<RootId>) -> Result<Vec<(RootId, u64)>, StoreError> {
         let rows = self.run(Call::Read, Query::of(RootRow::root().among(roots)).select("root, version")).await?;

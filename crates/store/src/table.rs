@@ -15,6 +15,13 @@ pub trait Row: Sized + Send + 'static {
 
     fn cells(self) -> Vec<Cell>;
     fn read(cells: Vec<Cell>) -> Option<Self>;
+
+    fn key(&self) -> Vec<Cell>
+    where
+        Self: Clone,
+    {
+        self.clone().cells().into_iter().take(Self::TABLE.key_length).collect()
+    }
 }
 
 /// What is done to a table. The order is that in which a driver may run them.

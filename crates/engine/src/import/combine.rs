@@ -13,6 +13,7 @@ pub(super) enum Piece {
     Rate(Rate),
     Calendar(Name, CalendarPatch),
     CaseType(paraf_kernel::catalog::CaseType),
+    Group(paraf_kernel::catalog::Group),
     Settings(SettingsPatch),
 }
 
@@ -35,6 +36,7 @@ impl Piece {
             Self::Rate(rate) => Entry::Rate(rate.clone()).key(),
             Self::Calendar(id, _) => format!("calendar/{id}"),
             Self::CaseType(kind) => Entry::CaseType(kind.clone()).key(),
+            Self::Group(group) => format!("group/{}", group.id),
             Self::Settings(_) => "settings".to_owned(),
         }
     }
@@ -42,7 +44,7 @@ impl Piece {
 
 impl Combined {
     pub fn add(&mut self, key: &str, piece: Piece) -> Agreed {
-        let MergeDirectory { calendars, rates, units, users, case_types, settings } = &mut self.directory;
+        let MergeDirectory { calendars, rates, units, users, case_types, groups, settings } = &mut self.directory;
         let positions = &mut self.positions;
         match piece {
             Piece::User(more) => {
@@ -58,6 +60,7 @@ impl Combined {
                 }
                 gather(&mut user.groups, more.groups)?;
                 gather(&mut user.roles, more.roles)?;
+                gather(&mut user.permissions, more.permissions)?;
                 gather(&mut user.tenants, more.tenants)
             }
             Piece::Unit(more) => {
@@ -85,7 +88,11 @@ impl Combined {
             Piece::CaseType(more) => {
                 agree("definition", &mut Some(slot(positions, key, case_types, || more.clone()).clone()), Some(more))
             }
+            Piece::Group(more) => {
+                agree("definition", &mut Some(slot(positions, key, groups, || more.clone()).clone()), Some(more))
+            }
             Piece::Settings(more) => {
+                agree("historyLevel", &mut settings.history_level, more.history_level)?;
                 agree("secondPersonPublishes", &mut settings.second_person_publishes, more.second_person_publishes)?;
                 agree("secondPersonRaises", &mut settings.second_person_raises, more.second_person_raises)
             }

@@ -130,7 +130,7 @@ fn read_yaml(source: &Source) -> Result<Vec<Item>, Diagnostic> {
         return Err(source.error(0, None, "the file is empty"));
     }
     // Only the second reading knows where a fault is.
-    let MergeDirectory { calendars, rates, units, users, case_types, settings } =
+    let MergeDirectory { calendars, rates, units, users, case_types, groups, settings } =
         MergeDirectory::deserialize(tree.value()).or_else(|_| yaml::read(source))?;
     let calendars = calendars.into_iter().map(|(id, patch)| (format!("/calendars/{id}"), Piece::Calendar(id, patch)));
     let items: Vec<_> = calendars
@@ -138,6 +138,7 @@ fn read_yaml(source: &Source) -> Result<Vec<Item>, Diagnostic> {
         .chain(units.into_iter().enumerate().map(|(n, unit)| (format!("/units/{n}"), Piece::Unit(unit))))
         .chain(users.into_iter().enumerate().map(|(n, user)| (format!("/users/{n}"), Piece::User(user))))
         .chain(case_types.into_iter().enumerate().map(|(n, kind)| (format!("/caseTypes/{n}"), Piece::CaseType(kind))))
+        .chain(groups.into_iter().enumerate().map(|(n, group)| (format!("/groups/{n}"), Piece::Group(group))))
         .chain([("/settings".to_owned(), Piece::Settings(settings))])
         .map(|(pointer, piece)| (tree.offset(&pointer), piece))
         .collect();

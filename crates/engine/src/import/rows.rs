@@ -56,6 +56,7 @@ impl Row<'_> {
 
     fn user(&self) -> Read<UserPatch> {
         Ok(UserPatch {
+            permissions: None,
             id: self.required("user", id)?,
             kind: self.parsed("kind", |kind| match kind.to_lowercase().as_str() {
                 "person" => Ok(UserKind::Person),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use paraf_kernel::RootId;
 use paraf_kernel::approval::Document;
+use paraf_kernel::batch::Batch;
 use paraf_kernel::case::Cases;
 use paraf_kernel::chain::{Digest, Head};
 use paraf_kernel::retention::Retention;
@@ -18,6 +19,7 @@ use crate::trail::entry_of;
 pub(super) struct Told {
     pub document: Document,
     pub cases: Cases,
+    pub batch: Option<Box<Batch>>,
     pub catalog: ToldCatalog,
     pub retention: Retention,
 }
@@ -50,6 +52,7 @@ pub(super) async fn follow(
         for audited in &entry.events {
             told.retention.apply(&audited.event, entry.at);
             told.cases.apply(&audited.event, entry.at);
+            Batch::apply(&mut told.batch, &audited.event, entry.at);
             parts.extend(audited.event.sealed().into_iter().map(|sealed| (sealed.part, (*sealed, row.seq))));
             audited.request.iter().for_each(|request| told.document.apply(request.n, &audited.event, entry.at));
         }

@@ -87,6 +87,7 @@ async fn compare(tables: &mut Tables<'_>, id: RootId, sealed: Option<Head>, foun
     let listed: Vec<_> = tables.cases.all(id, |row| (row.n, row.open, row.unit)).await?;
     let cases = told.cases.iter().map(|case| (case.n, case.is_open(), case.opening.unit.clone()));
     ensure(cases.eq(listed) && told.cases == root.cases, "its cases are not what its audit chain says")?;
+    ensure(told.batch == root.batch, "its batch is not what its audit chain says")?;
     ensure(told.retention == root.retention, "its holds and erasures are not what its audit chain says")?;
     told.catalog.compare(tables, id).await?;
 

@@ -78,7 +78,7 @@ async fn each_role_may_do_just_its_own(database: Database) {
         engine.execute(caller, FailJob { job: id, lease: None, message: String::new(), hopeless: false }) => operators,
         engine.execute(caller, PrepareRequest { job: id, lease: "l".into() }) => operators,
         engine.execute(caller, TakeResponse { job: id, lease: "l".into(), response: variables("") }) => operators,
-        engine.execute(caller, SetRetries { of: Leased::ExternalTask, id, retries: 1 }) => operators,
+        engine.execute(caller, AdjustWork::retries(Leased::ExternalTask, id, 1)) => operators,
         engine.execute(caller, read(id)) => inspectors,
         engine.execute(caller, ReadRuntime { roots: vec![] }) => inspectors,
         engine.variable_history(caller, Query::all()) => inspectors,

@@ -7,7 +7,7 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use paraf_engine::commands::SetRetries;
+use paraf_engine::commands::AdjustWork;
 use paraf_engine::rows::{ExternalTaskRow, JobRow};
 use paraf_engine::{Caller, Code, ConnectorSettings, Leased};
 use paraf_testkit::{Database, on_both_databases};
@@ -160,7 +160,7 @@ async fn a_host_is_refused_until_it_is_allowed(database: Database) {
     assert!(here.incident_messages().await.starts_with(&refusal));
 
     allow(&by_default, &Site::start().await, PATIENT);
-    here.ok(SYSTEM, SetRetries { of: Leased::Job, id: job, retries: 3 }).await;
+    here.ok(SYSTEM, AdjustWork::retries(Leased::Job, job, 3)).await;
     assert_eq!(by_default.run_after(60).await, 1);
     assert!(here.incident_messages().await.starts_with(&refusal), "another port is another host");
 
@@ -181,7 +181,7 @@ async fn a_failed_request_follows_the_cycle_under_one_key(database: Database) {
 
     let job = world.rows::<JobRow>().await.remove(0);
     world.ok(SYSTEM, set(job.instance_id().unwrap(), &format!("url=http://{}/order", site.host))).await;
-    world.ok(SYSTEM, SetRetries { of: Leased::Job, id: job.id(), retries: 1 }).await;
+    world.ok(SYSTEM, AdjustWork::retries(Leased::Job, job.id(), 1)).await;
     assert_eq!((world.run_after(0).await, world.waiting().await), (1, String::new()));
     let keys = site.header("idempotency-key");
     assert!(keys[0] == keys[1] && keys[1] != keys[2], "{keys:?}");

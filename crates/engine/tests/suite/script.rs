@@ -143,7 +143,7 @@ impl Player {
             Action::ExecuteJob => engine.execute_job(SYSTEM, job().await).await?,
             Action::Retries(of, retries) => {
                 let id = if of == Leased::Job { job().await } else { external().await };
-                engine.execute(SYSTEM, SetRetries { of, id, retries }).await?;
+                engine.execute(SYSTEM, AdjustWork::retries(of, id, retries)).await?;
             }
             Action::Finish(worker) => engine.execute(SYSTEM, finish(external().await, worker)).await?,
             Action::Fail(worker, retries, wait) => {

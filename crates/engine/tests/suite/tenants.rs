@@ -78,7 +78,7 @@ async fn processes_stay_within_their_tenant(database: Database) {
         engine.execute(caller, finish(work, "w")) => Code::NotFound,
         engine.unlock(caller, work) => Code::NotFound,
         engine.execute_job(caller, job) => Code::NotFound,
-        engine.execute(caller, SetRetries { of: Leased::Job, id: job, retries: 0 }) => Code::NotFound,
+        engine.execute(caller, AdjustWork::retries(Leased::Job, job, 0)) => Code::NotFound,
         engine.execute(caller, SendMessage { tenant: Some("acme".into()), ..ping() }) => Code::NotFound,
         engine.execute(caller, SendMessage { instance: Some(instance), ..ping() }) => Code::NoSubscriber,
         engine.execute(caller, SendMessage { name: "pong".into(), ..ping() }) => Code::NoSubscriber,

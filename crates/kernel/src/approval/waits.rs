@@ -51,10 +51,11 @@ impl Tx<'_> {
             candidates: seat.candidates.clone(),
             priority: request.submission.priority.rank(),
             due: self.watch(root, request, step)?.due(),
-            follow_up: None,
+
             // It tells a program what is asked of it, as a form's key does for a person.
             form_key: node.policy().and_then(|policy| Some(policy.service.as_ref()?.topic.clone())),
             governed: true,
+            ..Task::default()
         };
         Ok(Wait { token: None, node: step.key.clone(), created: step.opened_at, kind: WaitKind::Task(Box::new(task)) })
     }

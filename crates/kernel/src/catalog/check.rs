@@ -4,8 +4,8 @@ use std::iter::successors;
 
 use paraf_expr::{Candidate, Name};
 
-use super::{CaseType, Catalog, Delegation, Entry, Family, Money, Parameter, Rate, Unit, User, UserKind};
-use crate::access::{ADMIN, FIRST_USER, Mandate};
+use super::{CaseType, Catalog, Delegation, Entry, Family, Group, Money, Parameter, Rate, Unit, User, UserKind};
+use crate::access::{ADMIN, Entitlement, FIRST_USER, Mandate, Right};
 use crate::limits;
 
 /// Levels of units, and of managers.
@@ -29,6 +29,7 @@ impl Catalog {
                 Entry::Unit(unit) => check.unit(unit),
                 Entry::Calendar { id, .. } => check.calendar(id),
                 Entry::Rate(rate) => check.rate(rate),
+                Entry::Group(group) => check.group(group),
                 Entry::CaseType(kind) => check.case_type(kind),
                 _ => {}
             }
@@ -83,6 +84,7 @@ impl Check<'_> {
         let managers = successors(Some(user), |user| catalog.user(user.manager.as_ref()?));
         self.unless(managers.take(DEPTH + 1).count() <= DEPTH, "its managers form a circle, or more than 100 levels");
         user.groups.iter().for_each(|group| self.id("a group", group));
+        self.permissions(&user.permissions);
         user.tenants
             .iter()
             .for_each(|tenant| self.known("tenant", Some(tenant), |id| catalog.tenants.contains_key(id)));
@@ -109,6 +111,24 @@ impl Check<'_> {
             self.unless(user.substitute() != Some(&user.id), "nobody is their own substitute");
             let substitute = user.substitute().and_then(|id| catalog.user(id));
             self.unless(substitute.is_none_or(|it| it.kind == UserKind::Person), "its substitute must be a person");
+        }
+    }
+
+    fn group(&mut self, group: &Group) {
+        self.id("the id", &group.id);
+        group.name.iter().chain(&group.kind).for_each(|text| self.id("the name or kind", text));
+        self.permissions(&group.permissions);
+    }
+
+    fn permissions(&mut self, all: &[Entitlement]) {
+        self.unless(all.len() <= limits::MEMBERSHIPS, &format!("it has over {} permissions", limits::MEMBERSHIPS));
+        for Entitlement { may, process, topic } in all {
+            self.unless(
+                process.is_some() != topic.is_some() && !may.is_empty(),
+                "a permission has `may`, and either a `process` or a `topic`",
+            );
+            self.unless(topic.is_none() || !may.contains(&Right::Start), "a topic is not started");
+            process.iter().chain(topic).for_each(|name| self.id("a process or topic", name));
         }
     }
 

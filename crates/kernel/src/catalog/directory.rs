@@ -6,6 +6,7 @@ use paraf_expr::{Candidate, Name};
 use serde::{Deserialize, Serialize};
 
 use super::{Absence, Money, Parameter};
+use crate::access::Entitlement;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct User {
@@ -21,6 +22,19 @@ pub struct User {
     pub tenants: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub absent: Option<Absence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub permissions: Vec<Entitlement>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    pub id: Name,
+    pub name: Option<Name>,
+    pub kind: Option<Name>,
+    /// Each of its members has them.
+    #[serde(default)]
+    pub permissions: Vec<Entitlement>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{CaseType, Delegation, Proposal, Rate, Series, Settings, Timetable, Unit, User};
+use super::{CaseType, Controls, Delegation, Group, Proposal, Rate, Series, Settings, Timetable, Unit, User};
 use crate::RootId;
 use crate::chain::Digest;
 
@@ -23,6 +23,8 @@ pub enum Entry {
     Password { user: Name, hash: Name },
     Token(Token),
     Series(Series),
+    Controls(Controls),
+    Group(Group),
     Tenant { id: Name, catalog: RootId },
 }
 
@@ -56,7 +58,7 @@ impl Entry {
 
     pub fn is_of_directory(&self) -> bool {
         matches!(self, Self::User(_) | Self::Unit(_) | Self::Calendar { .. } | Self::Rate(_))
-            || matches!(self, Self::Delegation(_) | Self::CaseType(_) | Self::Settings(_))
+            || matches!(self, Self::Delegation(_) | Self::CaseType(_) | Self::Group(_) | Self::Settings(_))
     }
 
     pub fn key(&self) -> String {
@@ -70,6 +72,8 @@ impl Entry {
             }
             Self::Delegation(delegation) => format!("delegation/{}", delegation.id),
             Self::CaseType(kind) => format!("case-type/{}", kind.id),
+            Self::Group(group) => format!("group/{}", group.id),
+            Self::Controls(controls) => format!("controls/{}", controls.definition),
             Self::Settings(_) => "settings".to_owned(),
             Self::Proposals { proposer, .. } => format!("proposals/{proposer}"),
             Self::Password { user, .. } => format!("password/{user}"),

@@ -5,6 +5,7 @@
 mod calendar;
 mod case_type;
 mod check;
+mod controls;
 mod definition;
 mod delegation;
 mod directory;
@@ -25,15 +26,16 @@ use paraf_expr::{Candidate, Datum, Name, Time};
 
 pub use calendar::{Calendar, Timetable, days};
 pub use case_type::{CaseEscalation, CaseType};
+pub use controls::{Controls, JobControl, TimeToLive};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
 pub use delegation::{Absence, Delegation};
-pub use directory::{Grant, Unit, User, UserKind};
+pub use directory::{Grant, Group, Unit, User, UserKind};
 pub use entry::{Entry, Token};
 pub use history::{History, Holding, HoldingFilter, Power};
 pub use money::{Money, Rate};
 pub use parameter::Parameter;
 pub use proposal::{Difference, FieldDifference, Proposal, Replacement};
-pub use settings::Settings;
+pub use settings::{HistoryLevel, Settings};
 pub use versions::{Act, Asked, Standing, Status};
 
 use crate::RootId;
@@ -45,6 +47,9 @@ pub struct Catalog {
     pub version: u64,
     pub users: BTreeMap<Name, Arc<User>>,
     pub units: BTreeMap<Name, Arc<Unit>>,
+    /// Users may also be in groups that have no entry.
+    pub groups: BTreeMap<Name, Arc<Group>>,
+    pub controls: BTreeMap<RootId, Arc<Controls>>,
     pub calendars: BTreeMap<Name, Arc<Calendar>>,
     /// By the two currencies in alphabetical order, then by date.
     pub rates: BTreeMap<(Name, Name, jiff::civil::Date), Rate>,
@@ -83,6 +88,8 @@ impl Catalog {
             Entry::Calendar { id, calendar } => drop(self.calendars.insert(id, Arc::new(calendar.into()))),
             Entry::Rate(rate) => drop(self.rates.insert(rate.key(), rate)),
             Entry::CaseType(kind) => drop(self.case_types.insert(kind.id.clone(), kind.into())),
+            Entry::Group(group) => drop(self.groups.insert(group.id.clone(), group.into())),
+            Entry::Controls(controls) => drop(self.controls.insert(controls.definition, controls.into())),
             Entry::Delegation(delegation) => self.replace_delegation(delegation),
             Entry::Settings(settings) => (self.settings, self.has_settings) = (settings, true),
             Entry::Proposals { proposer, open } => drop(self.proposals.insert(proposer, open.into())),
@@ -102,6 +109,8 @@ impl Catalog {
             Entry::Rate(rate) => self.rates.contains_key(&rate.key()),
             Entry::Delegation(delegation) => self.delegations.contains_key(&delegation.id),
             Entry::CaseType(kind) => self.case_types.contains_key(&kind.id),
+            Entry::Group(group) => self.groups.contains_key(&group.id),
+            Entry::Controls(controls) => self.controls.contains_key(&controls.definition),
             Entry::Settings(_) => self.has_settings,
             Entry::Proposals { proposer, .. } => self.proposals.contains_key(proposer),
             Entry::Password { user, .. } => self.passwords.contains_key(user),

@@ -58,6 +58,7 @@ fn fields(entry: &Entry) -> Map<String, Value> {
         Entry::Unit(unit) => json!(unit),
         Entry::Calendar { calendar, .. } => json!(calendar),
         Entry::Rate(rate) => json!(rate),
+        Entry::Group(group) => json!(group),
         Entry::CaseType(kind) => json!(kind),
         Entry::Settings(settings) => json!(settings),
         Entry::Token(token) => json!({ "user": token.user, "label": token.label, "expiresAt": token.expires_at }),
@@ -77,6 +78,7 @@ impl Catalog {
             }
             Entry::Rate(rate) => Entry::Rate(self.rates.get(&rate.key())?.clone()),
             Entry::CaseType(kind) => Entry::CaseType((**self.case_types.get(&kind.id)?).clone()),
+            Entry::Group(group) => Entry::Group((**self.groups.get(&group.id)?).clone()),
             Entry::Settings(_) => Entry::Settings(self.settings),
             Entry::Password { user, .. } => {
                 Entry::Password { user: user.clone(), hash: self.passwords.get(user)?.clone() }

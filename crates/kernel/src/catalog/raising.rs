@@ -2,7 +2,7 @@
 
 use paraf_expr::Name;
 
-use super::{Absence, Catalog, Entry, Grant, Settings, Unit, User};
+use super::{Absence, Catalog, Entry, Grant, Group, Settings, Unit, User};
 
 impl Catalog {
     /// As much of a change as one administrator may make alone. None where all of it must wait.
@@ -11,6 +11,7 @@ impl Catalog {
             Entry::Settings(wanted) => Some(Entry::Settings(Settings {
                 second_person_publishes: wanted.second_person_publishes || self.settings.second_person_publishes,
                 second_person_raises: wanted.second_person_raises || self.settings.second_person_raises,
+                ..*wanted
             })),
             _ if !self.settings.second_person_raises => Some(wanted.clone()),
             Entry::User(wanted) => Some(Entry::User(self.user_without_raise(self.user(&wanted.id)?, wanted))),
@@ -21,6 +22,10 @@ impl Catalog {
                 Some(Entry::Unit(Unit { name, calendar, owner, ..Unit::clone(held) }))
             }
             Entry::Calendar { .. } => Some(wanted.clone()),
+            Entry::Group(wanted) => {
+                let held = self.groups.get(&wanted.id).map_or(&[][..], |held| &held.permissions);
+                Some(Entry::Group(Group { permissions: in_both(held, &wanted.permissions), ..wanted.clone() }))
+            }
             _ => None,
         }
     }
@@ -41,6 +46,7 @@ impl Catalog {
             groups: in_both(&held.groups, &wanted.groups),
             roles,
             tenants: in_both(&held.tenants, &wanted.tenants),
+            permissions: in_both(&held.permissions, &wanted.permissions),
             absent: wanted.absent.as_ref().map(|wanted| absence_without_raise(held.absent.as_ref(), wanted)),
         }
     }
@@ -71,6 +77,6 @@ fn unless_cleared(held: &Option<Name>, wanted: &Option<Name>) -> Option<Name> {
     wanted.as_ref().and(held.clone())
 }
 
-fn in_both(held: &[Name], wanted: &[Name]) -> Vec<Name> {
+fn in_both<T: Clone + PartialEq>(held: &[T], wanted: &[T]) -> Vec<T> {
     wanted.iter().filter(|name| held.contains(name)).cloned().collect()
 }

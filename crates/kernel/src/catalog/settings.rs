@@ -9,6 +9,20 @@ pub struct Settings {
     pub second_person_publishes: bool,
     /// Whether a change that raises anybody's authority waits for a second administrator.
     pub second_person_raises: bool,
+    /// For the instances that start from now on.
+    pub history_level: HistoryLevel,
+}
+
+/// How much of a process's past is shown, as in Camunda. The audit record is always whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HistoryLevel {
+    /// An instance is erased when it ends.
+    None,
+    Activity,
+    Audit,
+    #[default]
+    Full,
 }
 
 impl Settings {

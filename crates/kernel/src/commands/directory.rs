@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Rate, Replacement, User};
+use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Group, Rate, Replacement, User};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
@@ -22,6 +22,8 @@ pub struct MergeDirectory {
     /// Each replaces the type of its id whole.
     #[serde(rename = "caseTypes")]
     pub case_types: Vec<CaseType>,
+    /// Each replaces the group of its id whole.
+    pub groups: Vec<Group>,
     pub settings: SettingsPatch,
 }
 
@@ -79,6 +81,7 @@ impl MergeDirectory {
             .chain(self.units.iter().cloned().map(|patch| Entry::Unit(patch.over(catalog))))
             .chain(self.users.iter().cloned().map(|patch| Entry::User(patch.over(catalog))))
             .chain(self.case_types.iter().cloned().map(Entry::CaseType))
+            .chain(self.groups.iter().cloned().map(Entry::Group))
             .chain([Entry::Settings(self.settings.over(catalog.settings))])
             .collect())
     }

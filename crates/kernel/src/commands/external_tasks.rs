@@ -6,7 +6,7 @@ use paraf_expr::Name;
 use paraf_model::NodeKind;
 use serde::Serialize;
 
-use crate::access::Permission;
+use crate::access::Right;
 use crate::process::{At, ExternalTask, Job, Run, Variables, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Id, Lease, Leased, Tx, limits};
 
@@ -58,12 +58,13 @@ impl<'a> Tx<'a> {
         worker: &Name,
         variables: [&Variables; 2],
     ) -> Decided<(Run<'t, 'a>, At<'a>, ExternalTask)> {
-        self.access.require(Permission::Run)?;
+        self.require_on(Right::Work, id)?;
         limits::name("the worker's id", worker)?;
         let (wait, task) = self.wait(id, "external task", Wait::external_task)?;
         if self.root(id.root).runtime.is_leftover(&wait) {
             return Err(super::tasks::activity_ended(id).into());
         }
+        self.require_active(id)?;
         let token = wait.token.expect("an external task has a token");
         self.hold(Lease { on: Leased::ExternalTask, id, holder: worker.clone() });
         let mut run = Run::new(self);

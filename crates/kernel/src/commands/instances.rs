@@ -1,10 +1,10 @@
-//! Starting, signalling, changing and ending process instances.
+//! Starting, signalling and ending process instances.
 
 use paraf_expr::{Name, Time};
 use paraf_model::NodeKind;
 use serde::{Deserialize, Serialize};
 
-use crate::access::{DEFAULT_TENANT, Permission};
+use crate::access::{DEFAULT_TENANT, Right};
 use crate::catalog::{Definition, DefinitionInfo, Family};
 use crate::process::{At, Event, History, Run, Skip, Start, Variables};
 use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
@@ -44,14 +44,6 @@ pub struct InstanceView {
 pub struct Signal {
     pub execution: Id,
     pub variables: Variables,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct SetVariables {
-    /// An instance or an execution.
-    pub scope: Id,
-    pub set: Variables,
-    pub remove: Vec<Name>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -149,8 +141,9 @@ impl Command for StartProcess {
     type Reply = InstanceView;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<InstanceView> {
-        tx.access.require(Permission::Run)?;
+        tx.access.bounds(Right::Start)?;
         let definition = tx.process(&self.definition)?;
+        tx.access.require_on(Right::Start, &definition.info.key)?;
         let Some(node) = definition.graph.initial else {
             let message =
                 format!("'{}' has several start events and no plain one; send a message", definition.info.key);
@@ -176,12 +169,9 @@ impl Command for Signal {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require(Permission::Run)?;
-        let (mut run, mut at) = tx.resume_process(self.execution)?;
-        // Camunda runs a lone activity on the instance's own execution, so clients signal it by the instance's id.
-        if let [(lone, _)] = run.runtime(at.id.root).running_in(at.id.n).collect::<Vec<_>>()[..] {
-            at = run.at(at.id.root.with(lone))?;
-        }
+        tx.require_on(Right::Work, self.execution)?;
+        let (mut run, at) = tx.resume_process(self.execution)?;
+        let at = run.lone_activity_or(at)?;
         if !run.is_active(at.id) || !matches!(at.node.kind, NodeKind::Catch(_)) {
             return Err(Code::InvalidRequest
                 .because("the execution is not waiting in a receive task or catch event")
@@ -193,28 +183,18 @@ impl Command for Signal {
     }
 }
 
-impl Command for SetVariables {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require(Permission::Run)?;
-        let (mut run, at) = tx.resume_process(self.scope)?;
-        run.set_all(at, &self.set)?;
-        run.unset_all(at, &self.remove)?;
-        run.settle()
-    }
-}
-
 impl Command for CancelInstance {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require(Permission::Operate)?;
+        tx.require_on(Right::Operate, self.instance)?;
         let reason = super::optional_reason(self.reason.as_deref())?.map(str::to_owned);
         let (mut run, at) = tx.resume_process(self.instance)?;
         if !run.runtime(at.id.root).instances.contains_key(&at.id.n) {
             return Err(Error::not_found("running instance", self.instance).into());
         }
+        run.tx.log("ProcessInstance", "Delete", at.id, Vec::new())?;
+        run.tx.overrides_suspension = true;
         run.skip = self.skip;
         run.cancel_from_outside(at.id, reason)?;
         run.skip = Skip::default();

@@ -1,10 +1,10 @@
-//! Running jobs, recording their failures, and giving failed work new retries.
+//! Running jobs, and recording their failures.
 
 use paraf_expr::Name;
 use serde::Serialize;
 
-use crate::access::Permission;
-use crate::process::{ExternalTask, Job, Run, Wait, WaitKind, incidents};
+use crate::access::Right;
+use crate::process::{Job, Run, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Error, Id, Lease, Leased, Tx, limits};
 
 /// Runs a job now, whether or not it is due.
@@ -24,16 +24,9 @@ pub struct FailJob {
     pub hopeless: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct SetRetries {
-    pub of: Leased,
-    pub id: Id,
-    pub retries: u32,
-}
-
 impl Tx<'_> {
     pub(super) fn take_job(&mut self, id: Id, lease: Option<&Name>) -> Decided<(Wait, Job)> {
-        self.access.require(Permission::Operate)?;
+        self.require_on(Right::Operate, id)?;
         let (wait, job) = self.wait(id, "job", Wait::job)?;
         if job.work.is_chore() && !self.access.is_system() {
             return Err(Error::not_found("job", id).into());
@@ -45,11 +38,28 @@ impl Tx<'_> {
     }
 }
 
+/// Refuses a caller who may not run this job.
+pub struct MayOperate(pub Id);
+
+impl Command for MayOperate {
+    type Reply = ();
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.take_job(self.0, None).map(drop)
+    }
+}
+
 impl Command for RunJob {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (wait, job) = tx.take_job(self.job, self.lease.as_ref())?;
+        // It was suspended after the executor had taken it.
+        if self.lease.is_some() && tx.root(self.job.root).runtime.is_suspended(&wait) {
+            return Ok(());
+        }
+        tx.log("Job", "Execute", self.job, Vec::new())?;
         let mut run = Run::new(tx);
         run.perform(self.job, &wait, job.work)?;
         run.settle()
@@ -68,23 +78,6 @@ impl Command for FailJob {
         let failed =
             Job { retries, due, failures: job.failures + 1, error: Some(limits::shortened(&self.message)), ..job };
         incidents::update(tx, self.job, WaitKind::Job(Box::new(failed)));
-        Ok(())
-    }
-}
-
-impl Command for SetRetries {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require(Permission::Operate)?;
-        let changed = match self.of {
-            Leased::Job => WaitKind::Job(Box::new(Job { retries: self.retries, ..tx.take_job(self.id, None)?.1 })),
-            Leased::ExternalTask => {
-                let (_, task) = tx.wait(self.id, "external task", Wait::external_task)?;
-                WaitKind::ExternalTask(Box::new(ExternalTask { retries: Some(self.retries), ..task }))
-            }
-        };
-        incidents::update(tx, self.id, changed);
         Ok(())
     }
 }

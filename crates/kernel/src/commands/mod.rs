@@ -1,7 +1,16 @@
 //! Every command. Each authorizes itself, so no interface can reach anything around a check.
 
+mod adjust;
 mod attachments;
+mod batches;
 mod begin;
+mod bulk;
+mod controls;
+mod history;
+mod incidents;
+mod rewiring;
+mod set_variables;
+
 mod brief;
 mod broadcast;
 mod calls;
@@ -47,31 +56,43 @@ mod sweep;
 mod tasks;
 mod versions;
 
+pub use adjust::{AdjustWork, Adjustment};
 pub(crate) use attachments::fingerprint;
 pub use attachments::{Attachment, Label};
+pub use batches::{
+    AdvanceBatch, BatchChange, BatchStep, BatchView, ChangeBatch, CreateBatch, NextOfBatch, ReadBatchFailures,
+    ReadBatches,
+};
+pub use bulk::{ApplyToAll, Bulk};
+pub use controls::{Control, ControlDefinition, ReadControls, SuspendInstance};
+pub use history::*;
+pub use incidents::{AnnotateIncident, RaiseIncident, ResolveIncident};
+pub use rewiring::*;
+pub use set_variables::*;
+
 pub use begin::{Begin, ExtendLease, Permit};
 pub use brief::{Brief, BriefView};
-pub use broadcast::{EvaluateConditions, SendSignal};
+pub use broadcast::*;
 pub use calls::{Assignment, Fields, PrepareDelegate, PrepareRequest, TakeResponse};
 pub use case_actions::{ActOnCase, CaseAct};
 pub use case_tasks::CancelCaseTask;
 pub use corrections::{AttachEvidence, Reassign, RepairService};
-pub use credentials::{Bootstrap, CreateTenant, IssueToken, RevokeToken, SetPassword};
+pub use credentials::*;
 pub use decide::{CallBack, Decide, TakeBack};
 pub use delegations::{ApproveDelegation, Delegate, RevokeDelegation};
-pub use deploy::{Deploy, Deployed, DropFiles, RetireDeployment};
-pub use directory::{MergeDirectory, Merged, SetAbsence};
+pub use deploy::*;
+pub use directory::*;
 pub use erase::Erase;
-pub use evaluate::{EvaluateDecision, FindDecision};
+pub use evaluate::*;
 pub use external_tasks::{CompleteExternalTask, FailExternalTask, Retries, ThrowFromExternalTask};
 pub use hand_over::HandOver;
 pub use holds::{DataOf, LiftHold, PlaceHold, ReadHolds};
 pub use import::{ImportDirectory, ImportMode};
-pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, SetVariables, Signal, StartProcess};
+pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, Signal, StartProcess};
 pub use intervene::{Answer, Intervene, Intervention};
-pub use jobs::{FailJob, RunJob, SetRetries};
+pub use jobs::{FailJob, MayOperate, RunJob};
 pub use joint_corrections::{Correction, ProposeCorrection, SettleCorrection};
-pub use message::{Correlation, SendMessage};
+pub use message::*;
 pub use open_case::{FromCase, OpenCase, OpenedCase};
 pub use patches::{Bound, CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 pub use preview::{Preview, PreviewRoute, Previewed};
@@ -81,7 +102,7 @@ pub use read_cases::{ReadCaseFile, ReadCases};
 pub use read_changes::{Changes, FieldChange, ReadChanges};
 pub use read_executions::{AttemptView, Operation, ReadAttempts, ReadOffers, ReadOperations};
 pub use read_files::{FileView, ListFiles, ReadFile, ReadResult};
-pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, RuntimeView, Selection, WorkView};
+pub use read_processes::*;
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};
 pub use reconcile::{Reconcile, RetryExecution};
 pub use report::Report;
@@ -89,7 +110,7 @@ pub use requests::{CancelRequest, Reassess};
 pub use resource::{File, Resource, checksum_of};
 pub(crate) use submit::document_key;
 pub use submit::{Submit, Submitted};
-pub use tasks::{BpmnError, ClaimTask, CompleteTask, ReleaseTask, ThrowFromTask, Thrown};
+pub use tasks::*;
 pub use versions::{PublishVersion, ReadVersion, ReadVersions, RetireVersion, Version};
 
 use paraf_expr::Name;

@@ -28,6 +28,9 @@ impl Tx<'_> {
             return command.decide(self);
         }
         let outcome = if self.access.agent().is_some() { self.run_on_behalf(command) } else { command.decide(self) };
+        if outcome.is_ok() {
+            self.require_undisturbed()?;
+        }
         if matches!(outcome, Ok(_) | Err(Stop::Refuse(_))) && !self.backlog.is_empty() {
             let given = self.access;
             self.access = given.in_person();

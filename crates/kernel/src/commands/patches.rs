@@ -31,6 +31,8 @@ pub struct UserPatch {
     pub tenants: Patch<Vec<Name>>,
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub absent: Patch<Absence>,
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub permissions: Patch<Vec<crate::access::Entitlement>>,
     /// By role, the bounds of which the source says nothing, as a sheet without their columns. None may be lifted.
     #[serde(default, rename = "unstatedBounds", skip_serializing_if = "BTreeMap::is_empty")]
     pub unstated_bounds: BTreeMap<Name, BTreeSet<Bound>>,
@@ -100,6 +102,7 @@ pub struct CalendarPatch {
 pub struct SettingsPatch {
     pub second_person_publishes: Option<bool>,
     pub second_person_raises: Option<bool>,
+    pub history_level: Option<crate::catalog::HistoryLevel>,
 }
 
 fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<T>, D::Error> {
@@ -131,6 +134,7 @@ impl UserPatch {
             id: self.id,
             kind: self.kind.unwrap_or(before.kind),
             active: self.active.unwrap_or(before.active),
+            permissions: self.permissions.map_or(before.permissions, Option::unwrap_or_default),
             name: self.name.unwrap_or(before.name),
             email: self.email.unwrap_or(before.email),
             manager: self.manager.unwrap_or(before.manager),
@@ -178,6 +182,7 @@ impl SettingsPatch {
         Settings {
             second_person_publishes: self.second_person_publishes.unwrap_or(before.second_person_publishes),
             second_person_raises: self.second_person_raises.unwrap_or(before.second_person_raises),
+            history_level: self.history_level.unwrap_or(before.history_level),
         }
     }
 }

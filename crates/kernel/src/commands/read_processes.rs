@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use paraf_expr::{Name, Value};
 
-use crate::access::Permission;
+use crate::access::{Permission, Right};
 use crate::catalog::Definition;
 use crate::process::{Stored, Variables, Wait};
 use crate::{Command, Decided, Id, Root, RootId, Tx};
@@ -62,7 +62,7 @@ impl Command for ReadVariables {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Variables> {
         let wait = tx.reach(self.scope)?.and_then(|root| root.runtime.waits.get(&self.scope.n));
         if !wait.and_then(Wait::task).is_some_and(|task| tx.access.takes_part_in(task)) {
-            tx.access.require(Permission::Inspect)?;
+            tx.require_on_variables(Right::Read, self.scope)?;
         }
         let scope = self.scope.root.with(wait.and_then(|wait| wait.token).unwrap_or(self.scope.n));
         tx.require_process(scope)?;
@@ -100,10 +100,14 @@ impl Command for ReadWork {
     const WRITES: bool = false;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<Option<WorkView>>> {
-        tx.access.require(Permission::Run)?;
+        let bounds = tx.access.bounds(Right::Work)?;
         tx.load(&self.tasks.iter().map(|(id, ..)| id.root).collect::<Vec<_>>())?;
         tx.open_shelves(&self.tasks.iter().map(|(id, ..)| *id).collect::<Vec<_>>())?;
-        self.tasks.iter().map(|(id, selection)| work(tx, *id, selection)).collect()
+        let read = |(id, selection): &(Id, Selection)| {
+            let is_theirs = bounds.as_ref().map_or(Ok(true), |bounds| tx.is_within(bounds, *id))?;
+            if is_theirs { work(tx, *id, selection) } else { Ok(None) }
+        };
+        self.tasks.iter().map(read).collect()
     }
 }
 

@@ -4,7 +4,7 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Instance, Phase, Stored, Token, Wait, WaitKind};
+use super::{Instance, Phase, Remark, Stored, Token, Wait, WaitKind};
 use crate::RootId;
 use crate::chain::Digest;
 
@@ -78,6 +78,36 @@ pub enum Event {
         name: Name,
         by: Name,
         digest: Digest,
+    },
+    InstanceSuspended {
+        n: u32,
+        suspended: bool,
+    },
+    InstanceMigrated {
+        n: u32,
+        definition: RootId,
+        start_node: Name,
+    },
+    /// Migration has given it another node or another scope.
+    TokenMoved {
+        n: u32,
+        token: Token,
+    },
+    /// Migration has given it another node or another token.
+    WaitRebound {
+        n: u32,
+        token: u32,
+        node: Name,
+    },
+    /// `on` is a task or an instance. The same `n` again replaces it, and None takes it away.
+    Remarked {
+        n: u32,
+        on: u32,
+        remark: Option<Box<Remark>>,
+    },
+    /// The variable with this number is left out of history.
+    VariableForgotten {
+        n: u32,
     },
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use paraf_expr::{Name, Time};
 
-use super::{DecisionRecord, Event, Phase, Runtime, Stored, WaitKind};
+use super::{DecisionRecord, Event, JournalEntry, Phase, Runtime, Stored, WaitKind};
 use crate::RootId;
 
 /// Records are keyed by their numbers, which is the order in which they began.
@@ -46,6 +46,10 @@ pub struct VariableRecord {
 }
 
 impl History {
+    pub fn replay_entry(&mut self, entry: &JournalEntry) {
+        self.replay(&entry.events, entry.at);
+    }
+
     pub fn replay(&mut self, events: &[Event], at: Time) {
         for event in events {
             self.note(event, at);

@@ -5,8 +5,8 @@ use paraf_model::{Moment, Node, NodeKind};
 
 use super::{At, Ending, Event, Instance, Phase, Run, Variables};
 use crate::access::DEFAULT_TENANT;
-use crate::catalog::Definition;
-use crate::{Decided, Id, limits};
+use crate::catalog::{Definition, HistoryLevel};
+use crate::{Code, Decided, Id, limits};
 
 pub(crate) struct Start<'v, 'a> {
     pub definition: &'a Definition,
@@ -32,9 +32,18 @@ impl<'a> Run<'_, 'a> {
     /// `id` must be new in its root. `caller` is the token of the call activity, if there is one.
     pub fn start(&mut self, id: Id, caller: Option<u32>, start: Start<'_, 'a>) -> Decided<()> {
         let Start { definition, node, business_key, variables } = start;
+        if self.tx.controls(definition)?.is_some_and(|controls| controls.suspended) {
+            return Err(Code::Suspended
+                .because(format!("the process definition {} is suspended", definition.info.long_id()))
+                .into());
+        }
+        let business_key = checked_key(business_key)?;
+        self.tx.take_business_key(id, definition, business_key.as_ref())?;
         let instance = Instance {
             definition: definition.info.id,
-            business_key: checked_key(business_key)?,
+            business_key,
+            history: self.tx.catalog(&self.tx.root(id.root).tenant)?.settings.history_level,
+            restart_of: None,
             starter: self.tx.access.user().map(|user| user.id.clone()),
             by_outsider: self.tx.access.home.tenant != self.tx.root(id.root).tenant,
             started: self.tx.now,
@@ -58,10 +67,10 @@ impl<'a> Run<'_, 'a> {
         if runtime.instances[&id.n].business_key == key {
             return Ok(());
         }
-        // The rows of its waits repeat the key, also those of items on shelves.
-        if runtime.shelved.keys().any(|&body| runtime.scopes(body).last() == Some(id.n)) {
-            self.tx.open_all_shelves(id.root)?;
-        }
+        let definition = self.tx.definition(runtime.instances[&id.n].definition)?;
+        self.tx.open_shelves_of(id)?;
+        self.tx.release_business_key(id)?;
+        self.tx.take_business_key(id, definition, key.as_ref())?;
         self.tx.emit(id.root, Event::BusinessKeySet { n: id.n, key });
         Ok(())
     }
@@ -69,7 +78,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn complete_instance(&mut self, at: At<'a>) -> Decided<()> {
         self.notify(at, &at.graph().listeners, Moment::End)?;
         let call = self.pass_outputs(at)?;
-        self.end_instance(at.id, Ending::Completed);
+        self.end_instance(at.id, Ending::Completed)?;
         call.map_or(Ok(()), |call| self.leave(call))
     }
 
@@ -95,12 +104,18 @@ impl<'a> Run<'_, 'a> {
         self.clear(id, ending)?;
         let at = self.at(id)?;
         self.notify_of_cancelling(at, &at.graph().listeners, ending)?;
-        self.end_instance(id, ending.clone());
-        Ok(())
+        self.end_instance(id, ending.clone())
     }
 
-    fn end_instance(&mut self, id: Id, ending: Ending) {
+    fn end_instance(&mut self, id: Id, ending: Ending) -> Decided<()> {
+        let leaves_nothing =
+            id.n == 0 && self.runtime(id.root).instances.get(&0).is_some_and(|it| it.history == HistoryLevel::None);
+        self.tx.release_business_key(id)?;
         self.release(id);
         self.tx.emit(id.root, Event::InstanceEnded { n: id.n, ending });
+        if leaves_nothing {
+            self.tx.forget(id.root);
+        }
+        Ok(())
     }
 }

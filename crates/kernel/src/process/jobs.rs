@@ -1,17 +1,49 @@
 //! Jobs: timers and asynchronous continuations, and what follows when one fails.
 
-use paraf_expr::{Expression, Value};
+use paraf_expr::{Expression, Time, Value};
 use paraf_model::timer::{RetryCycle, Schedule, TimerKind};
+use paraf_model::{NodeKind, Trigger};
 
-use super::{At, Job, Run, Start, Variables, Wait, Work};
+use super::{At, ExternalTask, Job, Run, Start, Variables, Wait, WaitKind, Work};
 use crate::{Code, Decided, Id, Stop, Tx};
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn schedule(&mut self, at: At<'a>, work: Work) -> Decided<()> {
         let priority = at.node.job_priority.as_ref().or(at.graph().job_priority.as_ref());
         let priority = self.whole(at, "the job's priority", priority)?.unwrap_or(0);
-        self.open(at, Job::waiting(work, priority, self.tx.now));
-        Ok(())
+        self.open_work(at, Job::waiting(work, priority, self.tx.now)).map(drop)
+    }
+
+    /// Opens a job or an external task, under what operators have set for its node.
+    pub(super) fn open_work(&mut self, at: At<'a>, mut kind: WaitKind) -> Decided<Id> {
+        let (name, priority, suspended) = match &mut kind {
+            WaitKind::Job(job) => (job.work.kind(), &mut job.priority, &mut job.suspended),
+            WaitKind::ExternalTask(task) => (ExternalTask::KIND, &mut task.priority, &mut task.suspended),
+            _ => unreachable!("no other wait is work"),
+        };
+        if let Some(control) = self.tx.controls(at.definition)?.and_then(|controls| controls.job(&at.node.id, name)) {
+            (*priority, *suspended) = (control.priority.unwrap_or(*priority), control.suspended);
+        }
+        Ok(self.open(at, kind))
+    }
+
+    /// A timer's work and due time, were it set at `from`.
+    pub fn recalculate(&mut self, job: Id, work: &Work, from: Time) -> Decided<(Time, Work)> {
+        let no_timer = || Code::InvalidRequest.because("only the timer of a running instance is recalculated");
+        let (owner, node) = self.waiting(job)?.ok_or_else(no_timer)?;
+        let (kind, time) = match (work, node.trigger(), &node.kind) {
+            (Work::Timer(_), Some(Trigger::Timer(kind, time)), _) => (*kind, time),
+            (Work::Timeout(_, id), _, NodeKind::UserTask(task)) => {
+                task.timeouts.iter().find(|it| it.id == *id).map(|it| (it.kind, &it.time)).ok_or_else(no_timer)?
+            }
+            _ => return Err(no_timer().into()),
+        };
+        let text = timer_text(self.evaluate(owner.to(node), time)?);
+        let schedule = Schedule::start(kind, &text, from, self.tx.zone).map_err(|error| owner.fault(error))?;
+        Ok((
+            schedule.due,
+            if let Work::Timeout(_, id) = work { Work::Timeout(schedule, id.clone()) } else { Work::Timer(schedule) },
+        ))
     }
 
     /// For a call that leaves the engine. Camunda has no job there, so a priority that cannot be worked out is 0.

@@ -44,7 +44,7 @@ pub(crate) struct Run<'t, 'a> {
 }
 
 /// What an operator has asked not to run. A listener or output that fails would otherwise bar cancelling.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Skip {
     pub listeners: bool,
     pub outputs: bool,
@@ -134,6 +134,14 @@ impl<'t, 'a> Run<'t, 'a> {
         Ok(At { id, node: definition.node(token.map_or(&instance.start_node, |token| &token.node))?, definition })
     }
 
+    /// Camunda runs a lone activity on its instance's own execution, so clients name it by the instance's id.
+    pub fn lone_activity_or(&self, at: At<'a>) -> Decided<At<'a>> {
+        match self.runtime(at.id.root).running_in(at.id.n).collect::<Vec<_>>()[..] {
+            [(lone, _)] => self.at(at.id.root.with(lone)),
+            _ => Ok(at),
+        }
+    }
+
     /// Runs until every token waits.
     pub fn settle(&mut self) -> Decided<()> {
         let was_settling = std::mem::replace(&mut self.settling, true);
@@ -158,7 +166,7 @@ impl<'t, 'a> Run<'t, 'a> {
                     self.settling = was_settling;
                     self.stirred.clear();
                     self.cleared.clear();
-                    return Ok(());
+                    return Ok(self.tx.require_undisturbed()?);
                 }
             }
         }
@@ -300,8 +308,11 @@ impl Tx<'_> {
     pub(crate) fn close_wait(&mut self, root: RootId, n: u32, canceled: bool) {
         let Some(wait) = self.root(root).runtime.waits.get(&n) else { return };
         let abandoned = wait.awaited().filter(|_| canceled).and_then(|awaited| awaited.request());
-        if wait.is_exhausted() {
+        if wait.is_exhausted() || wait.incident().is_some_and(|incident| incident.cause == n) {
             super::incidents::resolve(self, root.with(n));
+        }
+        if !self.root(root).runtime.waits.contains_key(&n) {
+            return;
         }
         self.backlog.abandoned.extend(abandoned);
         self.emit(root, Event::WaitClosed { n, canceled });

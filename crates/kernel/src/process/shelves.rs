@@ -52,7 +52,8 @@ impl Runtime {
                 Some(count) => *count -= 1,
                 None => missing.push(body),
             }
-            let Runtime { instances, tokens, variables, waits, shelved, held, authors: _ } = shelf.clone();
+            let Runtime { instances, tokens, variables, waits, shelved, held, authors: _, suspended: _ } =
+                shelf.clone();
             self.instances.extend(instances);
             self.tokens.extend(tokens);
             self.variables.extend(variables);
@@ -137,6 +138,13 @@ impl Tx<'_> {
         };
         let more = ids.iter().filter(|&&id| id.root == root && self.sought_without(id).is_some()).map(|id| id.n);
         Err(Need::Shelves(root, Sought::Holding(sought.iter().copied().chain(more).collect())).into())
+    }
+
+    /// For a change that all rows of an instance's waits repeat.
+    pub(crate) fn open_shelves_of(&self, instance: Id) -> Decided<()> {
+        let runtime = &self.root(instance.root).runtime;
+        let is_wide = runtime.shelved.keys().any(|&body| runtime.scopes(body).last() == Some(instance.n));
+        if is_wide { self.open_all_shelves(instance.root) } else { Ok(()) }
     }
 
     pub(crate) fn open_all_shelves(&self, id: RootId) -> Decided<()> {

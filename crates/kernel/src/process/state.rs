@@ -7,8 +7,9 @@ use paraf_expr::{Name, Time, Value};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Authorship, Event, Wait};
-use crate::RootId;
+use crate::catalog::HistoryLevel;
 use crate::chain::Sealed;
+use crate::{Id, RootId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -20,6 +21,8 @@ pub struct Runtime {
     pub waits: BTreeMap<u32, Wait>,
     /// For each wide loop, how many of its running items are on shelves and so not in these maps.
     pub shelved: BTreeMap<u32, u32>,
+    /// The instances that are suspended, also those on shelves.
+    pub suspended: BTreeSet<u32>,
     /// By the name of the variable.
     pub authors: BTreeMap<Name, Authorship>,
     /// Each token, wait and called instance, after the scope that it is directly in and whether it is a running token.
@@ -41,6 +44,9 @@ pub struct Instance {
     pub caller: Option<u32>,
     /// The instance that this token is in.
     pub parent: Option<u32>,
+    pub history: HistoryLevel,
+    /// The ended instance that it was restarted from.
+    pub restart_of: Option<Id>,
 }
 
 /// One visit to one node. It is what Camunda calls an activity instance, and serves as its execution too.
@@ -94,6 +100,7 @@ impl Runtime {
         match event {
             Event::InstanceStarted { n, instance } => self.add_instance(*n, instance.clone()),
             Event::InstanceEnded { n, .. } => {
+                self.suspended.remove(n);
                 self.take_instance(*n);
                 if self.instances.is_empty() {
                     self.authors.clear();
@@ -126,7 +133,21 @@ impl Runtime {
             Event::BusinessKeySet { n, key } => {
                 self.instances.entry(*n).and_modify(|instance| instance.business_key.clone_from(key));
             }
-            Event::DecisionEvaluated { .. } => {}
+            Event::InstanceSuspended { n, suspended: true } => drop(self.suspended.insert(*n)),
+            Event::InstanceSuspended { n, suspended: false } => drop(self.suspended.remove(n)),
+            Event::InstanceMigrated { n, definition, start_node } => {
+                self.instances
+                    .entry(*n)
+                    .and_modify(|it| (it.definition, it.start_node) = (*definition, start_node.clone()));
+            }
+            Event::TokenMoved { n, token } => {
+                self.take_token(*n).into_iter().for_each(|_| self.add_token(*n, token.clone()))
+            }
+            Event::WaitRebound { n, token, node } => {
+                let rebound = self.take_wait(*n).map(|wait| Wait { token: Some(*token), node: node.clone(), ..wait });
+                rebound.into_iter().for_each(|wait| self.add_wait(*n, wait));
+            }
+            Event::DecisionEvaluated { .. } | Event::Remarked { .. } | Event::VariableForgotten { .. } => {}
             Event::VariableGiven { name, by, digest } => {
                 let given = self.authors.entry(name.clone()).or_default();
                 given.people.insert(by.clone());

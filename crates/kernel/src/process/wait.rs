@@ -4,7 +4,7 @@ use paraf_expr::{Candidate, Name, Time};
 use paraf_model::timer::Schedule;
 use serde::{Deserialize, Serialize};
 
-use super::Awaited;
+use super::{Awaited, TaskDetails};
 use crate::chain::Sealed;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,7 @@ pub struct Task {
     pub form_key: Option<Name>,
     /// Whether it is an approval, which only a decision ends.
     pub governed: bool,
+    pub details: TaskDetails,
 }
 
 /// Its lock is not here but in its row, so that fetching writes no root.
@@ -63,6 +64,8 @@ pub struct ExternalTask {
     pub error_details: Option<Sealed>,
     /// Whether a delegate must wait for its instance's turn to run it.
     pub exclusive: bool,
+    /// No worker is given it.
+    pub suspended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,7 @@ pub struct Job {
     pub due: Time,
     pub failures: u32,
     pub error: Option<String>,
+    pub suspended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,15 +106,25 @@ pub enum Work {
     },
     /// End a governed task, after the process failed to go on from there.
     Conclude,
+    /// Take a batch's next step.
+    Batch,
 }
 
-/// A job or external task that has run out of retries. Each call activity around it has an incident too.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A job or external task that has run out of retries, or what a person has marked. Each call activity around it has
+/// an incident too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
-    /// The wait that failed.
+    /// The wait that failed, or else the first incident itself.
     pub cause: u32,
-    pub external: bool,
+    pub kind: Name,
+    /// That of the wait that failed.
+    pub job_kind: Option<Name>,
+    pub failed_node: Name,
+    pub configuration: Option<Name>,
     pub message: Option<String>,
+    pub annotation: Option<String>,
+    /// On a call activity: the incident directly below it, and the first.
+    pub below: Option<(u32, u32)>,
 }
 
 impl Wait {
@@ -124,6 +138,10 @@ impl Wait {
 
     pub fn job(&self) -> Option<&Job> {
         if let WaitKind::Job(job) = &self.kind { Some(job) } else { None }
+    }
+
+    pub fn incident(&self) -> Option<&Incident> {
+        if let WaitKind::Incident(incident) = &self.kind { Some(incident) } else { None }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -149,15 +167,52 @@ impl WaitKind {
 impl Work {
     /// Whether it is the engine's own business, which no caller sees or runs.
     pub fn is_chore(&self) -> bool {
-        matches!(self, Self::Reassess | Self::Deadline)
+        matches!(self, Self::Reassess | Self::Deadline | Self::Batch)
     }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Before => Job::BEFORE,
+            Self::After { .. } | Self::Conclude => Job::AFTER,
+            Self::Timer(_) | Self::Timeout(..) => Job::TIMER,
+            Self::Request { .. } => Job::CONNECTOR,
+            Self::Deliver { .. } => "signal",
+            Self::Reassess => Job::REASSESS,
+            Self::Deadline => "deadline",
+            Self::Batch => Job::BATCH,
+        }
+    }
+}
+
+impl ExternalTask {
+    /// Beside the kinds of job, in a definition's controls.
+    pub const KIND: &str = "external-task";
+}
+
+impl Incident {
+    pub const OF_JOB: &str = "failedJob";
+    pub const OF_EXTERNAL_TASK: &str = "failedExternalTask";
 }
 
 impl Job {
     pub(crate) const RETRIES: u32 = 3;
+    pub const BEFORE: &str = "async-before";
+    pub const AFTER: &str = "async-after";
+    pub const TIMER: &str = "timer";
+    pub const CONNECTOR: &str = "connector";
+    pub const REASSESS: &str = "reassess";
+    pub const BATCH: &str = "batch";
 
     pub(crate) fn waiting(work: Work, priority: i64, now: Time) -> WaitKind {
         let due = if let Work::Timer(schedule) | Work::Timeout(schedule, _) = &work { schedule.due } else { now };
-        WaitKind::Job(Box::new(Self { work, priority, retries: Self::RETRIES, due, failures: 0, error: None }))
+        WaitKind::Job(Box::new(Self {
+            work,
+            priority,
+            retries: Self::RETRIES,
+            due,
+            failures: 0,
+            error: None,
+            suspended: false,
+        }))
     }
 }

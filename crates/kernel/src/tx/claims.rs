@@ -23,6 +23,15 @@ impl Tx<'_> {
         }
     }
 
+    /// Gives up a key that this very command has taken, and says whether it had.
+    pub(crate) fn unclaim(&mut self, key: ClaimKey) -> bool {
+        let was_own = self.change.claims.extract_if(.., |claim| claim.key == key).count() > 0;
+        if was_own {
+            self.own_claims.insert(key, None);
+        }
+        was_own
+    }
+
     pub(crate) fn claim(&mut self, claim: Claim) {
         self.own_claims.insert(claim.key, Some(claim.value.clone()));
         self.change.claims.push(claim);

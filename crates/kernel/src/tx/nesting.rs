@@ -16,14 +16,14 @@ impl Tx<'_> {
     /// Runs `part`, and takes back all that it did if it fails. This copies the roots that have changed so far.
     pub(crate) fn attempt<T>(&mut self, part: impl FnOnce(&mut Self) -> Decided<T>) -> Decided<T> {
         let saved = (self.drafts.clone(), self.sealed.clone(), self.transient.clone(), self.backlog.clone());
-        let (records, claims, listeners) =
-            (self.change.records.len(), self.change.claims.len(), self.new_listeners.clone());
+        let (records, listeners) = (self.change.records.len(), self.new_listeners.clone());
+        let claims = (self.change.claims.clone(), self.own_claims.clone());
         let outcome = part(self);
         if matches!(outcome, Err(Stop::Fail(_))) {
             (self.drafts, self.sealed, self.transient, self.backlog) = saved;
             self.new_listeners = listeners;
             self.change.records.truncate(records);
-            self.change.claims.drain(claims..).for_each(|claim| drop(self.own_claims.remove(&claim.key)));
+            (self.change.claims, self.own_claims) = claims;
             // The numbers of parts will be used again.
             self.decoded.get_mut().clear();
             self.contents.get_mut().clear();

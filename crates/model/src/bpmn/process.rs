@@ -15,6 +15,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
         version_tag: process.camunda("versionTag").map(|tag| tag.value.into()),
         history_days: process.camunda("historyTimeToLive").and_then(|text| history_days(reader, text)),
         startable_in_tasklist: reader.flag(process.camunda("isStartableInTasklist")).unwrap_or(true),
+        unique_keys: unique_keys(reader, process),
         job_priority: reader.priority(process.camunda("jobPriority")),
         task_priority: reader.priority(process.camunda("taskPriority")),
         listeners: listener::of_scope(reader, process),
@@ -48,6 +49,20 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
     graph.document_variables = governed::document_variables(&graph);
     graph.may_reach_approvals = governed::may_reach_approvals(&graph);
     graph
+}
+
+/// An extension property, because Camunda Modeler can set those.
+fn unique_keys(reader: &mut Reader, process: Element) -> Option<crate::UniqueKeys> {
+    let mut properties = process.extensions("properties").flat_map(Element::camunda_children);
+    let property = properties.find(|it| it.verbatim("name") == Some("paraf:uniqueBusinessKey"))?;
+    match property.verbatim("value").map(str::trim) {
+        Some("running") => Some(crate::UniqueKeys::Running),
+        Some("all") => Some(crate::UniqueKeys::All),
+        _ => {
+            reader.error(property, "paraf:uniqueBusinessKey must be `running` or `all`");
+            None
+        }
+    }
 }
 
 fn history_days(reader: &mut Reader, text: Text) -> Option<u32> {

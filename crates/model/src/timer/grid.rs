@@ -65,6 +65,10 @@ impl Grid {
         Some(Schedule { due, repeat: Repeat::Grid(Grid { first: low, ..self }) })
     }
 
+    pub fn shift(&mut self, millis: i64) {
+        self.anchor = Time::from_millis(self.anchor.millis() + millis);
+    }
+
     /// What is left after the first occurrence fired at `now`.
     pub fn following(self, now: Time, zone: &TimeZone) -> Option<Schedule> {
         // Without a period all occurrences coincide, and none counts as missed.

@@ -72,6 +72,14 @@ impl Schedule {
         schedule.ok_or_else(|| TimerError::NoOccurrence(text.to_owned()))
     }
 
+    /// Moves this occurrence, and the later ones of a repeating interval by as much.
+    pub fn shift_to(&mut self, due: Time) {
+        if let Repeat::Grid(grid) = &mut self.repeat {
+            grid.shift(due.millis() - self.due.millis());
+        }
+        self.due = due;
+    }
+
     /// What follows once this occurrence has fired at `now`, or `None` when the timer is used up.
     ///
     /// As in Camunda, occurrences that were missed are passed over and count as used, and firing ahead of `due`

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
-use paraf_engine::access::Access;
+use paraf_engine::access::{self, Access};
 use paraf_engine::{Name, Permission, catalog};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -30,6 +30,9 @@ pub struct Directory {
     units: Vec<Unit>,
     #[schema(required = false)]
     users: Vec<User>,
+    /// Users may also be in groups that are not listed. In a merge, each replaces the group of its id whole.
+    #[schema(required = false)]
+    groups: Vec<Group>,
     /// In a merge, each replaces the type of its id whole.
     #[serde(rename = "caseTypes")]
     #[schema(required = false)]
@@ -105,6 +108,47 @@ pub struct User {
     #[schema(required = false)]
     tenants: Vec<String>,
     absent: Option<Absence>,
+    #[schema(required = false)]
+    permissions: Vec<Entitlement>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Group {
+    id: String,
+    name: Option<String>,
+    kind: Option<String>,
+    /// Each of its members has them.
+    #[schema(required = false)]
+    permissions: Vec<Entitlement>,
+}
+
+/// Rights on either one process or one topic.
+#[derive(Serialize, ToSchema)]
+pub struct Entitlement {
+    may: Vec<Right>,
+    /// The key of a process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    process: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    topic: Option<String>,
+}
+
+mirror!(#[serde(rename_all = "lowercase")] Right of access::Right { Start, Read, Work, Operate });
+mirror!(#[serde(rename_all = "lowercase")] HistoryLevel of catalog::HistoryLevel { None, Activity, Audit, Full });
+
+impl From<access::Entitlement> for Entitlement {
+    fn from(access::Entitlement { may, process, topic }: access::Entitlement) -> Self {
+        Self { may: each(may), process: process.map(Into::into), topic: topic.map(Into::into) }
+    }
+}
+
+impl From<&catalog::Group> for Group {
+    fn from(group: &catalog::Group) -> Self {
+        let catalog::Group { id, name, kind, permissions } = group.clone();
+        Self { id: id.into(), name: name.map(Into::into), kind: kind.map(Into::into), permissions: each(permissions) }
+    }
 }
 
 /// Whole days in the engine's time zone.
@@ -183,6 +227,9 @@ struct Settings {
     /// Whether a change that raises anybody's authority waits for a second administrator.
     #[schema(required = false)]
     second_person_raises: bool,
+    /// For the instances that start from now on.
+    #[schema(required = false)]
+    history_level: HistoryLevel,
 }
 
 /// Read the whole directory of the caller's tenant
@@ -194,7 +241,7 @@ async fn get_directory(call: Call) -> Answer<Json<Directory>> {
 
 impl From<&catalog::Catalog> for Directory {
     fn from(catalog: &catalog::Catalog) -> Self {
-        let catalog::Settings { second_person_publishes, second_person_raises } = catalog.settings;
+        let catalog::Settings { second_person_publishes, second_person_raises, history_level } = catalog.settings;
         let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&calendar.timetable).into()));
         Self {
             calendars: calendars.collect(),
@@ -202,14 +249,16 @@ impl From<&catalog::Catalog> for Directory {
             units: each(catalog.units.values().map(AsRef::as_ref)),
             users: each(catalog.users.values().map(AsRef::as_ref)),
             case_types: each(catalog.case_types.values().map(AsRef::as_ref)),
-            settings: Settings { second_person_publishes, second_person_raises },
+            settings: Settings { second_person_publishes, second_person_raises, history_level: history_level.into() },
+            groups: each(catalog.groups.values().map(AsRef::as_ref)),
         }
     }
 }
 
 impl From<&catalog::User> for User {
     fn from(user: &catalog::User) -> Self {
-        let catalog::User { id, kind, active, name, email, manager, groups, roles, tenants, absent } = user.clone();
+        let catalog::User { id, kind, active, name, email, manager, groups, roles, tenants, absent, permissions } =
+            user.clone();
         Self {
             id: id.into(),
             kind: kind.into(),
@@ -221,6 +270,7 @@ impl From<&catalog::User> for User {
             roles: each(roles),
             tenants: each(tenants),
             absent: absent.map(Into::into),
+            permissions: each(permissions),
         }
     }
 }

@@ -45,6 +45,7 @@ pub(super) struct Instance {
 #[serde(rename_all = "lowercase")]
 pub enum InstanceState {
     Active,
+    Suspended,
     Completed,
     Cancelled,
 }
@@ -202,6 +203,7 @@ impl InstanceState {
     fn stored(self) -> &'static [&'static str] {
         match self {
             Self::Active => &[InstanceRow::ACTIVE],
+            Self::Suspended => &[InstanceRow::SUSPENDED],
             Self::Completed => &[InstanceRow::COMPLETED],
             Self::Cancelled => &[InstanceRow::CANCELED, InstanceRow::INTERRUPTED],
         }
@@ -218,6 +220,7 @@ impl Instance {
             business_key: row.business_key.map(Into::into),
             state: match row.state.as_str() {
                 InstanceRow::ACTIVE => InstanceState::Active,
+                InstanceRow::SUSPENDED => InstanceState::Suspended,
                 InstanceRow::COMPLETED => InstanceState::Completed,
                 _ => InstanceState::Cancelled,
             },

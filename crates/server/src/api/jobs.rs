@@ -2,9 +2,9 @@
 
 use axum::Json;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::SetRetries;
+use paraf_engine::commands::AdjustWork;
 use paraf_engine::rows::{IncidentRow, JobRow};
-use paraf_engine::{Id, Leased, Query};
+use paraf_engine::{Id, Leased, Query, process};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -41,11 +41,13 @@ struct Job {
     error: Option<String>,
 }
 
-/// A job or external task that has run out of retries. One of the two is named.
+/// A job or external task that has run out of retries, or what a person has raised.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Incident {
     id: String,
+    /// `failedJob`, `failedExternalTask`, or the type that a person gave.
+    r#type: String,
     job: Option<String>,
     external_task: Option<String>,
     process: String,
@@ -92,14 +94,14 @@ struct Retries {
 #[utoipa::path(post, path = "/jobs/{id}/retries", tag = "operations", params(("id" = String, Path), Once),
     request_body = Retries, responses((status = NO_CONTENT)))]
 async fn set_job_retries(call: Call, Target(id): Target, Body(body): Body<Retries>) -> Answer {
-    call.perform(SetRetries { of: Leased::Job, id, retries: body.retries }).await
+    call.perform(AdjustWork::retries(Leased::Job, id, body.retries)).await
 }
 
 /// Set how many attempts an external task has left
 #[utoipa::path(post, path = "/external-tasks/{id}/retries", tag = "operations", params(("id" = String, Path), Once),
     request_body = Retries, responses((status = NO_CONTENT)))]
 async fn set_external_task_retries(call: Call, Target(id): Target, Body(body): Body<Retries>) -> Answer {
-    call.perform(SetRetries { of: Leased::ExternalTask, id, retries: body.retries }).await
+    call.perform(AdjustWork::retries(Leased::ExternalTask, id, body.retries)).await
 }
 
 impl Job {
@@ -123,8 +125,9 @@ impl Incident {
         let cause = || row.root.with(row.cause).to_string();
         Self {
             id: row.id().to_string(),
-            job: (!row.external).then(cause),
-            external_task: row.external.then(cause),
+            job: (row.kind == process::Incident::OF_JOB).then(cause),
+            external_task: (row.kind == process::Incident::OF_EXTERNAL_TASK).then(cause),
+            r#type: row.kind.to_string(),
             instance: row.instance_id().map(|id| id.to_string()),
             process: definition.info.key.to_string(),
             element: row.node.into(),

@@ -87,7 +87,7 @@ codes! {
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
     CONFLICT: LegalHold StillInUse;
     GONE: Erased;
-    CONFLICT: FingerprintChanged Vetoed NotExecutable ApprovalExpired StaleAttempt;
+    CONFLICT: FingerprintChanged Vetoed NotExecutable ApprovalExpired StaleAttempt Suspended;
     BAD_GATEWAY: TargetUnreachable;
     PAYLOAD_TOO_LARGE: TooLarge;
     UNPROCESSABLE_ENTITY: InvalidDefinition InvalidDirectory InvalidDocument ReasonRequired NoRate ExecutionFailed

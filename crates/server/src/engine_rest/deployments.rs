@@ -8,15 +8,24 @@ use paraf_engine::catalog::{Definition, Family};
 use paraf_engine::commands::Deploy;
 use paraf_engine::model::Format;
 use paraf_engine::rows::{DefinitionRow, DeploymentRow};
-use paraf_engine::store::Order;
 use paraf_engine::{Condition, Error, File, Name, Query};
 use serde_json::{Map, Value, json};
 
 use super::error::{Answer, unsupported};
 use super::extract::{At, Parameters, Signed, flag};
-use super::lists::{Filter, Filtered, Resource, by};
+use super::operations::Operations;
+use super::query::{Item, Page, Resource, Sieve, Sort};
 use super::wire;
 use crate::request::unreadable;
+
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .listed::<DeploymentRow>("/deployment")
+        .post("/deployment/create", create)
+        .get("/deployment/{id}", one)
+        .delete("/deployment/{id}", delete)
+        .listed::<DefinitionRow>("/process-definition")
+}
 
 pub(super) async fn create(Signed(session): Signed, form: Result<Multipart, MultipartRejection>) -> Answer {
     let form = form.map_err(|rejection| unreadable(rejection.status(), rejection.body_text()))?;
@@ -33,9 +42,9 @@ pub(super) async fn create(Signed(session): Signed, form: Result<Multipart, Mult
             found.map(|(row, definition)| (definition.info.long_id(), show(row, Some(definition)))).collect();
         json!(Some(by_id).filter(|by_id| !by_id.is_empty()))
     };
-    let mut reply = DeploymentRow::show(&deployed.deployment.into(), None);
-    reply["deployedProcessDefinitions"] = of_family(Family::Process, DefinitionRow::show);
-    reply["deployedDecisionDefinitions"] = of_family(Family::Decision, super::decisions::Decision::show);
+    let mut reply = show_deployment(&deployed.deployment.into(), None);
+    reply["deployedProcessDefinitions"] = of_family(Family::Process, show_definition);
+    reply["deployedDecisionDefinitions"] = of_family(Family::Decision, super::decisions::show_decision);
     for kind in ["deployedCaseDefinitions", "deployedDecisionRequirementsDefinitions"] {
         reply[kind] = Value::Null;
     }
@@ -84,7 +93,7 @@ pub(super) async fn one(Signed(session): Signed, At(id): At) -> Answer {
         .list(&session.caller, Query::of(DeploymentRow::id().is(id.parse::<paraf_engine::RootId>()?)))
         .await?
         .pop();
-    Ok(Json(DeploymentRow::show(&found.ok_or_else(|| Error::not_found(DeploymentRow::NAME, id))?.0, None)))
+    Ok(Json(show_deployment(&found.ok_or_else(|| Error::not_found(DeploymentRow::NAME, id))?.0, None)))
 }
 
 pub(super) async fn delete(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer<StatusCode> {
@@ -96,29 +105,30 @@ impl Resource for DeploymentRow {
     type Row = Self;
     const NAME: &str = "deployment";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "id" => filter.root_id(Self::id()),
-            "name" => filter.is(Self::name()),
-            "source" => filter.is(Self::source()),
-            _ => return filter.of_tenant(Self::tenant()),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.column("id", Self::id());
+        sieve.column("name", Self::name());
+        sieve.column("source", Self::source());
+        sieve.tenant(Self::tenant(), "includeDeploymentsWithoutTenantId");
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
-        match name {
-            "name" => by(Self::name(), descending),
-            "deploymentTime" => by(Self::deployed_at(), descending),
-            _ => None,
-        }
+    fn sorts() -> Vec<Sort<Self>> {
+        vec![
+            Sort::column("name", "name", Self::name()),
+            Sort::column("deploymentTime", "deploymentTime", Self::deployed_at()),
+        ]
     }
 
-    fn show(row: &Self, _: Option<&Definition>) -> Value {
-        json!({
-            "id": row.id, "name": row.name, "source": row.source, "deploymentTime": wire::date(row.deployed_at),
-            "tenantId": wire::tenant(&row.tenant), "links": [],
-        })
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_deployment))
     }
+}
+
+pub(super) fn show_deployment(row: &DeploymentRow, _: Option<&Definition>) -> Value {
+    json!({
+        "id": row.id, "name": row.name, "source": row.source, "deploymentTime": wire::date(row.deployed_at),
+        "tenantId": wire::tenant(&row.tenant), "links": [],
+    })
 }
 
 impl Resource for DefinitionRow {
@@ -129,33 +139,36 @@ impl Resource for DefinitionRow {
         Some(Self::family().is(Family::Process.name()))
     }
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "processDefinitionId" => filter.root_id(Self::id()),
-            "deploymentId" => filter.root_id(Self::deployment()),
-            "key" => filter.is(Self::key()),
-            "keysIn" => filter.among(Self::key()),
-            "name" => filter.is(Self::name()),
-            _ => return filter.of_tenant(Self::tenant()),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.column("processDefinitionId", Self::id());
+        sieve.column("deploymentId", Self::deployment());
+        sieve.column("key", Self::key());
+        sieve.column("name", Self::name());
+        sieve.column("resourceName", Self::resource());
+        sieve.column("version", Self::version());
+        sieve.tenant(Self::tenant(), "includeProcessDefinitionsWithoutTenantId");
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
-        match name {
-            "key" => by(Self::key(), descending),
-            "name" => by(Self::name(), descending),
-            "version" => by(Self::version(), descending),
-            _ => None,
-        }
+    fn sorts() -> Vec<Sort<Self>> {
+        vec![
+            Sort::column("id", "id", Self::id()),
+            Sort::column("key", "key", Self::key()),
+            Sort::column("name", "name", Self::name()),
+            Sort::column("version", "version", Self::version()),
+        ]
     }
 
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        let Some(Definition { info, graph }) = definition else { return Value::Null };
-        json!({
-            "id": info.long_id(), "key": row.key, "category": graph.category, "description": graph.description,
-            "name": row.name, "version": row.version, "resource": row.resource, "deploymentId": row.deployment,
-            "diagram": null, "suspended": false, "tenantId": wire::tenant(&row.tenant), "versionTag": graph.version_tag,
-            "historyTimeToLive": graph.history_days, "startableInTasklist": graph.startable_in_tasklist,
-        })
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_definition))
     }
+}
+
+pub(super) fn show_definition(row: &DefinitionRow, definition: Option<&Definition>) -> Value {
+    let Some(Definition { info, graph }) = definition else { return Value::Null };
+    json!({
+        "id": info.long_id(), "key": row.key, "category": graph.category, "description": graph.description,
+        "name": row.name, "version": row.version, "resource": row.resource, "deploymentId": row.deployment,
+        "diagram": null, "suspended": false, "tenantId": wire::tenant(&row.tenant), "versionTag": graph.version_tag,
+        "historyTimeToLive": graph.history_days, "startableInTasklist": graph.startable_in_tasklist,
+    })
 }

@@ -36,6 +36,7 @@ impl IntoResponse for Failure {
             Code::NoSubscriber | Code::AmbiguousMessage | Code::LeaseNotHeld => {
                 (StatusCode::BAD_REQUEST, "RestException")
             }
+            Code::Suspended => (StatusCode::INTERNAL_SERVER_ERROR, "SuspendedEntityInteractionException"),
             Code::TaskClaimed => (StatusCode::INTERNAL_SERVER_ERROR, "TaskAlreadyClaimedException"),
             Code::ExecutionFailed | Code::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "ProcessEngineException"),
             Code::NotImplemented => (StatusCode::NOT_IMPLEMENTED, "RestException"),

@@ -18,7 +18,8 @@ use serde_json::{Map, Value, json};
 
 use super::error::{Answer, unsupported};
 use super::extract::{At, Body, Signed};
-use super::lists::{Filter, Filtered, Resource, filter_wait};
+use super::operations::Operations;
+use super::query::{self, Holder, Item, Page, Resource, Sieve, Sort};
 use super::variables::{Given, show_all};
 use super::wire;
 
@@ -67,6 +68,18 @@ pub(super) struct Report {
     /// Clients count down past zero.
     retries: Option<i32>,
     retry_timeout: Option<u64>,
+}
+
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<ExternalTaskRow>("/external-task")
+        .post("/external-task/fetchAndLock", fetch_and_lock)
+        .get("/external-task/{id}", query::one::<ExternalTaskRow>)
+        .post("/external-task/{id}/complete", complete)
+        .post("/external-task/{id}/failure", fail)
+        .post("/external-task/{id}/bpmnError", throw_error)
+        .post("/external-task/{id}/unlock", unlock)
+        .put("/external-task/{id}/retries", super::jobs::set_external_task_retries)
 }
 
 pub(super) async fn fetch_and_lock(Signed(session): Signed, Body(body): Body<Fetch>) -> Answer<Json<Vec<Value>>> {
@@ -143,7 +156,7 @@ impl Wanted {
             }
             _ => &[],
         };
-        let mut shown = ExternalTaskRow::show(row, Some(&work.definition));
+        let mut shown = show_task(row, Some(&work.definition));
         shown["errorDetails"] = json!(work.error_details);
         shown["variables"] = show_all(&work.variables, self.deserialize_values == Some(true));
         shown["extensionProperties"] = properties.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
@@ -190,30 +203,58 @@ impl Resource for ExternalTaskRow {
     type Row = Self;
     const NAME: &str = "external task";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "externalTaskId" => filter.id(Condition::id_is),
-            "topicName" => filter.is(Self::topic()),
-            "workerId" => filter.is(Self::holder()),
-            "noRetriesLeft" => filter.when(Self::retries().is(0_u32)),
-            "withRetriesLeft" => filter.when(Self::retries().is_null().or(Self::retries().above(0_u32))),
-            _ => return filter_wait!(filter),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        let now = sieve.now;
+        sieve.ids("externalTaskId", Condition::id_among);
+        sieve.column("topicName", Self::topic());
+        sieve.column("workerId", Self::holder());
+        sieve.column("priority", Self::priority());
+        let is_held_back = || Self::holder().is_set().or(Self::failures().above(0_u32));
+        let is_locked = || is_held_back().and(Self::available_at().above(now));
+        sieve.flag("locked", is_locked);
+        sieve.flag("notLocked", || is_locked().negated());
+        sieve.via(|bound| is_held_back().and(bound), |sieve| sieve.column("lockExpiration", Self::available_at()));
+        sieve.flag("noRetriesLeft", || Self::retries().is(0_u32));
+        sieve.flag("withRetriesLeft", || Self::retries().is_null().or(Self::retries().above(0_u32)));
+        sieve.suspension(Self::suspended());
+        sieve.variables("processVariables", Holder::Instance);
+        sieve.wait("");
     }
 
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        let held_back = row.holder.is_some() || row.failures > 0;
-        json!({
-            "id": row.id(), "activityId": row.node,
-            "activityInstanceId": row.execution_id().map(|token| wire::activity_instance_id(&row.node, token)),
-            "errorMessage": row.error, "executionId": row.execution_id(),
-            "lockExpirationTime": held_back.then(|| wire::date(row.available_at)), "createTime": wire::date(row.created_at),
-            "processDefinitionId": definition.map(|definition| definition.info.long_id()),
-            "processDefinitionKey": definition.map(|definition| &definition.info.key),
-            "processDefinitionVersionTag": definition.map(|definition| &definition.graph.version_tag),
-            "processInstanceId": row.instance_id(), "retries": row.retries, "suspended": false, "workerId": row.holder,
-            "topicName": row.topic, "tenantId": wire::tenant(&row.tenant), "priority": row.priority,
-            "businessKey": row.business_key,
-        })
+    fn sorts() -> Vec<Sort<Self>> {
+        let by_column = [
+            Sort::column("taskPriority", "priority", Self::priority()),
+            Sort::column("createTime", "createTime", Self::created_at()),
+        ];
+        Sort::fields(&[
+            "id",
+            "lockExpirationTime",
+            "processInstanceId",
+            "processDefinitionId",
+            "processDefinitionKey",
+            "tenantId",
+        ])
+        .chain(by_column)
+        .collect()
     }
+
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_task))
+    }
+}
+
+pub(super) fn show_task(row: &ExternalTaskRow, definition: Option<&Definition>) -> Value {
+    let held_back = row.holder.is_some() || row.failures > 0;
+    json!({
+        "id": row.id(), "activityId": row.node,
+        "activityInstanceId": row.execution_id().map(|token| wire::activity_instance_id(&row.node, token)),
+        "errorMessage": row.error, "executionId": row.execution_id(),
+        "lockExpirationTime": held_back.then(|| wire::date(row.available_at)), "createTime": wire::date(row.created_at),
+        "processDefinitionId": definition.map(|definition| definition.info.long_id()),
+        "processDefinitionKey": definition.map(|definition| &definition.info.key),
+        "processDefinitionVersionTag": definition.map(|definition| &definition.graph.version_tag),
+        "processInstanceId": row.instance_id(), "retries": row.retries, "suspended": row.suspended, "workerId": row.holder,
+        "topicName": row.topic, "tenantId": wire::tenant(&row.tenant), "priority": row.priority,
+        "businessKey": row.business_key,
+    })
 }

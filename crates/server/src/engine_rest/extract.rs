@@ -1,8 +1,11 @@
 //! Extractors that fail with Camunda's error body.
 
+use std::collections::BTreeMap;
+
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
-use paraf_engine::{Code, Engine, Error};
+use paraf_engine::commands::DefinitionRef;
+use paraf_engine::{Code, Engine, Error, Name};
 use serde::de::DeserializeOwned;
 
 use super::error::Failure;
@@ -16,7 +19,7 @@ pub(super) struct At<T = String>(pub T);
 /// Unknown fields are ignored and nulls count as absent, because Camunda's clients send both.
 pub(super) struct Body<T>(pub T);
 
-/// The query string. A handler takes out what it knows, and what is left must be a filter.
+/// The query string.
 pub(super) struct Parameters(pub Vec<(String, String)>);
 
 impl FromRequestParts<Engine> for Signed {
@@ -71,4 +74,18 @@ impl Parameters {
 pub(super) fn flag(name: &str, value: &str) -> Result<bool, Error> {
     let parsed = value.trim().to_ascii_lowercase().parse();
     parsed.map_err(|_| Code::InvalidRequest.because(format!("{name} must be true or false")))
+}
+
+/// The definition that a path names, by its id or by its key.
+pub(super) struct Named(pub DefinitionRef);
+
+impl FromRequestParts<Engine> for Named {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
+        let At(mut path) = At::<BTreeMap<String, Name>>::from_request_parts(parts, engine).await?;
+        let by_key =
+            DefinitionRef::Key { key: path.remove("key").unwrap_or_default(), tenant: path.remove("tenant-id") };
+        Ok(Self(path.get("id").map_or(Ok(by_key), |id| super::wire::definition_id(id).map(DefinitionRef::Id))?))
+    }
 }

@@ -1,25 +1,45 @@
 //! The history of instances, activities and variables.
 
-use axum::Json;
 use paraf_engine::catalog::Definition;
 use paraf_engine::process::ActivityRecord;
 use paraf_engine::rows::InstanceRow;
-use paraf_engine::store::Order;
-use paraf_engine::{Found, Time};
+use paraf_engine::{Error, Found, Time};
 use serde_json::{Value, json};
 
-use super::error::Answer;
-use super::extract::{Parameters, Signed};
-use super::instances::Running;
-use super::lists::{Filter, Filtered, Resource, Window, by, containing};
+use super::operations::Operations;
+use super::query::{self, Item, Page, Resource, Sieve, Sort};
 use super::variables::show_instance;
 use super::wire;
 
-pub(super) async fn activities(Signed(session): Signed, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
-    let (window, node) = (Window::of(&mut parameters)?, parameters.take("activityId"));
-    let found = session.engine.activity_history(&session.caller, containing(&parameters)?).await?;
-    let wanted = found.iter().filter(|found| node.as_ref().is_none_or(|node| found.item.node == node));
-    Ok(window.cut(wanted.filter(|found| !is_link(found)).map(show_activity)))
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<InstanceRow>("/history/process-instance")
+        .get("/history/process-instance/{id}", query::one::<InstanceRow>)
+        .searched::<PastActivity>("/history/activity-instance")
+        .searched::<PastVariable>("/history/variable-instance")
+}
+
+struct PastActivity;
+
+impl Resource for PastActivity {
+    type Row = InstanceRow;
+    const NAME: &str = "historic activity instance";
+    const ONE_PER_ROW: bool = false;
+    const HISTORIC: bool = true;
+
+    fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
+        sieve.fields(&["activityId"]);
+        sieve.instance();
+    }
+
+    fn sorts() -> Vec<Sort<InstanceRow>> {
+        Sort::fields(&["startTime", "endTime"]).collect()
+    }
+
+    async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
+        let found = page.session.engine.activity_history(&page.session.caller, page.instances()).await?;
+        Ok(page.inside(found.iter().filter(|found| !is_link(found)), show_activity))
+    }
 }
 
 /// Camunda's history leaves link events out.
@@ -42,19 +62,34 @@ fn show_activity(Found { id, instance, definition, item }: &Found<ActivityRecord
     })
 }
 
-pub(super) async fn variables(Signed(session): Signed, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
-    let (window, name) = (Window::of(&mut parameters)?, parameters.take("variableName"));
-    let deserialize = parameters.flag("deserializeValues", true)?;
-    let found = session.engine.variable_history(&session.caller, containing(&parameters)?).await?;
-    let named = found.iter().filter(|found| name.as_ref().is_none_or(|name| found.item.name == name));
-    Ok(window.cut(named.map(|found| {
-        let historic = json!({
-            "processDefinitionKey": found.definition.info.key, "caseDefinitionKey": null, "caseDefinitionId": null,
-            "state": "CREATED", "createTime": found.item.created.map(wire::date), "removalTime": null,
-            "rootProcessInstanceId": found.id.root,
-        });
-        wire::merged(show_instance(found, deserialize), historic)
-    })))
+struct PastVariable;
+
+impl Resource for PastVariable {
+    type Row = InstanceRow;
+    const NAME: &str = "historic variable instance";
+    const ONE_PER_ROW: bool = false;
+    const HISTORIC: bool = true;
+
+    fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
+        sieve.field("variableName", "name");
+        sieve.instance();
+    }
+
+    fn sorts() -> Vec<Sort<InstanceRow>> {
+        vec![Sort::field("variableName", "name")]
+    }
+
+    async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
+        let found = page.session.engine.variable_history(&page.session.caller, page.instances()).await?;
+        Ok(page.inside(&found, |found| {
+            let historic = json!({
+                "processDefinitionKey": found.definition.info.key, "caseDefinitionKey": null, "caseDefinitionId": null,
+                "state": "CREATED", "createTime": found.item.created.map(wire::date), "removalTime": null,
+                "rootProcessInstanceId": found.id.root,
+            });
+            wire::merged(show_instance(found, page.asked.deserialize()), historic)
+        }))
+    }
 }
 
 fn duration(started: Time, ended: Option<Time>) -> Option<i64> {
@@ -65,43 +100,49 @@ impl Resource for InstanceRow {
     type Row = Self;
     const NAME: &str = "historic process instance";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "completed" => filter.when(Self::state().is(Self::COMPLETED)),
-            "externallyTerminated" => filter.when(Self::state().is(Self::CANCELED)),
-            "internallyTerminated" => filter.when(Self::state().is(Self::INTERRUPTED)),
-            "finished" => filter.when(Self::ended_at().is_set()),
-            "unfinished" | "active" => filter.when(Self::ended_at().is_null()),
-            "startedBy" => filter.is(Self::starter()),
-            _ => return filter.of_instance(),
-        })
+    const HISTORIC: bool = true;
+
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.flag("completed", || Self::state().is(Self::COMPLETED));
+        sieve.flag("externallyTerminated", || Self::state().is(Self::CANCELED));
+        sieve.flag("internallyTerminated", || Self::state().is(Self::INTERRUPTED));
+        sieve.flag("finished", || Self::ended_at().is_set());
+        sieve.flag("unfinished", || Self::ended_at().is_null());
+        sieve.flag("active", || Self::state().is(Self::ACTIVE));
+        sieve.column("startedBy", Self::starter());
+        sieve.instance();
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
-        match name {
-            "startTime" => by(Self::started_at(), descending),
-            "endTime" => by(Self::ended_at(), descending),
-            _ => Running::order(name, descending),
-        }
+    fn sorts() -> Vec<Sort<Self>> {
+        vec![
+            Sort::column("startTime", "startTime", Self::started_at()),
+            Sort::column("endTime", "endTime", Self::ended_at()),
+            Sort::column("businessKey", "businessKey", Self::business_key()),
+            Sort::field("instanceId", "id"),
+        ]
     }
 
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        let Some(Definition { info, .. }) = definition else { return Value::Null };
-        let state = match row.state.as_str() {
-            Self::COMPLETED => "COMPLETED",
-            Self::INTERRUPTED => "INTERNALLY_TERMINATED",
-            Self::CANCELED => "EXTERNALLY_TERMINATED",
-            _ => "ACTIVE",
-        };
-        json!({
-            "id": row.id(), "businessKey": row.business_key, "processDefinitionId": info.long_id(),
-            "processDefinitionKey": info.key, "processDefinitionName": info.name, "processDefinitionVersion": info.version,
-            "startTime": wire::date(row.started_at), "endTime": row.ended_at.map(wire::date), "removalTime": null,
-            "durationInMillis": duration(row.started_at, row.ended_at), "startUserId": row.starter,
-            "startActivityId": row.start_node, "deleteReason": row.end_reason, "rootProcessInstanceId": row.root,
-            "superProcessInstanceId": row.parent.map(|parent| row.root.with(parent)),
-            "superCaseInstanceId": null, "caseInstanceId": null,
-            "tenantId": wire::tenant(&row.tenant), "state": state, "restartedProcessInstanceId": null,
-        })
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_past_instance))
     }
+}
+
+pub(super) fn show_past_instance(row: &InstanceRow, definition: Option<&Definition>) -> Value {
+    let Some(Definition { info, .. }) = definition else { return Value::Null };
+    let state = match row.state.as_str() {
+        InstanceRow::COMPLETED => "COMPLETED",
+        InstanceRow::INTERRUPTED => "INTERNALLY_TERMINATED",
+        InstanceRow::CANCELED => "EXTERNALLY_TERMINATED",
+        _ => "ACTIVE",
+    };
+    json!({
+        "id": row.id(), "businessKey": row.business_key, "processDefinitionId": info.long_id(),
+        "processDefinitionKey": info.key, "processDefinitionName": info.name, "processDefinitionVersion": info.version,
+        "startTime": wire::date(row.started_at), "endTime": row.ended_at.map(wire::date), "removalTime": null,
+        "durationInMillis": duration(row.started_at, row.ended_at), "startUserId": row.starter,
+        "startActivityId": row.start_node, "deleteReason": row.end_reason, "rootProcessInstanceId": row.root,
+        "superProcessInstanceId": row.parent.map(|parent| row.root.with(parent)),
+        "superCaseInstanceId": null, "caseInstanceId": null,
+        "tenantId": wire::tenant(&row.tenant), "state": state, "restartedProcessInstanceId": null,
+    })
 }

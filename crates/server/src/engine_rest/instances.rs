@@ -1,123 +1,73 @@
-//! Running process instances and their executions.
+//! Running process instances.
 
-use axum::Json;
-use axum::http::{HeaderMap, StatusCode, header};
-use paraf_engine::catalog::{Definition, DefinitionInfo};
-use paraf_engine::commands::{CancelInstance, DefinitionRef, InstanceView, Signal, StartProcess};
+use axum::http::StatusCode;
+use paraf_engine::catalog::DefinitionInfo;
+use paraf_engine::commands::{CancelInstance, InstanceView};
 use paraf_engine::process::Skip;
-use paraf_engine::rows::InstanceRow;
-use paraf_engine::store::Order;
-use paraf_engine::{Condition, Id, Name};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use paraf_engine::rows::{IncidentRow, InstanceRow};
+use paraf_engine::{Code, Condition, Error, Id, Name};
 use serde_json::{Value, json};
 
-use super::error::{Answer, unsupported};
-use super::extract::{At, Body, Parameters, Signed};
-use super::lists::{Filter, Filtered, Resource, Window, by, containing};
-use super::variables::{Given, show_all};
-use super::wire;
-use crate::request::Session;
+use super::error::Answer;
+use super::extract::{At, Parameters, Signed};
+use super::operations::Operations;
+use super::query::{self, Holder, Item, Page, Resource, Sieve, Sort};
+use super::{activity_tree, wire};
 
 pub(super) struct Running;
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Start {
-    business_key: Option<Name>,
-    variables: Given,
-    with_variables_in_return: Option<bool>,
-    start_instructions: Option<Vec<IgnoredAny>>,
-}
-
-pub(super) async fn start_by_id(
-    Signed(session): Signed,
-    At(id): At,
-    headers: HeaderMap,
-    Body(body): Body<Start>,
-) -> Answer {
-    start(&session, DefinitionRef::Id(wire::definition_id(&id)?), &headers, body).await
-}
-
-pub(super) async fn start_by_key(
-    Signed(session): Signed,
-    At(key): At<Name>,
-    headers: HeaderMap,
-    Body(body): Body<Start>,
-) -> Answer {
-    start(&session, DefinitionRef::Key { key, tenant: None }, &headers, body).await
-}
-
-pub(super) async fn start_in_tenant(
-    Signed(session): Signed,
-    At((key, tenant)): At<(Name, Name)>,
-    headers: HeaderMap,
-    Body(body): Body<Start>,
-) -> Answer {
-    start(&session, DefinitionRef::Key { key, tenant: Some(tenant) }, &headers, body).await
-}
-
-async fn start(session: &Session, definition: DefinitionRef, headers: &HeaderMap, body: Start) -> Answer {
-    if body.start_instructions.is_some_and(|instructions| !instructions.is_empty()) {
-        return Err(unsupported("startInstructions").into());
-    }
-    let (business_key, return_variables) = (body.business_key, body.with_variables_in_return == Some(true));
-    let start = StartProcess { definition, business_key, variables: body.variables.read()?, return_variables };
-    let started = session.write(start).await?.reply;
-    let mut reply = show_started(&started);
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    let href = format!("http://{host}/engine-rest/process-instance/{}", started.id);
-    reply["links"] = json!([{ "method": "GET", "href": href, "rel": "self" }]);
-    if let Some(variables) = &started.variables {
-        reply["variables"] = show_all(variables, false);
-    }
-    Ok(Json(reply))
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<Running>("/process-instance")
+        .get("/process-instance/{id}", query::one::<Running>)
+        .delete("/process-instance/{id}", cancel)
+        .get("/process-instance/{id}/activity-instances", activity_tree::read)
 }
 
 pub(super) fn show_started(view: &InstanceView) -> Value {
-    show(view.id, &view.definition, view.business_key.as_ref(), &view.tenant, view.ended)
+    let state = if view.ended { InstanceRow::COMPLETED } else { InstanceRow::ACTIVE };
+    show(view.id, &view.definition, view.business_key.as_ref(), &view.tenant, state)
 }
 
-fn show(id: Id, definition: &DefinitionInfo, business_key: Option<&Name>, tenant: &str, ended: bool) -> Value {
+fn show(id: Id, definition: &DefinitionInfo, business_key: Option<&Name>, tenant: &str, state: &str) -> Value {
     json!({
         "id": id, "definitionId": definition.long_id(), "definitionKey": definition.key, "businessKey": business_key,
-        "caseInstanceId": null, "ended": ended, "suspended": false, "tenantId": wire::tenant(tenant), "links": [],
+        "caseInstanceId": null, "ended": state == InstanceRow::COMPLETED, "suspended": state == InstanceRow::SUSPENDED,
+        "tenantId": wire::tenant(tenant), "links": [],
     })
 }
 
-pub(super) async fn cancel(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer<StatusCode> {
+async fn cancel(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer<StatusCode> {
     let must_exist = parameters.flag("failIfNotExists", true)?;
     let skip = Skip {
         listeners: parameters.flag("skipCustomListeners", false)?,
         outputs: parameters.flag("skipIoMappings", false)?,
     };
+    refuse_to_skip_called(parameters.flag("skipSubprocesses", false)?)?;
     let cancel = async { session.write(CancelInstance { instance: id.parse()?, reason: None, skip }).await };
     match cancel.await {
-        Err(error) if must_exist || error.code != paraf_engine::Code::NotFound => Err(error.into()),
+        Err(error) if must_exist || error.code != Code::NotFound => Err(error.into()),
         _ => Ok(StatusCode::NO_CONTENT),
     }
 }
 
-pub(super) async fn executions(Signed(session): Signed, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
-    let (window, node) = (Window::of(&mut parameters)?, parameters.take("activityId"));
-    let tokens = session.engine.tokens(&session.caller, containing(&parameters)?).await?;
-    let wanted = tokens.iter().filter(|token| node.as_ref().is_none_or(|node| token.item.node == node));
-    Ok(window.cut(wanted.map(|token| show_execution(token.id, token.instance.id(), &token.instance.tenant))))
+/// A called instance cannot outlive its caller.
+pub(super) fn refuse_to_skip_called(skip: bool) -> Result<(), Error> {
+    if skip { Err(super::error::unsupported("skipSubprocesses")) } else { Ok(()) }
 }
 
-pub(super) fn show_execution(id: Id, instance: Id, tenant: &str) -> Value {
-    json!({ "id": id, "processInstanceId": instance, "ended": false, "tenantId": wire::tenant(tenant) })
-}
+impl Sieve<'_, InstanceRow> {
+    /// Who called an instance, and whom it called.
+    pub fn calls(&mut self, above: &str, below: &str) {
+        self.ids(above, |ids| Condition::ids_in(InstanceRow::parent(), ids));
+        self.ids(below, |ids| Condition::is_caller_of(Condition::id_among(ids)));
+        self.flag("rootProcessInstances", || InstanceRow::parent().is_null());
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Trigger {
-    variables: Given,
-}
-
-pub(super) async fn signal(Signed(session): Signed, At(id): At, Body(body): Body<Trigger>) -> Answer<StatusCode> {
-    session.write(Signal { execution: id.parse()?, variables: body.variables.read()? }).await?;
-    Ok(StatusCode::NO_CONTENT)
+    pub fn instance_suspension(&mut self) {
+        self.flag("active", || InstanceRow::state().is(InstanceRow::ACTIVE));
+        self.flag("suspended", || InstanceRow::state().is(InstanceRow::SUSPENDED));
+    }
 }
 
 impl Resource for Running {
@@ -128,25 +78,41 @@ impl Resource for Running {
         Some(InstanceRow::ended_at().is_null())
     }
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<InstanceRow>> {
-        filter.of_instance()
+    fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
+        sieve.instance();
+        sieve.instance_suspension();
+        sieve.calls("superProcessInstance", "subProcessInstance");
+        sieve.flag("leafProcessInstances", || Condition::is_caller_of(InstanceRow::ended_at().is_null()).negated());
+        sieve.via(Condition::has_wait, |sieve| {
+            sieve.flag("withIncident", Condition::always);
+            sieve.ids("incidentId", Condition::id_among);
+            sieve.column("incidentType", IncidentRow::kind());
+            sieve.column("incidentMessage", IncidentRow::message());
+        });
+        sieve.field("activityId", "activities");
+        sieve.variables("variables", Holder::Own);
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<InstanceRow>> {
-        match name {
-            "instanceId" => by(InstanceRow::root(), descending),
-            "businessKey" => by(InstanceRow::business_key(), descending),
-            _ => None,
+    fn sorts() -> Vec<Sort<InstanceRow>> {
+        let by_column = [
+            Sort::column("instanceId", "id", InstanceRow::root()),
+            Sort::column("businessKey", "businessKey", InstanceRow::business_key()),
+        ];
+        Sort::fields(&["definitionId", "definitionKey", "tenantId"]).chain(by_column).collect()
+    }
+
+    async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
+        let mut items = page.each(|row, definition| {
+            json!(definition.map(|it| show(row.id(), &it.info, row.business_key.as_ref(), &row.tenant, &row.state)))
+        });
+        if page.asked.has(|name| name.starts_with("activityId")) {
+            let tokens = page.session.engine.tokens(&page.session.caller, page.instances()).await?;
+            let mut activities = vec![Vec::new(); items.len()];
+            for token in page.inside(&tokens, |token| json!(token.item.node)) {
+                activities[token.row].push(token.shown);
+            }
+            items.iter_mut().zip(activities).for_each(|(item, all)| item.facts = json!({ "activities": all }));
         }
-    }
-
-    fn show(row: &InstanceRow, definition: Option<&Definition>) -> Value {
-        json!(definition.map(|definition| show(
-            row.id(),
-            &definition.info,
-            row.business_key.as_ref(),
-            &row.tenant,
-            false
-        )))
+        Ok(items)
     }
 }

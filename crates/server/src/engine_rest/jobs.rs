@@ -1,24 +1,27 @@
-//! Jobs, job definitions and incidents.
+//! Jobs.
 
-use axum::Json;
 use axum::http::StatusCode;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::SetRetries;
-use paraf_engine::model::timer::TimerKind;
-use paraf_engine::model::{Node, NodeKind, Trigger};
-use paraf_engine::rows::{DefinitionRow, IncidentRow, JobRow};
-use paraf_engine::store::Order;
-use paraf_engine::{Condition, Id, Leased};
+use paraf_engine::commands::AdjustWork;
+use paraf_engine::process::Job;
+use paraf_engine::rows::JobRow;
+use paraf_engine::{Condition, Error, Leased};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::Answer;
-use super::extract::{At, Body, Parameters, Signed};
-use super::lists::{Filter, Filtered, Resource, Window, by, filter_wait, query};
-use super::wire;
+use super::extract::{At, Body, Signed};
+use super::operations::Operations;
+use super::query::{self, Item, Page, Resource, Sieve, Sort};
+use super::{job_definitions, wire};
 
-/// The kinds of job that one node can have.
-const KINDS: [&str; 4] = [JobRow::BEFORE, JobRow::AFTER, JobRow::TIMER, JobRow::CONNECTOR];
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<JobRow>("/job")
+        .get("/job/{id}", query::one::<JobRow>)
+        .post("/job/{id}/execute", execute)
+        .put("/job/{id}/retries", set_job_retries)
+}
 
 #[derive(Deserialize)]
 pub(super) struct Retries {
@@ -39,123 +42,61 @@ pub(super) async fn set_external_task_retries(signed: Signed, at: At, body: Body
 }
 
 async fn set_retries(of: Leased, Signed(session): Signed, At(id): At, Body(body): Body<Retries>) -> Answer<StatusCode> {
-    session.write(SetRetries { of, id: id.parse()?, retries: body.retries }).await?;
+    session.write(AdjustWork::retries(of, id.parse()?, body.retries)).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-/// Job definitions are not stored: they are read off the graphs.
-pub(super) async fn definitions(Signed(session): Signed, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
-    let window = Window::of(&mut parameters)?;
-    let key = parameters.take("processDefinitionKey").map(|key| DefinitionRow::key().is(key));
-    let processes = query::<DefinitionRow>(&parameters)?.and_some(key).then_by_key();
-    let processes = session.engine.list(&session.caller, processes).await?;
-    let all = processes.iter().filter_map(|(_, definition)| definition.as_deref()).flat_map(|definition| {
-        let nodes = definition.graph.nodes.iter();
-        nodes.flat_map(move |node| KINDS.into_iter().filter_map(move |kind| show_definition(definition, node, kind)))
-    });
-    Ok(window.cut(all))
-}
-
-fn definition_id(definition: &Definition, node: &str, kind: &str) -> Option<Id> {
-    let position = definition.graph.by_id.get(node)?.0 * KINDS.len() + KINDS.iter().position(|known| *known == kind)?;
-    Some(definition.info.id.with(position as u32 + 1))
-}
-
-/// None where the node has no job of that kind.
-fn show_definition(definition: &Definition, node: &Node, kind: &str) -> Option<Value> {
-    let (job_type, configuration) = match kind {
-        JobRow::BEFORE if node.async_before => ("async-continuation", kind.to_owned()),
-        JobRow::AFTER if node.async_after => ("async-continuation", kind.to_owned()),
-        JobRow::TIMER => timer(node)?,
-        JobRow::CONNECTOR if matches!(node.kind, NodeKind::HttpConnector(_)) => ("http-connector", kind.to_owned()),
-        _ => return None,
-    };
-    let info = &definition.info;
-    Some(json!({
-        "id": definition_id(definition, &node.id, kind), "processDefinitionId": info.long_id(),
-        "processDefinitionKey": info.key, "activityId": node.id, "jobType": job_type, "jobConfiguration": configuration,
-        "overridingJobPriority": null, "suspended": false, "tenantId": wire::tenant(&info.tenant),
-        "deploymentId": info.deployment,
-    }))
-}
-
-fn timer(node: &Node) -> Option<(&'static str, String)> {
-    let (job_type, kind, expression) = match (&node.kind, node.trigger()) {
-        (NodeKind::Start { .. }, Some(Trigger::Timer(kind, time))) => ("timer-start-event", kind, time),
-        (NodeKind::Catch(_), Some(Trigger::Timer(kind, time))) => ("timer-intermediate-transition", kind, time),
-        (NodeKind::Boundary { .. }, Some(Trigger::Timer(kind, time))) => ("timer-transition", kind, time),
-        (NodeKind::UserTask(task), _) => task.timeouts.first().map(|it| ("timer-task-listener", &it.kind, &it.time))?,
-        _ => return None,
-    };
-    let kind = match kind {
-        TimerKind::Date => "DATE",
-        TimerKind::Duration => "DURATION",
-        TimerKind::Cycle => "CYCLE",
-    };
-    Some((job_type, format!("{kind}: {}", expression.source())))
 }
 
 impl Resource for JobRow {
     type Row = Self;
     const NAME: &str = "job";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "jobId" => filter.id(Condition::id_is),
-            "timers" => filter.when(Self::kind().is(Self::TIMER)),
-            "messages" => filter.when(Self::kind().is(Self::TIMER).negated()),
-            "withException" => filter.when(Self::error().is_set()),
-            "noRetriesLeft" => filter.when(Self::retries().is(0_u32)),
-            "withRetriesLeft" => filter.when(Self::retries().above(0_u32)),
-            _ => return filter_wait!(filter),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        let now = sieve.now;
+        sieve.ids("jobId", Condition::id_among);
+        sieve.flag("timers", || Self::kind().is(Job::TIMER));
+        sieve.flag("messages", || Self::kind().is(Job::TIMER).negated());
+        sieve.flag("withException", || Self::error().is_set());
+        sieve.flag("noRetriesLeft", || Self::retries().is(0_u32));
+        sieve.flag("withRetriesLeft", || Self::retries().above(0_u32));
+        sieve.flag("executable", || {
+            Self::retries().above(0_u32).and(Self::due_at().at_most(now)).and(Self::suspended().is(false))
+        });
+        sieve.flag("acquired", || Self::holder().is_set().and(Self::available_at().above(now)));
+        sieve.date_bounds("dueDates", Self::due_at());
+        sieve.date_bounds("createTimes", Self::created_at());
+        sieve.column("exceptionMessage", Self::error());
+        sieve.column("priority", Self::priority());
+        sieve.via(|node| Self::error().is_set().and(node), |sieve| sieve.column("failedActivityId", Self::node()));
+        sieve.fields(&["jobDefinitionId"]);
+        sieve.suspension(Self::suspended());
+        sieve.wait("includeJobsWithoutTenantId");
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
-        match name {
-            "jobDueDate" => by(Self::due_at(), descending),
-            "jobPriority" => by(Self::priority(), descending),
-            "jobRetries" => by(Self::retries(), descending),
-            _ => None,
-        }
+    fn sorts() -> Vec<Sort<Self>> {
+        let named = [
+            Sort::field("jobId", "id"),
+            Sort::column("jobDueDate", "dueDate", Self::due_at()),
+            Sort::column("jobPriority", "priority", Self::priority()),
+            Sort::column("jobRetries", "retries", Self::retries()),
+        ];
+        Sort::fields(&["executionId", "processInstanceId", "processDefinitionId", "processDefinitionKey", "tenantId"])
+            .chain(named)
+            .collect()
     }
 
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        json!({
-            "id": row.id(), "jobDefinitionId": definition.and_then(|definition| definition_id(definition, &row.node, &row.kind)),
-            "processInstanceId": row.instance_id(), "executionId": row.execution_id(),
-            "processDefinitionId": definition.map(|definition| definition.info.long_id()),
-            "processDefinitionKey": definition.map(|definition| &definition.info.key), "exceptionMessage": row.error,
-            "failedActivityId": row.error.as_ref().map(|_| &row.node), "retries": row.retries,
-            "dueDate": wire::date(row.due_at), "suspended": false, "priority": row.priority,
-            "tenantId": wire::tenant(&row.tenant), "createTime": wire::date(row.created_at), "batchId": null,
-        })
+    async fn items(page: &Page<'_, Self>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show))
     }
 }
 
-impl Resource for IncidentRow {
-    type Row = Self;
-    const NAME: &str = "incident";
-
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match (filter.name, filter.value) {
-            ("incidentId", _) => filter.id(Condition::id_is),
-            ("incidentType", "failedJob") => Ok(Self::external().is(false)),
-            ("incidentType", "failedExternalTask") => Ok(Self::external().is(true)),
-            ("incidentType", _) => Ok(Condition::never()),
-            _ => return filter_wait!(filter),
-        })
-    }
-
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        json!({
-            "id": row.id(), "processDefinitionId": definition.map(|definition| definition.info.long_id()),
-            "processInstanceId": row.instance_id(), "executionId": row.execution_id(),
-            "incidentTimestamp": wire::date(row.created_at),
-            "incidentType": if row.external { "failedExternalTask" } else { "failedJob" }, "activityId": row.node,
-            "failedActivityId": row.node, "causeIncidentId": row.id(), "rootCauseIncidentId": row.id(),
-            "configuration": row.root.with(row.cause), "tenantId": wire::tenant(&row.tenant),
-            "incidentMessage": row.message, "jobDefinitionId": null, "annotation": null,
-        })
-    }
+fn show(row: &JobRow, definition: Option<&Definition>) -> Value {
+    json!({
+        "id": row.id(), "jobDefinitionId": definition.and_then(|it| job_definitions::id_of(it, &row.node, &row.kind)),
+        "processInstanceId": row.instance_id(), "executionId": row.execution_id(),
+        "processDefinitionId": definition.map(|definition| definition.info.long_id()),
+        "processDefinitionKey": definition.map(|definition| &definition.info.key), "exceptionMessage": row.error,
+        "failedActivityId": row.error.as_ref().map(|_| &row.node), "retries": row.retries,
+        "dueDate": wire::date(row.due_at), "suspended": row.suspended, "priority": row.priority,
+        "tenantId": wire::tenant(&row.tenant), "createTime": wire::date(row.created_at), "batchId": null,
+    })
 }

@@ -7,14 +7,16 @@ use paraf_engine::access::DEFAULT_TENANT;
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{Correlation, EvaluateConditions, SendMessage, SendSignal};
 use paraf_engine::rows::SubscriptionRow;
-use paraf_engine::{Code, Name};
+use paraf_engine::{Code, Condition, Error, Name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::{Answer, unsupported};
+use super::executions::show_execution;
 use super::extract::{Body, Signed};
-use super::instances::{show_execution, show_started};
-use super::lists::{Filter, Filtered, Resource, filter_wait};
+use super::instances::show_started;
+use super::operations::Operations;
+use super::query::{Item, Page, Resource, Sieve, Sort};
 use super::variables::Given;
 use super::wire;
 
@@ -34,6 +36,14 @@ pub(super) struct Message {
     all: Option<bool>,
     result_enabled: Option<bool>,
     variables_in_result_enabled: Option<bool>,
+}
+
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .post("/message", send)
+        .post("/signal", signal)
+        .post("/condition", evaluate_conditions)
+        .listed::<SubscriptionRow>("/event-subscription")
 }
 
 pub(super) async fn send(Signed(session): Signed, Body(body): Body<Message>) -> Answer<Response> {
@@ -117,20 +127,27 @@ impl Resource for SubscriptionRow {
     type Row = Self;
     const NAME: &str = "event subscription";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "eventName" => filter.is(Self::name()),
-            "eventType" => filter.is(Self::kind()),
-            _ => return filter_wait!(filter),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.ids("eventSubscriptionId", Condition::id_among);
+        sieve.column("eventName", Self::name());
+        sieve.column("eventType", Self::kind());
+        sieve.wait("includeEventSubscriptionsWithoutTenantId");
     }
 
-    fn show(row: &Self, _: Option<&Definition>) -> Value {
-        json!({
-            "id": row.id(), "eventType": row.kind, "eventName": Some(&row.name).filter(|name| !name.is_empty()),
-            "executionId": row.execution_id(),
-            "processInstanceId": row.instance_id(), "activityId": row.node, "createdDate": wire::date(row.created_at),
-            "tenantId": wire::tenant(&row.tenant),
-        })
+    fn sorts() -> Vec<Sort<Self>> {
+        vec![Sort::column("created", "createdDate", Self::created_at()), Sort::field("tenantId", "tenantId")]
     }
+
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_subscription))
+    }
+}
+
+pub(super) fn show_subscription(row: &SubscriptionRow, _: Option<&Definition>) -> Value {
+    json!({
+        "id": row.id(), "eventType": row.kind, "eventName": Some(&row.name).filter(|name| !name.is_empty()),
+        "executionId": row.execution_id(),
+        "processInstanceId": row.instance_id(), "activityId": row.node, "createdDate": wire::date(row.created_at),
+        "tenantId": wire::tenant(&row.tenant),
+    })
 }

@@ -6,15 +6,15 @@ use axum::response::{IntoResponse, Response};
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{BpmnError, ClaimTask, CompleteTask, ReadInbox, ReleaseTask, ThrowFromTask, Thrown};
 use paraf_engine::expr::Candidate;
-use paraf_engine::rows::{CandidateRow, InstanceRow, TaskRow};
-use paraf_engine::store::Order;
+use paraf_engine::rows::{CandidateRow, TaskRow};
 use paraf_engine::{Code, Condition, Error, Name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::Answer;
 use super::extract::{At, Body, Parameters, Signed};
-use super::lists::{Filter, Filtered, Resource, by, filter_wait};
+use super::operations::Operations;
+use super::query::{self, Item, Page, Resource, Sieve, Sort};
 use super::variables::{Given, show_all};
 use super::wire;
 
@@ -29,6 +29,18 @@ pub(super) struct Claim {
 pub(super) struct Completion {
     variables: Given,
     with_variables_in_return: Option<bool>,
+}
+
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<TaskRow>("/task")
+        .get("/task/{id}", query::one::<TaskRow>)
+        .get("/task/{id}/identity-links", identity_links)
+        .post("/task/{id}/claim", claim)
+        .post("/task/{id}/unclaim", unclaim)
+        .post("/task/{id}/complete", complete)
+        .post("/task/{id}/bpmnError", throw_error)
+        .post("/task/{id}/bpmnEscalation", escalate)
 }
 
 pub(super) async fn claim(Signed(session): Signed, At(id): At, Body(claim): Body<Claim>) -> Answer<StatusCode> {
@@ -101,46 +113,45 @@ impl Resource for TaskRow {
     type Row = Self;
     const NAME: &str = "open task";
 
-    fn filter(filter: &Filter<'_>) -> Option<Filtered<Self>> {
-        Some(match filter.name {
-            "taskId" => filter.id(Condition::id_is),
-            "taskDefinitionKey" => filter.is(Self::node()),
-            "name" => filter.is(Self::name()),
-            "assignee" => filter.is(Self::assignee()),
-            "assigned" => filter.when(Self::assignee().is_set()),
-            "unassigned" => filter.when(Self::assignee().is_null()),
-            "candidateGroup" => {
-                let group = CandidateRow::candidate().is(CandidateRow::key_of(&Candidate::Group(filter.value.into())));
-                Ok(Condition::id_found_in(group).and(Self::assignee().is_null()))
-            }
-            "processInstanceBusinessKey" => {
-                Ok(Condition::instance_found_in(InstanceRow::business_key().is(filter.value)))
-            }
-            _ => return filter_wait!(filter),
-        })
+    fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.ids("taskId", Condition::id_among);
+        sieve.column("taskDefinitionKey", Self::node());
+        sieve.column("name", Self::name());
+        sieve.column("assignee", Self::assignee());
+        sieve.flag("assigned", || Self::assignee().is_set());
+        sieve.flag("unassigned", || Self::assignee().is_null());
+        sieve.custom("candidateGroup", false, |groups| {
+            let keys = groups.into_iter().map(|group| CandidateRow::key_of(&Candidate::Group(group.into())));
+            Ok(Condition::id_found_in(CandidateRow::candidate().among(keys)).and(Self::assignee().is_null()))
+        });
+        sieve.variables("processVariables", query::Holder::Instance);
+        sieve.wait("");
     }
 
-    fn order(name: &str, descending: bool) -> Option<Order<Self>> {
-        match name {
-            "created" => by(Self::created_at(), descending),
-            "dueDate" => by(Self::due_at(), descending),
-            "priority" => by(Self::priority(), descending),
-            "name" => by(Self::name(), descending),
-            "assignee" => by(Self::assignee(), descending),
-            _ => None,
-        }
+    fn sorts() -> Vec<Sort<Self>> {
+        vec![
+            Sort::column("created", "created", Self::created_at()),
+            Sort::column("dueDate", "due", Self::due_at()),
+            Sort::column("priority", "priority", Self::priority()),
+            Sort::column("name", "name", Self::name()),
+            Sort::column("assignee", "assignee", Self::assignee()),
+        ]
     }
 
-    fn show(row: &Self, definition: Option<&Definition>) -> Value {
-        json!({
-            "id": row.id(), "name": row.name, "assignee": row.assignee, "owner": null,
-            "created": wire::date(row.created_at), "lastUpdated": null, "due": row.due_at.map(wire::date),
-            "followUp": row.follow_up_at.map(wire::date), "delegationState": null, "description": row.description,
-            "executionId": row.execution_id(), "parentTaskId": null, "priority": row.priority,
-            "processDefinitionId": definition.map(|definition| definition.info.long_id()),
-            "processInstanceId": row.instance_id(), "taskDefinitionKey": row.node, "caseExecutionId": null,
-            "caseInstanceId": null, "caseDefinitionId": null, "suspended": false, "formKey": row.form_key,
-            "camundaFormRef": null, "tenantId": wire::tenant(&row.tenant), "taskState": "Created",
-        })
+    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
+        Ok(page.each(show_task))
     }
+}
+
+pub(super) fn show_task(row: &TaskRow, definition: Option<&Definition>) -> Value {
+    json!({
+        "id": row.id(), "name": row.name, "assignee": row.assignee, "owner": null,
+        "created": wire::date(row.created_at), "lastUpdated": null, "due": row.due_at.map(wire::date),
+        "followUp": row.follow_up_at.map(wire::date), "delegationState": null, "description": row.description,
+        "executionId": row.execution_id(), "parentTaskId": null, "priority": row.priority,
+        "processDefinitionId": definition.map(|definition| definition.info.long_id()),
+        "processInstanceId": row.instance_id(), "taskDefinitionKey": row.node, "caseExecutionId": null,
+        "caseInstanceId": null, "caseDefinitionId": null, "suspended": false, "formKey": row.form_key,
+        "camundaFormRef": null, "tenantId": wire::tenant(&row.tenant), "taskState": "Created",
+    })
 }

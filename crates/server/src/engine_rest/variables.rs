@@ -11,13 +11,15 @@ use base64::prelude::BASE64_STANDARD;
 use paraf_engine::commands::{ReadVariables, Selection, SetVariables};
 use paraf_engine::expr::{File, Object};
 use paraf_engine::process::Variables;
+use paraf_engine::rows::InstanceRow;
 use paraf_engine::{Code, Error, Found, Name, Value, VariableView};
 use serde::Deserialize;
 use serde_json::{Value as Raw, json};
 
 use super::error::Answer;
 use super::extract::{At, Body, Parameters, Signed};
-use super::lists::{Window, containing};
+use super::operations::Operations;
+use super::query::{Holder, Item, Page, Resource, Sieve, Sort};
 use super::wire;
 
 /// Variables as a request gives them.
@@ -193,10 +195,39 @@ pub(super) async fn modify(Signed(session): Signed, At(id): At, Body(patch): Bod
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub(super) async fn running(Signed(session): Signed, mut parameters: Parameters) -> Answer<Json<Vec<Raw>>> {
-    let (window, name) = (Window::of(&mut parameters)?, parameters.take("variableName"));
-    let deserialize = parameters.flag("deserializeValues", true)?;
-    let found = session.engine.variables(&session.caller, containing(&parameters)?).await?;
-    let named = found.iter().filter(|found| name.as_ref().is_none_or(|name| found.item.name == name));
-    Ok(window.cut(named.map(|found| show_instance(found, deserialize))))
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .searched::<RunningVariable>("/variable-instance")
+        .get("/process-instance/{id}/variables", visible)
+        .post("/process-instance/{id}/variables", modify)
+        .get("/process-instance/{id}/variables/{name}/data", super::downloads::variable)
+        .get("/task/{id}/variables", visible)
+        .get("/task/{id}/variables/{name}/data", super::downloads::variable)
+}
+
+struct RunningVariable;
+
+impl Resource for RunningVariable {
+    type Row = InstanceRow;
+    const NAME: &str = "variable instance";
+    const ONE_PER_ROW: bool = false;
+
+    fn base() -> Option<paraf_engine::Condition<InstanceRow>> {
+        Some(InstanceRow::ended_at().is_null())
+    }
+
+    fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
+        sieve.field("variableName", "name");
+        sieve.variables("variableValues", Holder::Itself);
+        sieve.instance();
+    }
+
+    fn sorts() -> Vec<Sort<InstanceRow>> {
+        vec![Sort::field("variableName", "name")]
+    }
+
+    async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
+        let found = page.session.engine.variables(&page.session.caller, page.instances()).await?;
+        Ok(page.inside(&found, |found| show_instance(found, page.asked.deserialize())))
+    }
 }

@@ -48,8 +48,8 @@ const VARIABLES: &str = r#"
 
 /// The request line, the body, the status, `type`, `parafCode` and words of the message. The worker `ann` holds `WORK`.
 const BAD_REQUESTS: &str = r#"
-GET /task?colour=red | | 400 | InvalidRequestException | INVALID_REQUEST | colour
-GET /batch | | 501 | RestException | NOT_IMPLEMENTED | GET /engine-rest/batch
+GET /task?caseInstanceId=1 | | 400 | InvalidRequestException | INVALID_REQUEST | caseInstanceId
+GET /filter | | 501 | RestException | NOT_IMPLEMENTED | GET /engine-rest/filter
 DELETE /message | | 501 | RestException | NOT_IMPLEMENTED | DELETE /engine-rest/message
 POST /message | {"messageName": | 400 | InvalidRequestException | INVALID_REQUEST | line 1
 POST /message | {"messageName": "ping"} | 400 | RestException | NO_SUBSCRIBER | ping
@@ -109,7 +109,7 @@ fn a_query_has_a_bounded_number_of_conditions(database: Database) {
         |count, value: Value| Value::from((0..count).map(|n| (format!("v{n}"), value.clone())).collect::<Map<_, _>>());
     let typed = |count| named(count, json!({ "value": "x" }));
     let list = |count| {
-        paraf.admin.get(&format!("/engine-rest/process-instance?{}", vec!["processDefinitionKey=p"; count].join("&")))
+        paraf.admin.get(&format!("/engine-rest/process-instance?variables={}", vec!["v0_eq_x"; count].join(",")))
     };
     let lock = |count| fetch(&paraf, named(count, json!("x")));
     let correlate = |count| {

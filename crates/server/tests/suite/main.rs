@@ -1,6 +1,7 @@
 //! The HTTP interfaces, served on loopback from real databases.
 
 mod api;
+mod conversation;
 mod decisions;
 mod engine_rest;
 mod harness;

@@ -151,9 +151,10 @@ CREATE TABLE instances (
     starter text COLLATE "C",
     start_node text COLLATE "C" NOT NULL,
     end_reason text,
+    restart_of bigint,
     PRIMARY KEY (root, n)
 );
-CREATE INDEX instances_by_definition ON instances (definition);
+CREATE INDEX instances_by_definition ON instances (definition, ended_at);
 CREATE INDEX instances_by_business_key ON instances (business_key) WHERE business_key IS NOT NULL;
 CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
 
@@ -183,6 +184,8 @@ CREATE TABLE tasks (
     assignee text COLLATE "C",
     description text COLLATE "C",
     form_key text COLLATE "C",
+    suspended bigint NOT NULL,
+    details bytea,
     PRIMARY KEY (root, n)
 );
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
@@ -218,15 +221,16 @@ CREATE TABLE jobs (
     kind text COLLATE "C" NOT NULL,
     holder text COLLATE "C",
     error text,
+    suspended bigint NOT NULL,
     PRIMARY KEY (root, n)
 );
--- A job that has retries is in exactly one of these four. It is ripe while ripe_at equals available_at.
-CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND kind <> 'connector' AND priority = 0;
+-- A job that has retries and is not suspended is in exactly one of these four. It is ripe while ripe_at equals available_at.
+CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0;
 CREATE INDEX jobs_unripe ON jobs (available_at)
-    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
+    WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
 CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
-    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
-CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND kind = 'connector';
+    WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
+CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND suspended = 0 AND kind = 'connector';
 CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 CREATE TABLE external_tasks (
@@ -247,11 +251,13 @@ CREATE TABLE external_tasks (
     business_key text COLLATE "C",
     holder text COLLATE "C",
     error text,
+    suspended bigint NOT NULL,
     PRIMARY KEY (root, n)
 );
-CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+CREATE INDEX external_tasks_available ON external_tasks (topic, available_at)
+    WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, available_at)
-    WHERE retries IS NULL OR retries > 0;
+    WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 -- Who may run the exclusive delegates and requests of an instance, and until when.
@@ -275,6 +281,7 @@ CREATE TABLE subscriptions (
     kind text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
     business_key text COLLATE "C",
+    suspended bigint NOT NULL,
     PRIMARY KEY (root, n)
 );
 CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
@@ -288,12 +295,47 @@ CREATE TABLE incidents (
     definition bigint,
     created_at bigint NOT NULL,
     cause bigint NOT NULL,
-    external bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     node text COLLATE "C" NOT NULL,
     message text,
+    signature bigint NOT NULL,
+    is_first bigint NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    details bytea NOT NULL,
     PRIMARY KEY (root, n)
 );
+
+-- Tasks that belong to no process, open or ended.
+CREATE TABLE lone_tasks (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    ended_at bigint,
+    tenant text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, n)
+);
+
+CREATE TABLE batches (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    is_current bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    creator text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX batches_current ON batches (root, n) WHERE is_current = 1;
+
+-- n is the place of the event in the first entry of its chain.
+CREATE TABLE operation_log (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    at bigint NOT NULL,
+    subject bigint NOT NULL,
+    definition bigint,
+    tenant text COLLATE "C" NOT NULL,
+    actor text COLLATE "C",
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX operation_log_by_subject ON operation_log (subject);
 
 -- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (

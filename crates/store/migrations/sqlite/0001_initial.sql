@@ -154,9 +154,10 @@ CREATE TABLE instances (
     starter TEXT,
     start_node TEXT NOT NULL,
     end_reason TEXT,
+    restart_of INTEGER,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX instances_by_definition ON instances (definition);
+CREATE INDEX instances_by_definition ON instances (definition, ended_at);
 CREATE INDEX instances_by_business_key ON instances (business_key) WHERE business_key IS NOT NULL;
 CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
 
@@ -186,6 +187,8 @@ CREATE TABLE tasks (
     assignee TEXT,
     description TEXT,
     form_key TEXT,
+    suspended INTEGER NOT NULL,
+    details BLOB,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
@@ -221,15 +224,16 @@ CREATE TABLE jobs (
     kind TEXT NOT NULL,
     holder TEXT,
     error TEXT,
+    suspended INTEGER NOT NULL,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
--- A job that has retries is in exactly one of these four. It is ripe while ripe_at equals available_at.
-CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND kind <> 'connector' AND priority = 0;
+-- A job that has retries and is not suspended is in exactly one of these four. It is ripe while ripe_at equals available_at.
+CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0;
 CREATE INDEX jobs_unripe ON jobs (available_at)
-    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
+    WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
 CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
-    WHERE retries > 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
-CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND kind = 'connector';
+    WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
+CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND suspended = 0 AND kind = 'connector';
 CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 CREATE TABLE external_tasks (
@@ -250,11 +254,13 @@ CREATE TABLE external_tasks (
     business_key TEXT,
     holder TEXT,
     error TEXT,
+    suspended INTEGER NOT NULL,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX external_tasks_available ON external_tasks (topic, available_at);
+CREATE INDEX external_tasks_available ON external_tasks (topic, available_at)
+    WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, available_at)
-    WHERE retries IS NULL OR retries > 0;
+    WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 -- Who may run the exclusive delegates and requests of an instance, and until when.
@@ -278,6 +284,7 @@ CREATE TABLE subscriptions (
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
     business_key TEXT,
+    suspended INTEGER NOT NULL,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
@@ -291,12 +298,47 @@ CREATE TABLE incidents (
     definition INTEGER,
     created_at INTEGER NOT NULL,
     cause INTEGER NOT NULL,
-    external INTEGER NOT NULL,
     tenant TEXT NOT NULL,
     node TEXT NOT NULL,
     message TEXT,
+    signature INTEGER NOT NULL,
+    is_first INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    details BLOB NOT NULL,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
+
+-- Tasks that belong to no process, open or ended.
+CREATE TABLE lone_tasks (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    ended_at INTEGER,
+    tenant TEXT NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE batches (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    is_current INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    creator TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX batches_current ON batches (root, n) WHERE is_current = 1;
+
+-- n is the place of the event in the first entry of its chain.
+CREATE TABLE operation_log (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    subject INTEGER NOT NULL,
+    definition INTEGER,
+    tenant TEXT NOT NULL,
+    actor TEXT,
+    PRIMARY KEY (root, n)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX operation_log_by_subject ON operation_log (subject);
 
 -- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (

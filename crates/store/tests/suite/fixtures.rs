@@ -43,7 +43,15 @@ pub fn root(waits: impl IntoIterator<Item = WaitKind>) -> Root {
 }
 
 pub fn job(failures: u32, due: Time) -> WaitKind {
-    WaitKind::Job(Box::new(Job { work: Work::Before, due, priority: 0, retries: 3, failures, error: None }))
+    WaitKind::Job(Box::new(Job {
+        work: Work::Before,
+        due,
+        priority: 0,
+        retries: 3,
+        failures,
+        error: None,
+        suspended: false,
+    }))
 }
 
 pub fn create(id: i64, root: &Root) -> Change {
@@ -61,6 +69,7 @@ fn change(id: i64, before: Versioned, after: &Root) -> Change {
     let after = Some(Arc::new(after));
     let (record, shelves) = (after.clone(), Default::default());
     let root = RootChange {
+        actor: None,
         id,
         before,
         after,

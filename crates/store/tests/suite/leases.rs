@@ -78,6 +78,7 @@ async fn a_job_that_is_due_is_leased_as_it_is_written(database: Database) {
 async fn unlocking_fences_the_holder_out(database: Database) {
     let store = open(&database).await;
     let task = ExternalTask {
+        suspended: false,
         topic: "ship".into(),
         priority: 0,
         retries: None,

@@ -22,6 +22,7 @@ fn text(text: &str) -> Option<Name> {
 /// An instance with a variable and one wait of each kind, numbered from 3.
 fn events() -> Vec<Event> {
     let task = Task {
+        details: Default::default(),
         name: text("Prüfen"),
         description: text("line\nline"),
         assignee: text("ann"),
@@ -34,6 +35,7 @@ fn events() -> Vec<Event> {
     };
     let error = Some("down".to_owned());
     let external = ExternalTask {
+        suspended: false,
         exclusive: true,
         topic: "ship".into(),
         priority: 6,
@@ -48,9 +50,11 @@ fn events() -> Vec<Event> {
         WaitKind::ExternalTask(external.into()),
         job(1, at(9)),
         WaitKind::Message("paid".into()),
-        WaitKind::Incident(Incident { cause: 4, external: true, message: Some("why".into()) }.into()),
+        WaitKind::Incident(failure().into()),
     ];
     let instance = Instance {
+        history: Default::default(),
+        restart_of: None,
         caller: None,
         parent: None,
         definition: DEFINITION,
@@ -113,6 +117,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
         [CandidateRow { candidate: "group:sales".into(), tenant: "acme".into(), root, n: 3 }]
     );
     let instance = InstanceRow {
+        restart_of: None,
         parent: None,
         root,
         n: 0,
@@ -129,18 +134,20 @@ async fn an_instance_is_written_and_erased(database: Database) {
     assert_eq!(all::<InstanceRow>(&store).await, [instance]);
     let task = wait_row!(TaskRow, 3, governed: true, escalated: false, priority: -5, due_at: Some(at(-1)),
         follow_up_at: Some(at(7)),
-        name: text("Prüfen"), assignee: text("ann"), description: text("line\nline"), form_key: text("form"));
+        name: text("Prüfen"), assignee: text("ann"), description: text("line\nline"), form_key: text("form"),
+        suspended: false, details: None);
     assert_eq!(all::<TaskRow>(&store).await, task);
     let external = wait_row!(ExternalTaskRow, 4, priority: 6, retries: Some(0), failures: 2, available_at: at(8),
-        topic: "ship".into(), business_key: text("key"), holder: None, error: text("down"), in_turn: true);
+        topic: "ship".into(), business_key: text("key"), holder: None, error: text("down"), in_turn: true,
+        suspended: false);
     assert_eq!(all::<ExternalTaskRow>(&store).await, external);
     let job = wait_row!(JobRow, 5, priority: 0, retries: 3, failures: 1, due_at: at(9), available_at: at(9),
-        kind: JobRow::BEFORE.into(), holder: None, error: None, in_turn: false);
+        kind: Job::BEFORE.into(), holder: None, error: None, in_turn: false, suspended: false);
     assert_eq!(all::<JobRow>(&store).await, job);
-    let subscription =
-        wait_row!(SubscriptionRow, 6, kind: "message".into(), name: "paid".into(), business_key: text("key"));
+    let subscription = wait_row!(SubscriptionRow, 6, kind: "message".into(), name: "paid".into(), business_key: text("key"), suspended: false);
     assert_eq!(all::<SubscriptionRow>(&store).await, subscription);
-    let incident = wait_row!(IncidentRow, 7, cause: 4, external: true, message: text("why"));
+    let incident = wait_row!(IncidentRow, 7, cause: 4, message: text("why"), signature: IncidentRow::signature_of("why"),
+        is_first: true, kind: Incident::OF_EXTERNAL_TASK.into(), details: paraf_kernel::encode(&failure()));
     assert_eq!(all::<IncidentRow>(&store).await, incident);
 
     let mut erasure = update(10, 1, &running, &Root::default());
@@ -209,4 +216,8 @@ async fn a_catalog_is_read_from_a_version_on(database: Database) {
     assert_eq!(store.catalog_since(ROOT, 0).await.unwrap().1.len(), 2);
     assert_eq!(store.catalog_since(ROOT, 1).await.unwrap(), (3, vec![newer]));
     assert_eq!(store.catalog_since(ROOT, 2).await.unwrap(), (3, vec![]));
+}
+
+fn failure() -> Incident {
+    Incident { cause: 4, kind: Incident::OF_EXTERNAL_TASK.into(), message: Some("why".into()), ..Incident::default() }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use paraf_engine::commands::{
-    BpmnError, ClaimTask, CompleteExternalTask, CompleteTask, FailExternalTask, ReadVariables, ReleaseTask, Repeatable,
-    Retries, Selection, SetRetries, ThrowFromExternalTask, ThrowFromTask, Thrown,
+    AdjustWork, BpmnError, ClaimTask, CompleteExternalTask, CompleteTask, FailExternalTask, ReadVariables, ReleaseTask,
+    Repeatable, Retries, Selection, ThrowFromExternalTask, ThrowFromTask, Thrown,
 };
 use paraf_engine::process::{Wait, WaitKind};
 use paraf_engine::{Caller, Condition, FetchAndLock, Leased, Name, Query, Topic};
@@ -78,7 +78,7 @@ impl Act<'_, '_> {
         let Open { id, wait, .. } = self.pick(INCIDENT).await?;
         let of = if wait.job().is_some() { Leased::Job } else { Leased::ExternalTask };
         let retries = self.fields.optional("retries")?.unwrap_or(1);
-        self.send(SetRetries { of, id, retries }).await
+        self.send(AdjustWork::retries(of, id, retries)).await
     }
 
     pub async fn claim(&mut self) -> Outcome {

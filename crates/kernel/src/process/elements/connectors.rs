@@ -9,8 +9,8 @@ use crate::process::{At, Job, Run, Variables, Work};
 impl<'a> Run<'_, 'a> {
     pub(super) fn open_request(&mut self, at: At<'a>) -> Decided<()> {
         let priority = self.call_priority(at)?;
-        self.open(at, Job::waiting(Work::Request { exclusive: !at.node.may_overlap }, priority, self.tx.now));
-        Ok(())
+        self.open_work(at, Job::waiting(Work::Request { exclusive: !at.node.may_overlap }, priority, self.tx.now))
+            .map(drop)
     }
 
     /// The connector's inputs. None where one of them threw a BPMN error.

@@ -48,9 +48,9 @@ impl<'a> Run<'_, 'a> {
             error: None,
             error_details: None,
             exclusive: task.stand_in.is_some() && !at.node.may_overlap,
+            suspended: false,
         };
-        self.open(at, WaitKind::ExternalTask(Box::new(task)));
-        Ok(())
+        self.open_work(at, WaitKind::ExternalTask(Box::new(task))).map(drop)
     }
 
     /// A task's properties and fields. Java works a field out only when it reads it, so each has an error of its own.

@@ -35,6 +35,7 @@ impl<'a> Run<'_, 'a> {
                 other => other?,
             },
             governed: false,
+            details: Default::default(),
         };
         self.open(at, WaitKind::Task(Box::new(task)));
         for timeout in &model.timeouts {

@@ -91,7 +91,8 @@ impl Tx<'_> {
         let mut run = Run::new(self);
         let Some((at, ..)) = run.governed_task(task)? else { return Ok(()) };
         let (error, due) = (Some(limits::shortened(&error.message)), run.tx.now);
-        let job = Job { work: Work::Conclude, priority: 0, retries: Job::RETRIES, due, failures: 0, error };
+        let job =
+            Job { work: Work::Conclude, priority: 0, retries: Job::RETRIES, due, failures: 0, error, suspended: false };
         run.drop_retry(at);
         run.open(at, WaitKind::Job(Box::new(job)));
         Ok(())

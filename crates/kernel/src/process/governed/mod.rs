@@ -44,6 +44,10 @@ pub(crate) struct Backlog {
     pub ended: Vec<Id>,
     /// The task for which a submission is being made.
     pub submitting: Option<Id>,
+    /// A suspended instance in which something has moved.
+    pub disturbed: Option<Id>,
+    /// By tenant, the root of this command's entries in the operation log.
+    pub logs: BTreeMap<Name, RootId>,
 }
 
 impl Backlog {

@@ -1,0 +1,1 @@
+//! What process instances have done, read from their journals.
