@@ -27,13 +27,12 @@ pub struct Connection {
 impl Connection {
     /// `path` has the segments after `/api/v1`.
     pub fn address(&self, path: &[&str]) -> Result<Url> {
+        self.within(&["api", "v1"], path)
+    }
+
+    fn within(&self, base: &[&str], path: &[&str]) -> Result<Url> {
         let mut url = self.url.clone();
-        url.path_segments_mut()
-            .ok()
-            .context("--url must be an HTTP address")?
-            .pop_if_empty()
-            .extend(["api", "v1"])
-            .extend(path);
+        url.path_segments_mut().ok().context("--url must be an HTTP address")?.pop_if_empty().extend(base).extend(path);
         Ok(url)
     }
 
@@ -42,7 +41,15 @@ impl Connection {
     }
 
     pub fn request(&self, method: Method, path: &[&str], query: &[(String, String)]) -> Result<RequestBuilder> {
-        let mut url = self.address(path)?;
+        self.signed(method, self.address(path)?, query)
+    }
+
+    /// `path` has the segments after `/engine-rest`.
+    pub fn camunda(&self, method: Method, path: &[&str], query: &[(String, String)]) -> Result<RequestBuilder> {
+        self.signed(method, self.within(&["engine-rest"], path)?, query)
+    }
+
+    fn signed(&self, method: Method, mut url: Url, query: &[(String, String)]) -> Result<RequestBuilder> {
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
@@ -61,7 +68,8 @@ impl Connection {
         let response = request.send().await.with_context(unreachable)?;
         let (status, body) = (response.status(), response.bytes().await.with_context(unreachable)?);
         let json: Option<Value> = if status == 204 { Some(Value::Null) } else { serde_json::from_slice(&body).ok() };
-        let json = json.filter(|json| status.is_success() || json["detail"].is_string());
+        let json =
+            json.filter(|json| status.is_success() || json["detail"].is_string() || json["parafCode"].is_string());
         let json = json.with_context(|| format!("the reply, with status {status}, is not Paraf's; check --url"))?;
         Ok(if status.is_success() { Ok(json) } else { Err(json) })
     }

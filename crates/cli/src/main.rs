@@ -10,6 +10,7 @@ mod directory;
 mod exec;
 mod files;
 mod preview;
+mod process;
 mod scenario;
 mod serve;
 mod settings;
@@ -63,6 +64,9 @@ enum Cli {
         #[arg(long, value_name = "URL")]
         database: Option<String>,
     },
+    /// Deploy, start, inspect, retry and migrate processes on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Process(process::Options),
     /// Submit, read, execute and correct requests on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Request(approvals::Remote<approvals::Request>),
@@ -119,6 +123,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Schema => Ok(io::stdout().write_all(FORMAT_SCHEMA.as_bytes()).map(|()| ExitCode::SUCCESS)?),
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
             Cli::Directory(Directory::Import(options)) => directory::import(options).await,
+            Cli::Process(options) => process::run(options).await,
             Cli::Request(remote) => remote.run().await,
             Cli::Task(remote) => remote.run().await,
             Cli::Case(remote) => remote.run().await,

@@ -49,6 +49,8 @@ pub(crate) struct Parts {
     pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
     pub work_arrived: Notify,
+    /// Has the other replicas wake their workers too.
+    pub work_for_others: Notify,
     /// Wakes sessions that are waiting for a user task, an incident or an end.
     pub progress: Notify,
     /// Wakes workers that are waiting for approved requests.
@@ -76,6 +78,7 @@ impl Engine {
             passwords: Passwords::new(),
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),
+            work_for_others: Notify::new(),
             progress: Notify::new(),
             approval_arrived: Notify::new(),
             watchers: Watchers::default(),

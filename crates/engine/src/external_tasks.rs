@@ -16,7 +16,7 @@ use crate::lists::{of_processes, within};
 
 const MOST_TASKS: usize = 1000;
 const MOST_TOPICS: usize = 500;
-/// How soon a waiting worker sees tasks that other replicas made, and locks that ran out.
+/// How soon a waiting worker sees locks that ran out, and tasks of which no word has come.
 const POLL: Duration = Duration::from_millis(250);
 
 /// The tasks that a caller may work on.
@@ -28,9 +28,17 @@ pub struct FetchAndLock {
     pub max_tasks: usize,
     /// Whether tasks come by priority across all the topics, and not by age within each.
     pub use_priority: bool,
+    /// Orders the tasks of all topics, after their priority if that counts.
+    pub by_age: Option<Age>,
     pub topics: Vec<Topic>,
     /// How long to wait if there is nothing yet.
     pub wait: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Age {
+    OldestFirst,
+    NewestFirst,
 }
 
 pub struct Topic {
@@ -46,6 +54,13 @@ pub struct LockedTask {
     pub work: WorkView,
     /// Which of the request's topics it is for.
     pub topic: usize,
+}
+
+impl FetchAndLock {
+    fn rank(&self, row: &ExternalTaskRow) -> (Reverse<i64>, i64) {
+        let direction = self.by_age.map_or(0, |age| if age == Age::OldestFirst { 1 } else { -1 });
+        (Reverse(if self.use_priority { row.priority } else { 0 }), direction * row.created_at.millis())
+    }
 }
 
 impl Engine {
@@ -73,8 +88,41 @@ impl Engine {
         if self.0.store.unlock(query).await? == 0 {
             return Err(Error::not_found("external task", task));
         }
-        self.0.work_arrived.notify_waiters();
+        self.announce_work();
         Ok(())
+    }
+
+    /// Locks one task that no other worker holds or, with `only_held`, extends the worker's own lock on it.
+    pub async fn lock(
+        &self,
+        caller: &Caller,
+        task: Id,
+        worker: Name,
+        lock_for: Duration,
+        only_held: bool,
+    ) -> Result<(), Error> {
+        type Row = ExternalTaskRow;
+        limits::name("the worker's id", &worker)?;
+        if lock_for.is_zero() {
+            return Err(Code::InvalidRequest.because("a lock's duration must be above 0"));
+        }
+        let (now, query) =
+            (self.0.store.now(), Query::of(Condition::id_is(task)).and_some(self.worker_scope(caller).await?));
+        let (own, lapsed) = (Row::holder().is(worker.clone()), Row::available_at().at_most(now));
+        let free = if only_held { own.and(lapsed.negated()) } else { own.or(lapsed).or(Row::holder().is_null()) };
+        let grant = Grant { holder: worker.clone(), until: now.plus(lock_for) };
+        if self.0.store.lock(query.clone().and(free).and(Row::suspended().is(false)), grant).await? > 0 {
+            return Ok(());
+        }
+        Err(match self.0.store.select(query).await?.pop() {
+            None => Error::not_found("external task", task),
+            Some(row) if row.suspended => Code::Suspended.because(format!("the external task {task} is suspended")),
+            Some(row) if row.holder.as_ref() == Some(&worker) => {
+                Code::LeaseNotHeld.because("a lock that has run out is not extended")
+            }
+            Some(_) => Code::LeaseNotHeld
+                .because(format!("the worker '{worker}' does not hold the lock on the external task {task}")),
+        })
     }
 
     async fn worker_scope(&self, caller: &Caller) -> Result<Scope, Error> {
@@ -93,7 +141,7 @@ impl Engine {
     async fn lock_available(&self, caller: &Caller, fetch: &FetchAndLock) -> Result<Vec<LockedTask>, Error> {
         let scope = self.worker_scope(caller).await?;
         let (mut rows, most) = (Vec::new(), fetch.max_tasks.min(MOST_TASKS));
-        let shares = match fetch.use_priority && fetch.topics.len() > 1 {
+        let shares = match (fetch.use_priority || fetch.by_age.is_some()) && fetch.topics.len() > 1 {
             true => self.shares(fetch, &scope, most).await?,
             false => vec![most; fetch.topics.len()],
         };
@@ -110,7 +158,7 @@ impl Engine {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        rows.sort_by_key(|(row, _)| (Reverse(if fetch.use_priority { row.priority } else { 0 }), row.id()));
+        rows.sort_by_key(|(row, _)| (fetch.rank(row), row.id()));
         let wanted = |(row, index): &(ExternalTaskRow, usize)| (row.id(), fetch.topics[*index].variables.clone());
         let work = self.execute(caller, ReadWork { tasks: rows.iter().map(wanted).collect() }).await?;
         Ok(rows
@@ -120,12 +168,12 @@ impl Engine {
             .collect())
     }
 
-    /// How many of the `most` tasks of highest priority each topic has.
+    /// How many of the first `most` tasks each topic has.
     async fn shares(&self, fetch: &FetchAndLock, scope: &Scope, most: usize) -> Result<Vec<usize>, Error> {
         let mut best = Vec::new();
         for (index, topic) in fetch.topics.iter().enumerate() {
             let rows = self.0.store.select(self.available(fetch, topic, scope, most)).await?;
-            best.extend(rows.into_iter().map(|row| (Reverse(row.priority), row.available_at, index)));
+            best.extend(rows.into_iter().map(|row| (fetch.rank(&row), row.available_at, index)));
         }
         best.sort_unstable();
         let mut shares = vec![0; fetch.topics.len()];
@@ -140,7 +188,14 @@ impl Engine {
             .and(Row::available_at().at_most(self.0.store.now()))
             .and(Condition::literal(Row::HAS_RETRIES))
             .and_some(scope.iter().cloned())
-            .order_by(Order::literal(if fetch.use_priority { "priority DESC, available_at" } else { "available_at" }))
+            .order_by(Order::literal(match (fetch.use_priority, fetch.by_age) {
+                (true, None) => "priority DESC, available_at",
+                (true, Some(Age::OldestFirst)) => "priority DESC, created_at",
+                (true, Some(Age::NewestFirst)) => "priority DESC, created_at DESC",
+                (false, None) => "available_at",
+                (false, Some(Age::OldestFirst)) => "created_at",
+                (false, Some(Age::NewestFirst)) => "created_at DESC",
+            }))
             .take(most as u64)
     }
 }

@@ -48,6 +48,16 @@ impl Drop for Watch<'_> {
 }
 
 impl Engine {
+    /// For as long as it is polled, waiting workers hear at once of work that other replicas make, and theirs of this one's.
+    pub async fn keep_in_touch(&self) -> std::convert::Infallible {
+        self.0.store.keep_in_touch(&self.0.work_for_others, || self.0.work_arrived.notify_waiters()).await
+    }
+
+    pub(crate) fn announce_work(&self) {
+        self.0.work_arrived.notify_waiters();
+        self.0.work_for_others.notify_one();
+    }
+
     pub(crate) fn announce(&self, change: &Change) {
         for root in change.roots.iter().filter(|root| root.audit.is_some()) {
             let Some(document) = root.after.as_ref().and_then(|after| after.document.as_ref()) else { continue };
@@ -62,6 +72,7 @@ impl Engine {
         for event in change.roots.iter().flat_map(|root| &root.events) {
             let (Event::WaitOpened { wait: Wait { kind, .. }, .. } | Event::WaitChanged { kind, .. }) = event else {
                 progress |= matches!(event, Event::InstanceEnded { .. });
+                work |= matches!(event, Event::InstanceSuspended { suspended: false, .. });
                 continue;
             };
             match kind {
@@ -79,7 +90,7 @@ impl Engine {
             }
         }
         if work {
-            self.0.work_arrived.notify_waiters();
+            self.announce_work();
         }
         if progress {
             self.0.progress.notify_waiters();

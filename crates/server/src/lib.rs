@@ -31,5 +31,9 @@ pub async fn serve(
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, router(engine).into_make_service()).with_graceful_shutdown(shutdown).await
+    let serving = axum::serve(listener, router(engine.clone()).into_make_service()).with_graceful_shutdown(shutdown);
+    tokio::select! {
+        served = serving => served,
+        never = engine.keep_in_touch() => match never {},
+    }
 }

@@ -60,6 +60,11 @@ trait Driver: Send + Sync {
     /// As the connection that commits reports them.
     async fn durability(&self) -> Result<Durability, StoreError>;
 
+    /// None where there are no other replicas.
+    fn bell(&self) -> Option<&postgres::Bell> {
+        None
+    }
+
     /// Drops a scratch store's data.
     async fn discard(&self) -> Result<(), StoreError>;
 }

@@ -102,6 +102,14 @@ impl Store {
         self.driver.discard().await
     }
 
+    /// For as long as it is polled, passes `rung` on to the other replicas and calls `heard` when they ring.
+    pub async fn keep_in_touch(&self, rung: &tokio::sync::Notify, heard: impl Fn()) -> std::convert::Infallible {
+        match self.driver.bell() {
+            Some(bell) => bell.run(rung, heard).await,
+            None => std::future::pending().await,
+        }
+    }
+
     pub fn with_faults(self, faults: Faults) -> Self {
         Self { faults: Some(faults), ..self }
     }
@@ -197,6 +205,15 @@ impl Store {
         let text = self.driver.lease_statement(table, &keys.text, "holder = ?, available_at = ?");
         let sql = Sql { text, ..keys }.then(Sql::new("", [grant.holder.clone().cell(), grant.until.cell()]));
         self.run(Call::Write, sql).await
+    }
+
+    /// Leases the external tasks that a query gives, waiting for other writers, and says how many there were.
+    pub async fn lock(&self, query: Query<ExternalTaskRow>, grant: Grant) -> Result<usize, StoreError> {
+        let sql = Sql::new(
+            "UPDATE external_tasks SET holder = ?, available_at = ?",
+            [grant.holder.cell(), grant.until.cell()],
+        );
+        Ok(self.run(Call::Write, sql.then(query.conditions()).then_text(" RETURNING n")).await?.len())
     }
 
     /// Ends the leases on the external tasks that a query gives, and says how many tasks there were.

@@ -79,14 +79,7 @@ impl TryFrom<Admin> for Call {
 
     fn try_from(command: Admin) -> Result<Self> {
         Ok(match command {
-            Admin::Deploy { paths, draft } => {
-                let mut form = Form::new().percent_encode_noop().text("draft", draft.to_string());
-                for path in paths {
-                    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                    form = form.part("file", Part::bytes(files::read(&path)?).file_name(name));
-                }
-                Self::Deploy(form)
-            }
+            Admin::Deploy { paths, draft } => Self::Deploy(deployment(&paths)?.text("draft", draft.to_string())),
             Admin::Versions(filters) => filters.of(&["versions"]),
             Admin::Publish { id } => post(&["versions", &id, "publish"], json!({})),
             Admin::Retire { id, release_units } => {
@@ -102,4 +95,11 @@ impl TryFrom<Admin> for Call {
             Admin::Erase { subject, on } => on.post(subject.collection(), "erase", json!({})),
         })
     }
+}
+
+pub fn deployment(paths: &[PathBuf]) -> Result<Form> {
+    paths.iter().try_fold(Form::new().percent_encode_noop(), |form, path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(form.part("file", Part::bytes(files::read(path)?).file_name(name)))
+    })
 }

@@ -244,6 +244,6 @@ pub struct Decision {
     pub attach: Vec<PathBuf>,
 }
 
-fn pair(text: &str) -> Result<(String, String)> {
+pub fn pair(text: &str) -> Result<(String, String)> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).context("write NAME=VALUE")
 }

@@ -16,10 +16,10 @@ use paraf_engine::model::yaml;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-pub use admin::Admin;
+pub use admin::{Admin, deployment};
 pub use cases::Case;
-use commands::{Decision, Filters, Reasoned, Seen};
-pub use commands::{Delegation, Request, Task};
+use commands::{Decision, Seen};
+pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
 
 use crate::connection::Connection;
 use crate::files;

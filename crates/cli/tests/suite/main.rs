@@ -10,6 +10,7 @@ mod directory;
 mod migration;
 mod office;
 mod preview;
+mod process;
 mod process_scenarios;
 mod program;
 mod readme;

@@ -182,7 +182,14 @@ pub fn ping() -> SendMessage {
 pub fn fetch(worker: &str, max_tasks: usize) -> FetchAndLock {
     let lock_for = Duration::from_secs(60);
     let topic = Topic { name: "work".into(), lock_for, filter: Query::all(), variables: Selection::default() };
-    FetchAndLock { worker: worker.into(), max_tasks, use_priority: true, topics: vec![topic], wait: Duration::ZERO }
+    FetchAndLock {
+        worker: worker.into(),
+        max_tasks,
+        use_priority: true,
+        by_age: None,
+        topics: vec![topic],
+        wait: Duration::ZERO,
+    }
 }
 
 pub fn finish(task: Id, worker: &str) -> CompleteExternalTask {

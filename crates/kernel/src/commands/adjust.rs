@@ -27,7 +27,7 @@ pub enum Adjustment {
     Suspend(bool),
     /// This and the rest are for jobs only. With `cascade`, a cycle's later occurrences move too.
     Due {
-        due: Time,
+        due: Option<Time>,
         cascade: bool,
     },
     /// Works a timer's expression out again, from now or from when the job was made.
@@ -71,6 +71,7 @@ impl AdjustWork {
                 (if suspended { "SuspendJob" } else { "ActivateJob" }, suspension(suspended), Job { suspended, ..old })
             }
             Adjustment::Due { due, cascade } => {
+                let due = due.unwrap_or(tx.now);
                 let (changes, mut job) = (moved(due), Job { due, ..old });
                 if let (true, Work::Timer(schedule) | Work::Timeout(schedule, _)) = (cascade, &mut job.work) {
                     schedule.shift_to(due);

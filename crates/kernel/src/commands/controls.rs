@@ -46,6 +46,21 @@ pub enum Control {
     },
 }
 
+/// The id of a process definition that the caller may read.
+pub struct FindProcess(pub DefinitionRef);
+
+impl Command for FindProcess {
+    type Reply = RootId;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<RootId> {
+        tx.access.bounds(Right::Read)?;
+        let info = &tx.deployed(Family::Process, &self.0)?.info;
+        tx.access.require_on(Right::Read, &info.key)?;
+        Ok(info.id)
+    }
+}
+
 pub struct ReadControls(pub Vec<Arc<Definition>>);
 
 impl Command for ReadControls {

@@ -64,7 +64,7 @@ pub use batches::{
     ReadBatches,
 };
 pub use bulk::{ApplyToAll, Bulk};
-pub use controls::{Control, ControlDefinition, ReadControls, SuspendInstance};
+pub use controls::{Control, ControlDefinition, FindProcess, ReadControls, SuspendInstance};
 pub use history::*;
 pub use incidents::{AnnotateIncident, RaiseIncident, ResolveIncident};
 pub use rewiring::*;

@@ -91,6 +91,7 @@ async fn fetch_external_tasks(call: Call, Body(body): Body<Fetch>) -> Answer<Jso
         return Err(Problem::invalid(format!("waitSeconds may be at most {LONGEST_WAIT_SECONDS}")));
     }
     let fetch = FetchAndLock {
+        by_age: None,
         worker: body.worker.into(),
         max_tasks,
         use_priority: body.by_priority,

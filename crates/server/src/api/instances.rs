@@ -211,7 +211,7 @@ impl InstanceState {
 }
 
 impl Instance {
-    fn of(row: InstanceRow, definition: &Definition) -> Self {
+    pub fn of(row: InstanceRow, definition: &Definition) -> Self {
         Self {
             id: row.id().to_string(),
             process: definition.info.key.to_string(),

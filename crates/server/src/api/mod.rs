@@ -3,6 +3,8 @@
 mod accounts;
 mod audit;
 mod authority;
+mod batches;
+mod business_keys;
 mod call;
 mod case_actions;
 mod case_view;
@@ -21,6 +23,7 @@ mod external_tasks;
 mod figures;
 mod files;
 mod import;
+mod incident_groups;
 mod instances;
 mod jobs;
 mod list_filters;
@@ -87,6 +90,9 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(messages::routes())
         .merge(external_tasks::routes())
         .merge(jobs::routes())
+        .merge(incident_groups::routes())
+        .merge(batches::routes())
+        .merge(business_keys::routes())
         .split_for_parts();
     let description = ([(CONTENT_TYPE, "application/json")], Bytes::from(openapi::complete(&described).to_string()));
     let routes = routes.route("/definition.schema.json", get(versions::format_schema));

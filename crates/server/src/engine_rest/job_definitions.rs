@@ -1,16 +1,24 @@
 //! Job definitions. They are not stored: they are read off the graphs.
 
+use axum::http::StatusCode;
 use paraf_engine::catalog::{Controls, Definition};
+use paraf_engine::commands::{Bulk, Control};
 use paraf_engine::model::timer::TimerKind;
 use paraf_engine::model::{Node, NodeKind, Trigger};
 use paraf_engine::process::Job;
-use paraf_engine::rows::DefinitionRow;
-use paraf_engine::{Condition, Error, Id};
+use paraf_engine::rows::{DefinitionRow, JobRow};
+use paraf_engine::{Code, Condition, Error, Id, Leased, Name};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::bulk::Retries;
+use super::error::Answer;
+use super::extract::{At, Body, Signed};
 use super::operations::Operations;
-use super::query::{self, Item, Page, Resource, Sieve, Sort};
+use super::query::{self, Asked, Item, Page, Resource, Sieve, Sort};
+use super::targets::Targets;
 use super::wire;
+use crate::request::Session;
 
 /// The kinds of job that one node can have.
 const KINDS: [&str; 4] = [Job::BEFORE, Job::AFTER, Job::TIMER, Job::CONNECTOR];
@@ -21,6 +29,8 @@ pub(super) fn operations() -> Operations {
     Operations::default()
         .searched::<JobDefinition>("/job-definition")
         .get("/job-definition/{id}", query::one::<JobDefinition>)
+        .put("/job-definition/{id}/jobPriority", set_priority)
+        .put("/job-definition/{id}/retries", set_retries)
 }
 
 pub(super) fn id_of(definition: &Definition, node: &str, kind: &str) -> Option<Id> {
@@ -69,10 +79,37 @@ impl Resource for JobDefinition {
 }
 
 /// The node and the kind of job that an id stands for.
-pub(super) fn place_of(definition: &Definition, id: Id) -> Option<(&Node, &'static str)> {
-    let position = id.n.checked_sub(1)? as usize;
-    let (node, kind) = (definition.graph.nodes.get(position / KINDS.len())?, KINDS[position % KINDS.len()]);
-    describe(node, kind).map(|_| (node, kind))
+pub(super) async fn find(session: &Session, id: Id) -> Result<(Name, Name), Error> {
+    let found = query::find::<JobDefinition>(session, &Asked::default(), &id.to_string()).await?;
+    Ok((found.shown["activityId"].as_str().unwrap_or_default().into(), KINDS[(id.n as usize - 1) % KINDS.len()].into()))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Priority {
+    priority: Option<i64>,
+    include_jobs: Option<bool>,
+}
+
+async fn set_priority(Signed(session): Signed, At(id): At, Body(body): Body<Priority>) -> Answer<StatusCode> {
+    let (id, running): (Id, _) = (id.parse()?, body.include_jobs == Some(true));
+    if running && body.priority.is_none() {
+        return Err(Code::InvalidRequest.because("includeJobs needs a priority to give them").into());
+    }
+    let (node, kind) = find(&session, id).await?;
+    session
+        .engine
+        .control(&session.caller, id.root, Control::JobPriority { node, kind, priority: body.priority }, running)
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// For its jobs that have none left.
+async fn set_retries(Signed(session): Signed, At(id): At, Body(body): Body<Retries>) -> Answer<StatusCode> {
+    find(&session, id.parse()?).await?;
+    let failed = json!({ "jobDefinitionId": id, "noRetriesLeft": true });
+    let targets = Targets::default().and_found::<JobRow>(&session, &failed.as_object().cloned()).await?;
+    targets.apply(&session, Bulk::Adjust(Leased::Job, body.adjustment()?)).await
 }
 
 fn show(definition: &Definition, controls: Option<&Controls>, node: &Node, kind: &str) -> Option<Value> {

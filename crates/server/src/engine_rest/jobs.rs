@@ -1,18 +1,20 @@
 //! Jobs.
 
 use axum::http::StatusCode;
+use axum::response::Response;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::AdjustWork;
+use paraf_engine::commands::{AdjustWork, Adjustment};
 use paraf_engine::process::Job;
 use paraf_engine::rows::JobRow;
 use paraf_engine::{Condition, Error, Leased};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::bulk::Retries;
 use super::error::Answer;
-use super::extract::{At, Body, Signed};
+use super::extract::{At, Body, Parameters, Signed};
 use super::operations::Operations;
-use super::query::{self, Item, Page, Resource, Sieve, Sort};
+use super::query::{self, Asked, Item, Page, Resource, Sieve, Sort};
 use super::{job_definitions, wire};
 
 pub(super) fn operations() -> Operations {
@@ -20,29 +22,62 @@ pub(super) fn operations() -> Operations {
         .searched::<JobRow>("/job")
         .get("/job/{id}", query::one::<JobRow>)
         .post("/job/{id}/execute", execute)
-        .put("/job/{id}/retries", set_job_retries)
+        .put("/job/{id}/retries", |signed, at, body| set_retries(Leased::Job, signed, at, body))
+        .put("/job/{id}/priority", |signed, at, body| set_priority(Leased::Job, signed, at, body))
+        .put("/job/{id}/duedate", set_due)
+        .post("/job/{id}/duedate/recalculate", recalculate)
+        .get("/job/{id}/stacktrace", stack_trace)
+        .delete("/job/{id}", |signed, at| adjust(Leased::Job, signed, at, Adjustment::Delete))
 }
 
-#[derive(Deserialize)]
-pub(super) struct Retries {
-    retries: u32,
-}
-
-pub(super) async fn execute(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
+async fn execute(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
     session.engine.execute_job(&session.caller, id.parse()?).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub(super) async fn set_job_retries(signed: Signed, at: At, body: Body<Retries>) -> Answer<StatusCode> {
-    set_retries(Leased::Job, signed, at, body).await
+/// There is no Java stack, so it is the error's message.
+async fn stack_trace(Signed(session): Signed, At(id): At) -> Answer<Response> {
+    let job = query::find::<JobRow>(&session, &Asked::default(), &id).await?;
+    Ok(wire::plain_text(job.shown["exceptionMessage"].as_str().map(str::to_owned)))
 }
 
-pub(super) async fn set_external_task_retries(signed: Signed, at: At, body: Body<Retries>) -> Answer<StatusCode> {
-    set_retries(Leased::ExternalTask, signed, at, body).await
+pub(super) async fn set_retries(of: Leased, signed: Signed, at: At, Body(body): Body<Retries>) -> Answer<StatusCode> {
+    adjust(of, signed, at, body.adjustment()?).await
 }
 
-async fn set_retries(of: Leased, Signed(session): Signed, At(id): At, Body(body): Body<Retries>) -> Answer<StatusCode> {
-    session.write(AdjustWork::retries(of, id.parse()?, body.retries)).await?;
+#[derive(Deserialize)]
+pub(super) struct Priority {
+    priority: i64,
+}
+
+pub(super) async fn set_priority(of: Leased, signed: Signed, at: At, Body(body): Body<Priority>) -> Answer<StatusCode> {
+    adjust(of, signed, at, Adjustment::Priority(body.priority)).await
+}
+
+#[derive(Deserialize)]
+struct Due {
+    /// Without one, the job is due now.
+    duedate: Option<String>,
+    cascade: Option<bool>,
+}
+
+async fn set_due(signed: Signed, at: At, Body(body): Body<Due>) -> Answer<StatusCode> {
+    let due = body.duedate.as_deref().map(wire::parse_date).transpose()?;
+    adjust(Leased::Job, signed, at, Adjustment::Due { due, cascade: body.cascade == Some(true) }).await
+}
+
+async fn recalculate(signed: Signed, at: At, mut parameters: Parameters) -> Answer<StatusCode> {
+    adjust(
+        Leased::Job,
+        signed,
+        at,
+        Adjustment::Recalculate { from_creation: parameters.flag("creationDateBased", true)? },
+    )
+    .await
+}
+
+async fn adjust(of: Leased, Signed(session): Signed, At(id): At, change: Adjustment) -> Answer<StatusCode> {
+    session.write(AdjustWork { of, id: id.parse()?, change }).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -67,7 +102,10 @@ impl Resource for JobRow {
         sieve.column("exceptionMessage", Self::error());
         sieve.column("priority", Self::priority());
         sieve.via(|node| Self::error().is_set().and(node), |sieve| sieve.column("failedActivityId", Self::node()));
-        sieve.fields(&["jobDefinitionId"]);
+        sieve.narrowed(
+            |sieve| sieve.fields(&["jobDefinitionId"]),
+            |id| id.parse().ok().map(|id: paraf_engine::Id| Self::definition().is(id.root)),
+        );
         sieve.suspension(Self::suspended());
         sieve.wait("includeJobsWithoutTenantId");
     }

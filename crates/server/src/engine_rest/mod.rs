@@ -2,6 +2,7 @@
 
 mod activity_tree;
 mod batches;
+mod bulk;
 mod decisions;
 mod deployments;
 mod downloads;
@@ -9,6 +10,7 @@ mod error;
 mod executions;
 mod external_tasks;
 mod extract;
+mod fetch;
 mod history;
 mod incidents;
 mod instances;
@@ -18,6 +20,7 @@ mod messages;
 mod operations;
 mod query;
 mod start;
+mod statistics;
 mod suspension;
 mod targets;
 mod tasks;
@@ -48,6 +51,9 @@ fn operations() -> Operations {
         job_definitions::operations(),
         incidents::operations(),
         batches::operations(),
+        bulk::operations(),
+        suspension::operations(),
+        statistics::operations(),
         history::operations(),
     ];
     areas.into_iter().fold(Operations::default(), Operations::merge)

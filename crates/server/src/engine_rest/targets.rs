@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use paraf_engine::commands::{ApplyToAll, Bulk};
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::{Error, Id};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::error::Answer;
@@ -17,7 +17,7 @@ use crate::request::Session;
 pub(super) type Filters = Option<Map<String, Value>>;
 
 /// The three ways in which a body names instances. It means all that any of them gives.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Instances {
     #[serde(alias = "processInstances", alias = "historicProcessInstanceIds")]
@@ -40,6 +40,12 @@ pub(super) struct Targets {
 }
 
 impl Instances {
+    pub fn is_given(&self) -> bool {
+        self.process_instance_ids.is_some()
+            || self.process_instance_query.is_some()
+            || self.historic_process_instance_query.is_some()
+    }
+
     pub async fn targets(&self, session: &Session) -> Result<Targets, Error> {
         let targets = Targets { per_second: self.items_per_second, ..Targets::named(&self.process_instance_ids)? };
         let targets = targets.and_found::<Running>(session, &self.process_instance_query).await?;

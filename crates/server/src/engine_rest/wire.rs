@@ -1,5 +1,8 @@
 //! How Camunda writes ids, tenants and dates.
 
+use axum::http::StatusCode;
+use axum::http::header::X_CONTENT_TYPE_OPTIONS;
+use axum::response::{IntoResponse, Response};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use paraf_engine::{Code, Error, Id, RootId, Time};
@@ -38,4 +41,11 @@ pub(super) fn merged(mut object: Value, mut more: Value) -> Value {
         fields.append(more);
     }
     object
+}
+
+/// Text that no browser takes for a page, or no content.
+pub(super) fn plain_text(text: Option<String>) -> Response {
+    text.map_or(StatusCode::NO_CONTENT.into_response(), |text| {
+        ([(X_CONTENT_TYPE_OPTIONS, "nosniff")], text).into_response()
+    })
 }

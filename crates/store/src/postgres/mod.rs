@@ -1,6 +1,7 @@
 //! The PostgreSQL driver. Every call is one statement in one round trip, so a paused replica holds no lock.
 
 mod batch;
+mod bell;
 mod schema;
 
 use std::error::Error as _;
@@ -20,6 +21,8 @@ use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::table::Table;
 use crate::{Cell, Commit, Driver, Durability, Outcome, Rows, StoreError};
+
+pub use bell::Bell;
 
 const READERS: usize = 8;
 /// Prepared statements that a connection keeps.
@@ -43,6 +46,7 @@ pub(crate) struct Postgres {
     readers: Pool,
     /// The schema, where it is to be dropped afterwards.
     scratch: Option<String>,
+    bell: Bell,
 }
 
 impl Postgres {
@@ -51,8 +55,12 @@ impl Postgres {
         let mut config: Config = url.parse().map_err(unusable)?;
         config.application_name("paraf").keepalives_idle(PATIENCE).tcp_user_timeout(3 * PATIENCE);
         let session: Arc<str> = format!("SET search_path = {schema}; {SESSION}").into();
-        let opened =
-            Self { writer: pool(&config, &session, 1), readers: pool(&config, &session, READERS), scratch: None };
+        let opened = Self {
+            writer: pool(&config, &session, 1),
+            readers: pool(&config, &session, READERS),
+            scratch: None,
+            bell: Bell { config: config.clone(), channel: schema.to_owned() },
+        };
         schema::migrate(&mut connection(&opened.writer).await?, schema, wanted).await?;
         Ok(opened)
     }
@@ -117,6 +125,10 @@ impl Driver for Postgres {
             settings.push((name, value.first().and_then(Cell::text).unwrap_or_default().to_owned()));
         }
         Ok(settings)
+    }
+
+    fn bell(&self) -> Option<&Bell> {
+        Some(&self.bell)
     }
 
     async fn discard(&self) -> Result<(), StoreError> {

@@ -123,6 +123,7 @@ impl Act<'_, '_> {
             variables: Selection::default(),
         };
         let fetch = FetchAndLock {
+            by_age: None,
             worker: WORKER,
             max_tasks: 1,
             use_priority: false,

@@ -132,6 +132,18 @@ impl<'s, R: Row> Sieve<'s, R> {
         self.compared(stem, field, Reading::AsDate);
     }
 
+    /// Where the checks that are offered take one text, only the rows for which `near` holds of it are read.
+    pub fn narrowed(&mut self, offer: impl FnOnce(&mut Self), near: impl FnOnce(&str) -> Option<Condition<R>>) {
+        if self.found.is_none() {
+            offer(self);
+            if let Some(Ok([Filter::Check(_, condition)])) =
+                self.found.as_mut().map(|found| found.as_mut().map(Vec::as_mut_slice))
+            {
+                *condition = self.given.as_str().filter(|_| self.name.ends_with("Id")).and_then(near);
+            }
+        }
+    }
+
     /// A filter of its own kind. It is given one text, or with `is_list` any number.
     pub fn custom(&mut self, name: &str, is_list: bool, make: impl FnOnce(Vec<String>) -> Result<Condition<R>, Error>) {
         let operator = if is_list { Operator::In } else { Operator::Is };

@@ -1,0 +1,92 @@
+//! Counts of rows by group, for operators.
+
+use paraf_expr::{Name, Time};
+use paraf_kernel::access::Caller;
+use paraf_kernel::{Code, Error, RootId};
+use paraf_store::rows::{ExternalTaskRow, IncidentRow, InstanceRow, JobRow};
+use paraf_store::{Cell, Field, Query};
+
+use crate::{Engine, Listed};
+
+/// How many rows a definition has at one node, and of one kind.
+pub struct Tally {
+    pub definition: RootId,
+    pub node: Name,
+    pub kind: Name,
+    pub count: u64,
+}
+
+/// Incidents at one node whose messages differ only in ids and numbers.
+pub struct IncidentGroup {
+    pub tally: Tally,
+    pub signature: i64,
+    /// One of their messages.
+    pub message: Option<Name>,
+    pub first_at: Time,
+    pub last_at: Time,
+}
+
+impl Engine {
+    pub async fn tally_instances(&self, caller: &Caller, query: Query<InstanceRow>) -> Result<Vec<Tally>, Error> {
+        self.grouped(caller, query, "definition, start_node, state", "count(*)", tally).await
+    }
+
+    pub async fn tally_jobs(&self, caller: &Caller, query: Query<JobRow>) -> Result<Vec<Tally>, Error> {
+        self.grouped(caller, query, "definition, node, kind", "count(*)", tally).await
+    }
+
+    pub async fn tally_incidents(&self, caller: &Caller, query: Query<IncidentRow>) -> Result<Vec<Tally>, Error> {
+        self.grouped(caller, query, "definition, node, kind", "count(*)", tally).await
+    }
+
+    /// The largest first. What an incident raises in calling instances is left out.
+    pub async fn incident_groups(
+        &self,
+        caller: &Caller,
+        query: Query<IncidentRow>,
+    ) -> Result<Vec<IncidentGroup>, Error> {
+        let read = |cells: &mut Cells| {
+            Some(IncidentGroup {
+                signature: next(cells)?,
+                tally: tally(cells)?,
+                message: next(cells)?,
+                first_at: next(cells)?,
+                last_at: next(cells)?,
+            })
+        };
+        let (query, aggregates) =
+            (query.and(IncidentRow::is_first().is(true)), "count(*), min(message), min(created_at), max(created_at)");
+        let mut groups = self.grouped(caller, query, "signature, definition, node, kind", aggregates, read).await?;
+        groups.sort_by_key(|group| (std::cmp::Reverse(group.tally.count), group.first_at, group.signature));
+        Ok(groups)
+    }
+
+    pub async fn topics(&self, caller: &Caller, query: Query<ExternalTaskRow>) -> Result<Vec<Name>, Error> {
+        let mut topics = self.grouped(caller, query, "topic", "", next::<Name>).await?;
+        topics.sort_unstable();
+        Ok(topics)
+    }
+
+    async fn grouped<R: Listed, T>(
+        &self,
+        caller: &Caller,
+        query: Query<R>,
+        by: &'static str,
+        aggregates: &'static str,
+        read: fn(&mut Cells) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let rows = self.0.store.group(self.scoped(caller, query).await?, by, aggregates).await?;
+        let read = rows.into_iter().map(|cells| read(&mut cells.into_iter())).collect::<Option<_>>();
+        read.ok_or_else(|| Code::Internal.because(format!("the table {} has a misshapen row", R::TABLE.name)))
+    }
+}
+
+type Cells = std::vec::IntoIter<Cell>;
+
+fn next<T: Field>(cells: &mut Cells) -> Option<T> {
+    T::read(cells.next()?)
+}
+
+fn tally(cells: &mut Cells) -> Option<Tally> {
+    Some(Tally { definition: next(cells)?, node: next(cells)?, kind: next(cells)?, count: next(cells)? })
+}
