@@ -102,7 +102,7 @@ impl Resource for JobRow {
         sieve.column("exceptionMessage", Self::error());
         sieve.column("priority", Self::priority());
         sieve.via(|node| Self::error().is_set().and(node), |sieve| sieve.column("failedActivityId", Self::node()));
-        sieve.narrowed(
+        sieve.near(
             |sieve| sieve.fields(&["jobDefinitionId"]),
             |id| id.parse().ok().map(|id: paraf_engine::Id| Self::definition().is(id.root)),
         );

@@ -133,7 +133,7 @@ impl<'s, R: Row> Sieve<'s, R> {
     }
 
     /// Where the checks that are offered take one text, only the rows for which `near` holds of it are read.
-    pub fn narrowed(&mut self, offer: impl FnOnce(&mut Self), near: impl FnOnce(&str) -> Option<Condition<R>>) {
+    pub fn near(&mut self, offer: impl FnOnce(&mut Self), near: impl FnOnce(&str) -> Option<Condition<R>>) {
         if self.found.is_none() {
             offer(self);
             if let Some(Ok([Filter::Check(_, condition)])) =

@@ -154,7 +154,7 @@ fn each_list_takes_every_filter_and_order_that_is_described() {
                 .as_object()
                 .unwrap()
                 .iter()
-                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], "")));
+                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']', ' '], "")));
             let reply = match *method {
                 "GET" => client.get(&format!("/engine-rest{path}?{}", pairs.collect::<Vec<_>>().join("&"))),
                 _ => client.post(&format!("/engine-rest{path}"), &query),
