@@ -6,11 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use paraf_engine::access::FIRST_USER;
-use paraf_engine::approval::Verdict;
-use paraf_engine::commands::{Decide, DefinitionRef, Deploy, MergeDirectory, StartProcess, Submit};
+use paraf_engine::approval::{Outcome, Verdict};
+use paraf_engine::commands::{
+    Begin, Brief, Decide, DefinitionRef, Deploy, MergeDirectory, Report, StartProcess, Submit,
+};
 use paraf_engine::model::{Source, yaml};
 use paraf_engine::seal::{SealFiles, Sealer};
-use paraf_engine::{Caller, Clock, Engine, File, Name, Store, TimeZone};
+use paraf_engine::{Caller, Clock, Engine, File, Id, Name, Store, TimeZone};
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::net::{TcpListener, lookup_host};
@@ -20,9 +22,11 @@ use crate::serve;
 const PASSWORD: &str = "paraf-demo";
 
 const ORGANISATION: &[u8] = include_bytes!("../../../examples/org.yaml");
-const MODELS: [(&str, &[u8]); 2] = [
+const MODELS: [(&str, &[u8]); 4] = [
     ("purchase-order.yaml", include_bytes!("../../../examples/purchase-order.yaml")),
     ("goods-receipt.bpmn", include_bytes!("../../../examples/goods-receipt.bpmn")),
+    ("refund.yaml", include_bytes!("../../../examples/refund/refund.yaml")),
+    ("command.yaml", include_bytes!("../../../examples/command.yaml")),
 ];
 
 /// Who decided, how, and why.
@@ -30,6 +34,7 @@ type Decision = (&'static str, Verdict, Option<&'static str>);
 
 const SUPERVISOR: Decision = ("supervisor", Verdict::Approve, None);
 const BUDGET_OWNER: Decision = ("budget-owner", Verdict::Approve, None);
+const FINANCE: Decision = ("finance", Verdict::Approve, None);
 
 /// Each order's id, its total in euros, and the decisions on it so far.
 const ORDERS: [(&str, u32, &[Decision]); 6] = [
@@ -39,6 +44,16 @@ const ORDERS: [(&str, u32, &[Decision]); 6] = [
     ("PO-1004", 640, &[SUPERVISOR, BUDGET_OWNER]),
     ("PO-1005", 9_900, &[SUPERVISOR, ("budget-owner", Verdict::Reject, Some("This quarter's budget is spent."))]),
     ("PO-1006", 3_100, &[("supervisor", Verdict::RequestChange, Some("Please get a second quote."))]),
+];
+
+/// What a worker reported, and why.
+type Finding = (Outcome, &'static str);
+
+/// Each refund's id, its order, its amount in euros, and the worker's report if it has come that far.
+const REFUNDS: [(&str, &str, &str, Option<Finding>); 3] = [
+    ("RF-1001", "SO-501", "49.90", None),
+    ("RF-1002", "SO-502", "120.00", Some((Outcome::Done, "The payment service confirmed it."))),
+    ("RF-1003", "SO-503", "75.50", Some((Outcome::Unknown, "The payment service did not reply."))),
 ];
 
 pub async fn run(listen: &str) -> Result<ExitCode> {
@@ -63,6 +78,7 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
 async fn fill_and_serve(engine: Engine, listener: TcpListener, stop: impl Future<Output = ()>) -> Result<ExitCode> {
     let logins = add_organisation(&engine).await?;
     add_work(&engine).await?;
+    add_refunds(&engine).await?;
     engine.start_jobs();
     serve::announce(&listener)?;
     write!(stdout(), "{}", welcome(listener.local_addr()?, &logins))?;
@@ -95,20 +111,7 @@ async fn add_work(engine: &Engine) -> Result<()> {
             document: json!({ "total": total, "currency": "EUR", "vendor": "V-100", "costCenter": "CC-100" }),
             ..Submit::default()
         };
-        let mut request = engine.execute(&Caller::user("buyer"), submit).await?.request;
-        for &(user, verdict, reason) in decisions {
-            let task = request.steps.last().context("a sample order has no step")?.task;
-            let decide = Decide {
-                on_behalf_of: None,
-                task,
-                revision: 1,
-                verdict,
-                reason: reason.map(str::to_owned),
-                reason_code: None,
-                attachments: Vec::new(),
-            };
-            request = engine.execute(&Caller::user(user), decide).await?;
-        }
+        submit_and_decide(engine, "buyer", submit, decisions).await?;
     }
     let receipt = StartProcess {
         definition: DefinitionRef::Key { key: "goods-receipt".into(), tenant: None },
@@ -118,6 +121,55 @@ async fn add_work(engine: &Engine) -> Result<()> {
     };
     engine.execute(&Caller::user("operator"), receipt).await?;
     Ok(())
+}
+
+async fn add_refunds(engine: &Engine) -> Result<()> {
+    for (id, order, amount, report) in REFUNDS {
+        let document = json!({
+            "order": order, "orderVersion": 1, "entity": "HQ", "currency": "EUR", "amount": amount, "refunded": amount,
+        });
+        let brief = Brief {
+            current: [("refunded".to_owned(), json!("0.00"))].into_iter().collect(),
+            reason: Some("The parcel arrived damaged.".into()),
+            sources: vec![format!("Order {order}, version 1")],
+            consequences: vec![format!("{amount} EUR goes back to the customer's card for good.")],
+        };
+        let submit = Submit {
+            definition: "REFUND".into(),
+            document_id: id.into(),
+            revision: 1,
+            document: document.clone(),
+            brief: Some(brief),
+            ..Submit::default()
+        };
+        let request = submit_and_decide(engine, "support-agent", submit, report.map(|_| FINANCE).as_slice()).await?;
+        if let Some((outcome, reason)) = report {
+            let worker = Caller::user("refund-worker");
+            let begin = Begin { request, document: Some(document), attachments: None, manual: false, reason: None };
+            let attempt = engine.execute(&worker, begin).await?.attempt;
+            let report = Report { attempt, outcome, reason: Some(reason.into()), status: None, result: None };
+            engine.execute(&worker, report).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn submit_and_decide(engine: &Engine, requester: &str, submit: Submit, decisions: &[Decision]) -> Result<Id> {
+    let mut request = engine.execute(&Caller::user(requester), submit).await?.request;
+    for &(user, verdict, reason) in decisions {
+        let task = request.steps.last().context("a sample has no step")?.task;
+        let decide = Decide {
+            on_behalf_of: None,
+            task,
+            revision: 1,
+            verdict,
+            reason: reason.map(str::to_owned),
+            reason_code: None,
+            attachments: Vec::new(),
+        };
+        request = engine.execute(&Caller::user(user), decide).await?;
+    }
+    Ok(request.id)
 }
 
 fn welcome(address: SocketAddr, logins: &[Name]) -> String {
@@ -146,6 +198,10 @@ Read the audit trail, with the request's id in place of REQUEST:
 
 Export an order's evidence, and open report.html in it:
   curl -u auditor:{PASSWORD} -o evidence.zip '{url}/api/v1/audit/export?documentId=PO-1005'
+
+List the refunds that an automation proposed, and the case about the one whose payment went unanswered:
+  curl -u operator:{PASSWORD} '{url}/api/v1/requests?documentType=refund'
+  curl -u operator:{PASSWORD} {url}/api/v1/cases
 
 List the running BPMN instances through Camunda 7's API:
   curl -u operator:{PASSWORD} {url}/engine-rest/process-instance
