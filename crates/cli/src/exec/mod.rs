@@ -3,17 +3,19 @@
 mod gate;
 mod proposal;
 mod running;
+mod signals;
 
-use std::pin::pin;
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::connection::Connection;
-use crate::serve;
-use gate::{Gate, text};
+use gate::{Gate, has, text};
 use proposal::Proposal;
 
 pub const HELP: &str = "\
@@ -23,11 +25,15 @@ Exit status:
   11  the request or its approval expired
   12  the request was cancelled or superseded, or what was approved has changed
   13  the command ran and failed
-  14  it is approved, but the command could not be run or must not be run again
+  14  the command could not be started, is not yours to run, or must not be run again
   15  the command ran and succeeded, but the server could not be told
+ 130  SIGINT came before the command started (143 for SIGTERM); nothing ran
    1  any other error; nothing ran
 
 It signs in with the token in PARAF_TOKEN, or as --user with PARAF_PASSWORD.";
+
+/// Between two tries while the business system is down. Each is on the record.
+const UNREACHABLE_PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Options {
@@ -42,7 +48,7 @@ pub struct Options {
     server: Connection,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Ending {
     Done = 0,
     Rejected = 10,
@@ -51,83 +57,135 @@ enum Ending {
     Failed = 13,
     NotRun = 14,
     Unreported = 15,
+    Interrupted = 130,
+    Terminated = 143,
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let Options { proposal, no_effect_on, server } = options;
-    let request = server.send(server.post(&["requests"], &proposal.submission()?)?).await?;
-    let gate = Gate { id: text(&request.map_err(gate::refusal)?["id"]), server };
-    eprintln!("Waiting for approval of {}", gate.link()?);
-    let mut stop = pin!(serve::stop_signal()?);
-    let decided = tokio::select! {
-        decided = gate.decision() => decided?,
-        () = &mut stop => return give_up(&gate, proposal.is_resumable()).await,
-    };
-    let ending = match ending_of(&decided) {
-        Some(ending) => ending,
-        None => execute(&gate, &proposal, &no_effect_on).await?,
-    };
-    Ok(ExitCode::from(ending as u8))
-}
-
-/// None for a request that is approved.
-fn ending_of(request: &Value) -> Option<Ending> {
-    let state = request["state"].as_str().unwrap_or_default();
-    let ending = match state {
-        "approved" => return None,
-        "rejected" | "changes_requested" => Ending::Rejected,
-        "expired" => Ending::Expired,
-        "cancelled" | "superseded" => Ending::Withdrawn,
-        _ => Ending::NotRun,
-    };
-    eprintln!(
-        "Not run: the request is {}.",
-        state.replace('_', " ").replace("changes requested", "sent back for changes")
-    );
-    Some(ending)
-}
-
-/// Nobody should approve what nothing waits to run.
-async fn give_up(gate: &Gate, resumable: bool) -> Result<ExitCode> {
-    if resumable {
-        eprintln!("Interrupted. The request stays open; the same command with the same --id waits for it again.");
-    } else {
-        let cancel =
-            gate.server.post(&["requests", &gate.id, "cancel"], &json!({ "reason": "paraf exec was interrupted." }))?;
-        gate.server.send(cancel).await?.map_err(gate::refusal)?;
-        eprintln!("Interrupted. The request is cancelled.");
-    }
-    Ok(ExitCode::from(Ending::Withdrawn as u8))
-}
-
-async fn execute(gate: &Gate, proposal: &Proposal, no_effect_on: &[i32]) -> Result<Ending> {
-    let (program, as_it_is_now) = proposal.presentation()?;
-    let permit = match gate.begin(&as_it_is_now).await? {
-        Ok(permit) => permit,
-        Err(problem) => {
-            eprintln!("Not run: {}", text(&problem["detail"]));
-            let has = |code| problem["reasons"].as_array().into_iter().flatten().any(|reason| reason["code"] == code);
-            let endings = [("APPROVAL_EXPIRED", Ending::Expired), ("FINGERPRINT_CHANGED", Ending::Withdrawn)];
-            return Ok(endings.into_iter().find(|(code, _)| has(*code)).map_or(Ending::NotRun, |(_, ending)| ending));
+    let (gate, request) = Gate::propose(server, &proposal.submission()?).await?;
+    if request["state"] == "pending" && !gate.may_begin().await? {
+        eprintln!("Not run: you are not among the definition's `executors`, so no approval would let you run it.");
+        // With --id, it may be a request that somebody else waits for.
+        if gate.caller().await?["id"] == request["requester"] {
+            cancel(&gate, "Its proposer may not run it.").await;
         }
-    };
-    let (ending, outcome, reason) = match running::run(gate, &permit, &program, proposal.arguments()).await {
+        return Ok(ExitCode::from(Ending::NotRun as u8));
+    }
+    announce(&gate, &request)?;
+    let ending = wait_and_execute(&gate, &proposal, &no_effect_on).await;
+    if proposal.is_resumable() {
+        if matches!(ending, Ok(Ending::Interrupted | Ending::Terminated)) {
+            eprintln!("The request stays open; the same command with the same --id takes it up again.");
+        }
+    } else if !matches!(ending, Ok(Ending::Done | Ending::Unreported)) {
+        cancel(&gate, "paraf exec has ended, so nothing waits to run it.").await;
+    }
+    Ok(ExitCode::from(ending? as u8))
+}
+
+fn announce(gate: &Gate, request: &Value) -> Result<()> {
+    eprintln!("{} {}", if request["state"] == "pending" { "Waiting for approval of" } else { "See" }, gate.link()?);
+    if request["blocked"].is_object() {
+        eprintln!("It is blocked: {}", text(&request["blocked"]["message"]));
+    }
+    Ok(())
+}
+
+/// The server refuses this for a request that has ended or whose outcome is unknown, which is as it should be.
+async fn cancel(gate: &Gate, reason: &str) {
+    match gate.cancel(reason).await {
+        Ok(Ok(_)) => eprintln!("The request is cancelled."),
+        Ok(Err(problem)) if has(&problem, "ILLEGAL_TRANSITION") => {}
+        Ok(Err(problem)) => eprintln!("The request could not be cancelled: {}", gate::refusal(problem)),
+        Err(error) => eprintln!("The request could not be cancelled: {error:#}"),
+    }
+}
+
+async fn wait_and_execute(gate: &Gate, proposal: &Proposal, no_effect_on: &[i32]) -> Result<Ending> {
+    let mut pause = Duration::ZERO;
+    loop {
+        let decision = async {
+            tokio::time::sleep(pause).await;
+            gate.decision().await
+        };
+        let request = tokio::select! {
+            biased;
+            signal = gate.signals.any() => return Ok(interrupted(signal)),
+            request = decision => request?,
+        };
+        if request["state"] != "approved" {
+            return Ok(not_approved(&text(&request["state"])));
+        }
+        let (program, as_it_is_now) = match proposal.presentation() {
+            Ok(presentation) => presentation,
+            Err(error) => return Ok(not_run(Ending::NotRun, &format!("{error:#}"))),
+        };
+        match gate.begin(&as_it_is_now).await? {
+            Ok(permit) => return Ok(execute(gate, &permit, &program, proposal.arguments(), no_effect_on).await),
+            Err(problem) if has(&problem, "TARGET_UNREACHABLE") => eprintln!("Waiting: {}", text(&problem["detail"])),
+            Err(problem) => return Ok(refused(&problem)),
+        }
+        pause = UNREACHABLE_PAUSE;
+    }
+}
+
+async fn execute(gate: &Gate, permit: &Value, program: &Path, command: &[String], no_effect_on: &[i32]) -> Ending {
+    let (ending, outcome, reason) = match running::run(gate, permit, program, command).await {
         Ok(status) if status.success() => (Ending::Done, "done", None),
         Ok(status) => {
             let is_harmless = status.code().is_some_and(|code| no_effect_on.contains(&code));
-            (
-                Ending::Failed,
-                if is_harmless { "no-effect" } else { "unknown" },
-                Some(format!("The command failed ({status}).")),
-            )
+            let outcome = if is_harmless { "no-effect" } else { "unknown" };
+            (Ending::Failed, outcome, Some(format!("The command failed ({status}).")))
         }
-        Err(error) => (Ending::NotRun, "no-effect", Some(format!("The command was not started: {error:#}"))),
+        Err(error) => {
+            let ending = gate.signals.latest().map_or(Ending::NotRun, Ending::from);
+            (ending, "no-effect", Some(format!("The command was not started: {error:#}")))
+        }
     };
     reason.iter().for_each(|reason| eprintln!("{reason}"));
-    if let Err(error) = gate.report(&permit, &json!({ "outcome": outcome, "reason": reason })).await {
+    if let Err(error) = gate.report(permit, &json!({ "outcome": outcome, "reason": reason })).await {
         eprintln!("The outcome is `{outcome}`, but it could not be reported: {error:#}");
         eprintln!("Report it with: paraf request report {} {outcome}", text(&permit["attempt"]));
-        return Ok(if outcome == "done" { Ending::Unreported } else { ending });
+        return if ending == Ending::Done { Ending::Unreported } else { ending };
     }
-    Ok(ending)
+    if outcome == "unknown" {
+        eprintln!("It may have had an effect, so the request waits for an operator to reconcile it.");
+    }
+    ending
+}
+
+fn not_approved(state: &str) -> Ending {
+    let (ending, why) = match state {
+        "rejected" => (Ending::Rejected, "the request was rejected"),
+        "changes_requested" => (Ending::Rejected, "a change was asked for"),
+        "expired" => (Ending::Expired, "the request has expired"),
+        "cancelled" => (Ending::Withdrawn, "the request was cancelled"),
+        "superseded" => (Ending::Withdrawn, "the request was superseded"),
+        "executed" => (Ending::NotRun, "it has run already"),
+        "executing" => (Ending::NotRun, "it is running elsewhere"),
+        _ => (Ending::NotRun, "it may have run already, and an operator must reconcile that"),
+    };
+    not_run(ending, why)
+}
+
+fn refused(problem: &Value) -> Ending {
+    let endings = [("APPROVAL_EXPIRED", Ending::Expired), ("FINGERPRINT_CHANGED", Ending::Withdrawn)];
+    let ending = endings.into_iter().find(|(code, _)| has(problem, code)).map_or(Ending::NotRun, |(_, ending)| ending);
+    not_run(ending, &text(&problem["detail"]))
+}
+
+fn interrupted(signal: Signal) -> Ending {
+    not_run(signal.into(), "interrupted")
+}
+
+fn not_run(ending: Ending, why: &str) -> Ending {
+    eprintln!("Not run: {why}.");
+    ending
+}
+
+impl From<Signal> for Ending {
+    fn from(signal: Signal) -> Self {
+        if signal == Signal::INT { Self::Interrupted } else { Self::Terminated }
+    }
 }

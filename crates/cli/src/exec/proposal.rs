@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use paraf_engine::chain::Digest;
-
 use serde_json::{Map, Value, json};
 
 use crate::approvals::{attachment, data};
@@ -74,11 +73,14 @@ impl Proposal {
     fn document(&self) -> Result<(PathBuf, Value)> {
         let name = &self.command[0];
         let program = which::which(name).with_context(|| format!("cannot find the program {name}"))?;
+        // A fingerprint has the hashes of attachments without their names, so two files could swap contents.
+        let files = self.attach.iter().map(|path| Ok((path.display().to_string(), json!(digest(path)?))));
         let mut document = self.more_fields()?;
         let own = [
             ("command", json!(self.command)),
             ("program", serde_json::to_value(&program)?),
             ("programSha256", json!(digest(&program)?)),
+            ("files", files.collect::<Result<Map<_, _>>>()?.into()),
             ("directory", serde_json::to_value(std::env::current_dir()?)?),
             ("host", json!(rustix::system::uname().nodename().to_string_lossy())),
         ];

@@ -1,50 +1,60 @@
 //! Runs the approved command, and keeps its lease for as long as that takes.
 
+use std::convert::Infallible;
+use std::fs::File;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use paraf_engine::Time;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::process::Command;
-use tokio::signal::unix::{SignalKind, signal};
 
-use super::gate::Gate;
+use super::gate::{Gate, refusal};
+
+/// A Ctrl-C that is noticed this soon may have come before there was a command to get it.
+const STARTING: Duration = Duration::from_millis(250);
 
 /// An error means that the command did not start.
 pub async fn run(gate: &Gate, permit: &Value, program: &Path, command: &[String]) -> Result<ExitStatus> {
     // The first reply was lost, and its lease may have run out since.
     if permit["repeated"] == true {
-        gate.extend(permit).await?;
+        gate.extend(permit).await?.map_err(refusal)?;
     }
-    let (renewal, mut terminate) = (lease_of(permit)? / 3, signal(SignalKind::terminate())?);
+    let renewal = lease_of(permit)? / 3;
+    ensure!(gate.signals.latest().is_none(), "interrupted");
     let mut program = Command::new(program);
     let mut child =
         program.arg0(&command[0]).args(&command[1..]).env_remove("PARAF_TOKEN").env_remove("PARAF_PASSWORD").spawn()?;
-    let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-    let keep_lease = async {
-        loop {
-            tokio::time::sleep(renewal).await;
-            if let Err(error) = gate.extend(permit).await {
-                eprintln!("The command runs on, but its lease has ended: {error:#}");
-                return std::future::pending().await;
-            }
-        }
-    };
-    // A terminal sends Ctrl-C to the command by itself.
-    let pass_on = async {
-        loop {
-            terminate.recv().await;
-            pid.into_iter().for_each(|pid| _ = kill_process(pid, Signal::TERM));
-        }
-    };
+    let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed())).expect("it has not been waited for");
     tokio::select! {
         status = child.wait() => Ok(status.expect("a child of this process can be waited for")),
-        never = keep_lease => never,
-        never = pass_on => never,
+        never = keep_lease(gate, permit, renewal) => match never {},
+        never = pass_on_signals(gate, pid) => match never {},
+    }
+}
+
+async fn keep_lease(gate: &Gate, permit: &Value, renewal: Duration) -> Infallible {
+    loop {
+        tokio::time::sleep(renewal).await;
+        if let Ok(Err(problem)) = gate.extend(permit).await {
+            eprintln!("The command runs on, but its lease has ended: {}", refusal(problem));
+            return std::future::pending().await;
+        }
+    }
+}
+
+/// A terminal sends Ctrl-C to the command by itself, and many programs take a second one as an order not to clean up.
+async fn pass_on_signals(gate: &Gate, pid: Pid) -> Infallible {
+    let (started, has_terminal, mut signals) = (Instant::now(), File::open("/dev/tty").is_ok(), gate.signals.clone());
+    loop {
+        let signal = signals.next().await;
+        if signal == Signal::TERM || !has_terminal || started.elapsed() < STARTING {
+            _ = kill_process(pid, signal);
+        }
     }
 }
 

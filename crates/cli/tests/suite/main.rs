@@ -7,6 +7,8 @@ mod connector;
 mod crash;
 mod demo;
 mod directory;
+mod exec;
+mod executors;
 mod migration;
 mod office;
 mod preview;
