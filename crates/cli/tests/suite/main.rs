@@ -9,6 +9,7 @@ mod demo;
 mod directory;
 mod migration;
 mod office;
+mod once;
 mod preview;
 mod process_scenarios;
 mod program;
