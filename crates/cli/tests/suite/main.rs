@@ -11,6 +11,7 @@ mod exec;
 mod executors;
 mod migration;
 mod office;
+mod once;
 mod preview;
 mod process_scenarios;
 mod program;
