@@ -6,7 +6,7 @@ use crate::program::{Folder, assert_says, example, exits_with};
 fn the_examples_are_clean() {
     let folder = Folder::with(&[]);
     let output = exits_with(0, folder.paraf(&["check"]).arg(paraf_testkit::workspace_root().join("examples")));
-    assert_says(&output, &["6 files checked: 0 errors, 0 warnings\n", "org.yaml: a directory file"]);
+    assert_says(&output, &["8 files checked: 0 errors, 0 warnings\n", "org.yaml: a directory file"]);
 }
 
 #[test]
