@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
@@ -55,6 +55,12 @@ pub enum Case {
         id: String,
         #[command(flatten)]
         takers: Takers,
+        /// Leave it without an owner
+        #[arg(long, conflicts_with = "owner")]
+        no_owner: bool,
+        /// Leave it without a group
+        #[arg(long, conflicts_with = "group")]
+        no_group: bool,
     },
     /// Change its severity or its priority
     Classify {
@@ -127,12 +133,16 @@ impl TryFrom<Case> for Call {
             Case::Trail { id, filters } => filters.of(&["cases", &id, "audit"]),
             Case::Comment { id, comment } => act(&id, "comment", json!({ "comment": comment })),
             Case::Attach { id, file } => act(&id, "attach", json!({ "file": attachment(&file)? })),
-            Case::Link { id, kind, to } => {
-                let document = to.split_once('/').filter(|_| kind == "document");
-                let to = document.map_or_else(|| json!(to), |(r#type, id)| json!({ "type": r#type, "id": id }));
-                act(&id, "link", json!({ "to": { kind: to } }))
+            Case::Link { id, kind, to } if kind == "document" => {
+                let (r#type, document) = to.split_once('/').context("give a document as TYPE/ID, such as invoice/7")?;
+                act(&id, "link", json!({ "to": { "document": { "type": r#type, "id": document } } }))
             }
-            Case::Assign { id, takers } => act(&id, "assign", json!({ "owner": takers.owner, "group": takers.group })),
+            Case::Link { id, kind, to } => act(&id, "link", json!({ "to": { kind: to } })),
+            Case::Assign { id, takers, no_owner, no_group } => {
+                let named = [("owner", takers.owner, no_owner), ("group", takers.group, no_group)].into_iter();
+                let changed = named.filter(|(_, taker, clears)| taker.is_some() || *clears);
+                post(&["cases", &id, "assign"], changed.map(|(member, taker, _)| (member, taker)).collect())
+            }
             Case::Classify { id, class } => {
                 act(&id, "classify", json!({ "severity": class.severity, "priority": class.priority }))
             }

@@ -59,6 +59,7 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let Options { document, kind, case, unit, from, to, time_zone, tenant, output, database } = options;
+    let noun = if case.is_some() { "case" } else { "document" };
     let subject = match (document, case) {
         (_, Some(id)) => Subject::Case(id),
         (Some(id), _) => Subject::Document { id: id.into(), kind: kind.map(Into::into) },
@@ -80,6 +81,6 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     file.write_all(&exported.zip).with_context(cannot_write)?;
     file.persist_noclobber(&output).with_context(cannot_write)?;
     exported.notes.iter().try_for_each(|note| writeln!(stdout(), "left out: {note}"))?;
-    writeln!(stdout(), "{} written to {}", counted(exported.documents, "document"), output.display())?;
+    writeln!(stdout(), "{} written to {}", counted(exported.documents, noun), output.display())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -37,6 +37,27 @@ fn a_request_is_submitted_and_decided_from_the_command_line() {
 }
 
 #[test]
+fn a_case_is_linked_and_loses_its_owner() {
+    let database = Database::new(Backend::Sqlite);
+    let server = serve(&database);
+    let (office, folder) = (Office::set_up(&server), Folder::with(&[]));
+    let kinds = json!({ "caseTypes": [{ "id": "MISMATCH", "openers": [{ "user": "requester" }] }] });
+    admin(&server).send("PATCH", "/api/v1/directory", "application/json", kinds.to_string().as_bytes()).ok();
+    let run = |status, line: &str| {
+        let mut command = folder.paraf(&line.split(' ').collect::<Vec<_>>());
+        exits_with(status, command.env("PARAF_URL", server.url()).env("PARAF_TOKEN", office.token("requester")))
+    };
+    let reply = |line: &str| run(0, line).parse::<Value>().unwrap();
+
+    let case = reply("case open MISMATCH Dear --owner requester");
+    assert_says(&run(1, &format!("case link {} document 7", id(&case))), &["give a document as TYPE/ID"]);
+    let linked = reply(&format!("case link {} document invoice/7", id(&case)));
+    assert_eq!(linked["links"][0]["to"], json!({ "document": { "type": "invoice", "id": "7" } }));
+    assert_eq!(reply(&format!("case assign {} --no-group", id(&case)))["owner"], "requester");
+    assert_eq!(reply(&format!("case assign {} --no-owner", id(&case)))["owner"], Value::Null);
+}
+
+#[test]
 fn a_version_is_published_and_a_document_held_and_erased() {
     let database = Database::new(Backend::Sqlite);
     let server = serve(&database);
