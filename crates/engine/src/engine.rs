@@ -1,5 +1,6 @@
 //! The engine's parts, and the calls that run commands.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use jiff::tz::TimeZone;
@@ -54,6 +55,8 @@ pub(crate) struct Parts {
     /// Wakes workers that are waiting for approved requests.
     pub approval_arrived: Notify,
     pub watchers: Watchers,
+    /// Whether long polls return at once.
+    pub closing: AtomicBool,
 }
 
 impl Engine {
@@ -79,6 +82,7 @@ impl Engine {
             progress: Notify::new(),
             approval_arrived: Notify::new(),
             watchers: Watchers::default(),
+            closing: false.into(),
             store,
         }));
         engine.start_housekeeping();

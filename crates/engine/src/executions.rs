@@ -61,7 +61,7 @@ impl Engine {
         loop {
             let arrival = self.0.approval_arrived.notified();
             let reserved = self.reserve_offers(caller, &tenant, fetch).await?;
-            if !reserved.is_empty() || Instant::now() >= deadline {
+            if !reserved.is_empty() || self.is_wait_over(deadline) {
                 return try_join_all(reserved.into_iter().map(|request| self.execute(caller, ReadRequest { request })))
                     .await;
             }
@@ -90,7 +90,7 @@ impl Engine {
                     state => state.has_ended(),
                 },
             };
-            if reached || Instant::now() >= deadline {
+            if reached || self.is_wait_over(deadline) {
                 return Ok((detail, reached));
             }
             drop(timeout_at(deadline.min(Instant::now() + POLL), change).await);
@@ -100,8 +100,9 @@ impl Engine {
     async fn reserve_offers(&self, caller: &Caller, tenant: &Name, fetch: &FetchApproved) -> Result<Vec<Id>, Error> {
         let (store, mut reserved) = (&self.0.store, BTreeSet::new());
         // Each fetch begins with another definition, so that a busy one cannot starve the rest.
-        let first = usize::from_le_bytes(crate::entropy::random()) % fetch.definitions.len();
-        for code in fetch.definitions.iter().cycle().skip(first).take(fetch.definitions.len()) {
+        let codes = BTreeSet::from_iter(&fetch.definitions);
+        let first = usize::from_le_bytes(crate::entropy::random()) % codes.len();
+        for &code in codes.iter().cycle().skip(first).take(codes.len()) {
             let free = Query::of(Condition::literal("by_engine = 0"))
                 .and(DispatchRow::tenant().is(tenant.clone()))
                 .and(DispatchRow::definition().is(code.clone()))

@@ -57,7 +57,7 @@ impl Engine {
         loop {
             let arrival = self.0.work_arrived.notified();
             let locked = self.lock_available(caller, fetch).await?;
-            if !locked.is_empty() || Instant::now() >= deadline {
+            if !locked.is_empty() || self.is_wait_over(deadline) {
                 return Ok(locked);
             }
             drop(timeout_at(deadline.min(Instant::now() + POLL), arrival).await);

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use paraf_kernel::process::{Event, Wait, WaitKind, Work};
 use paraf_kernel::{Change, RootId};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
+use tokio::time::Instant;
 
 use crate::Engine;
 use crate::calls::Kind;
@@ -48,6 +50,18 @@ impl Drop for Watch<'_> {
 }
 
 impl Engine {
+    /// For shutting down: from now on, every long poll returns at once with what it has.
+    pub fn end_long_polls(&self) {
+        self.0.closing.store(true, SeqCst);
+        self.0.work_arrived.notify_waiters();
+        self.0.approval_arrived.notify_waiters();
+        self.0.watchers.0.lock().values().for_each(|(change, _)| change.notify_waiters());
+    }
+
+    pub(crate) fn is_wait_over(&self, deadline: Instant) -> bool {
+        Instant::now() >= deadline || self.0.closing.load(SeqCst)
+    }
+
     pub(crate) fn announce(&self, change: &Change) {
         for root in change.roots.iter().filter(|root| root.audit.is_some()) {
             let Some(document) = root.after.as_ref().and_then(|after| after.document.as_ref()) else { continue };

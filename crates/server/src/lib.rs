@@ -22,12 +22,17 @@ pub fn router(engine: Engine) -> Router {
         .with_state(engine)
 }
 
-/// Serves until `shutdown` completes and the requests in progress have been answered.
+/// Serves until `shutdown` completes and the requests in progress have been answered. Long polls are cut short.
 pub async fn serve(
     listener: TcpListener,
     engine: Engine,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, router(engine).into_make_service()).with_graceful_shutdown(shutdown).await
+    let service = router(engine.clone()).into_make_service();
+    let shutdown = async move {
+        shutdown.await;
+        engine.end_long_polls();
+    };
+    axum::serve(listener, service).with_graceful_shutdown(shutdown).await
 }
