@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use paraf_kernel::access::{Caller, Permission};
-use paraf_kernel::audit::{AuditEntry, Audited};
+use paraf_kernel::audit::{AuditEntry, AuditEvent, Audited};
 use paraf_kernel::chain::Digest;
-use paraf_kernel::commands::ReadRequests;
+use paraf_kernel::commands::{ReadCases, ReadRequests};
 use paraf_kernel::{Code, Error, Id, Root, RootId, decode};
 use paraf_store::Query;
 use paraf_store::rows::{AuditRow, PartRow, RootRow};
@@ -57,8 +57,14 @@ impl Engine {
         let named: BTreeSet<Id> =
             trail.iter().flat_map(|entry| &entry.entry.events).filter_map(|event| event.request).collect();
         let seen = self.execute(caller, ReadRequests { requests: named.into_iter().collect() }).await?;
+        let cases: BTreeSet<Id> = trail.iter().flat_map(|entry| &entry.entry.events).filter_map(case_of).collect();
+        let cases = self.execute(caller, ReadCases { cases: cases.into_iter().filter(|_| audits).collect() }).await?;
         for entry in &mut trail {
-            entry.retain(|event| event.request.map_or(audits, |id| seen.iter().any(|seen| seen.id == id)));
+            entry.retain(|event| match (event.request, case_of(event)) {
+                (Some(request), _) => seen.iter().any(|seen| seen.id == request),
+                (None, Some(case)) => cases.iter().any(|seen| seen.id == case),
+                (None, None) => audits,
+            });
         }
         Ok(trail)
     }
@@ -102,4 +108,8 @@ impl Engine {
 pub(crate) fn entry_of(row: &AuditRow) -> Result<AuditEntry, Error> {
     serde_json::from_str(&row.body)
         .map_err(|error| Code::Internal.because(format!("audit entry {} cannot be read: {error}", row.seq)))
+}
+
+pub(crate) fn case_of(audited: &Audited) -> Option<Id> {
+    if let AuditEvent::Case(event) = &audited.event { Some(event.case) } else { None }
 }

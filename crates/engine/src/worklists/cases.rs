@@ -2,7 +2,6 @@
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Access, Caller};
-use paraf_kernel::audit::AuditEvent;
 use paraf_kernel::case::{CaseView, Link, Severity, Status};
 use paraf_kernel::commands::ReadCases;
 use paraf_kernel::{Error, Id, RootId};
@@ -12,6 +11,7 @@ use paraf_store::{Condition, Query};
 use super::documents::{Sight, units_below};
 use super::{DocumentFilter, Page, Paging};
 use crate::lists::candidate_keys;
+use crate::trail::case_of;
 use crate::{Engine, TrailEntry};
 
 #[derive(Clone, Debug, Default)]
@@ -69,7 +69,7 @@ impl Engine {
         let mut items = self.trail(id.root, paging.after.unwrap_or(0), paging.wanted()).await?;
         let next = paging.cut(&mut items, |entry| entry.seq);
         for entry in &mut items {
-            entry.retain(|audited| matches!(&audited.event, AuditEvent::Case(event) if event.case == id));
+            entry.retain(|audited| case_of(audited) == Some(id));
         }
         items.retain(|entry| !entry.entry.events.is_empty());
         Ok(Page { items, next })

@@ -27,7 +27,8 @@ pub struct Sensitive {
 impl Sensitive {
     /// Masks the field wherever the value has it. A path through a list applies to each item.
     pub fn mask(&self, value: &mut Value) {
-        mask(value, &self.path.0);
+        // A result that is mere text, such as JSON that was cut or garbled, could hold the field anywhere.
+        mask(value, if value.is_string() { &[] } else { &self.path.0 });
     }
 
     /// Whether a path is this field, lies within it, or leads to something that holds it.
