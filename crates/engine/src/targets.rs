@@ -82,7 +82,7 @@ impl Engine {
             Targets::None => return Err(Failure::Unconfigured),
             Targets::Simulated(answer) => {
                 return answer(call)
-                    .map(|body| Reply { status: StatusCode::OK, is_page: false, body })
+                    .map(|body| Reply { status: StatusCode::OK, media_type: String::new(), body })
                     .map_err(Failure::Down);
             }
             Targets::Configured(configured) => configured,
@@ -130,17 +130,21 @@ impl Target {
             .header("webhook-timestamp", seconds)
             .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
         let mut response = request.body(body).send().await?;
-        let is_page =
-            response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+        let media_type = response.headers().get(CONTENT_TYPE).map_or(&[][..], |kind| kind.as_bytes());
+        let media_type = String::from_utf8_lossy(media_type).to_lowercase();
         let body = body_within(&mut response, self.max_response_bytes).await?;
-        Ok(Reply { status: response.status(), is_page, body: body.ok_or(Failure::TooLarge(self.max_response_bytes))? })
+        Ok(Reply {
+            status: response.status(),
+            media_type,
+            body: body.ok_or(Failure::TooLarge(self.max_response_bytes))?,
+        })
     }
 }
 
 struct Reply {
     status: StatusCode,
-    /// Whether it says that it is HTML.
-    is_page: bool,
+    /// In lower case, and empty where it names none.
+    media_type: String,
     body: Vec<u8>,
 }
 
