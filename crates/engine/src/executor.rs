@@ -10,8 +10,8 @@ use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::commands::{FailJob, Reassess, RunJob};
 use paraf_kernel::{Code, Error, Id, RootId};
-use paraf_store::rows::{JobRow, TaskRow};
-use paraf_store::{Condition, Grant, Query};
+use paraf_store::rows::{DispatchRow, JobRow, TaskRow};
+use paraf_store::{Condition, Grant, Query, Row};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
 use crate::Engine;
@@ -205,16 +205,22 @@ impl Engine {
         }
     }
 
+    /// Goes over the open approval tasks, and then over the approved requests that wait for a worker.
     async fn reassess(&self, tenant: &Name) -> Result<(), Error> {
         let open = Query::of(TaskRow::governed().is(true)).and(TaskRow::tenant().is(tenant.clone()));
+        self.reassess_each(open, TaskRow::id).await?;
+        let offered = Query::of(DispatchRow::by_engine().is(false)).and(DispatchRow::tenant().is(tenant.clone()));
+        self.reassess_each(offered, DispatchRow::id).await
+    }
+
+    async fn reassess_each<R: Row + Clone>(&self, rows: Query<R>, id: fn(&R) -> Id) -> Result<(), Error> {
         let mut last = None;
         loop {
-            let page = open.clone().and_some(last.map(Condition::id_above)).then_by_key().take(BATCH.into());
-            let tasks = self.0.store.select(page).await?;
-            let Some(end) = tasks.last() else { return Ok(()) };
-            last = Some(end.id());
-            let results =
-                join_all(tasks.iter().map(|task| self.execute(&Caller::System, Reassess { task: task.id() }))).await;
+            let page = rows.clone().and_some(last.map(Condition::id_above)).then_by_key().take(BATCH.into());
+            let tasks: Vec<_> = self.0.store.select(page).await?.iter().map(id).collect();
+            let Some(&end) = tasks.last() else { return Ok(()) };
+            last = Some(end);
+            let results = join_all(tasks.iter().map(|&task| self.execute(&Caller::System, Reassess { task }))).await;
             for (task, result) in tasks.iter().zip(results) {
                 match result {
                     Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => return Err(error),

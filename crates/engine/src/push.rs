@@ -79,8 +79,8 @@ impl Engine {
                 Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => {
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
-                // A probe has settled the attempt meanwhile.
-                Err(error) if matches!(error.code, Code::StaleAttempt | Code::IllegalTransition) => return Ok(()),
+                // A probe has settled the attempt meanwhile, and another has begun.
+                Err(error) if error.code == Code::StaleAttempt => return Ok(()),
                 result => return result.map(drop),
             }
         }

@@ -162,6 +162,9 @@ pub enum AuditEvent {
     },
     #[serde(rename = "execution.deferred")]
     ExecutionDeferred { until: Time },
+    /// The request is cancelled once its attempts are known to have had no effect.
+    #[serde(rename = "execution.called_off")]
+    ExecutionCalledOff { comment: Sealed },
 
     /// In the chain of an allowance for unattended approvals. `by` is the request.
     #[serde(rename = "allowance.used")]
@@ -222,6 +225,7 @@ impl AuditEvent {
     pub fn comment(&self) -> Option<&Sealed> {
         match self {
             Self::RequestCancelled { comment }
+            | Self::ExecutionCalledOff { comment }
             | Self::QuestionAsked { comment, .. }
             | Self::QuestionAnswered { comment, .. }
             | Self::CorrectionProposed { proposal: Proposal { comment, .. } }

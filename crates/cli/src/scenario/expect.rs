@@ -17,7 +17,7 @@ pub const KEYS: [&str; 9] = ["revision", "state", "route", "open", "due", "decid
 
 /// What a request's trail can hold. A misspelt type would otherwise count as 0 and pass.
 #[rustfmt::skip]
-const EVENT_TYPES: [&str; 49] = [
+const EVENT_TYPES: [&str; 51] = [
     "request.submitted", "request.carried_over", "request.approved", "request.rejected", "request.changes_requested",
     "request.cancelled", "request.expired", "request.superseded", "request.reopened", "request.moved",
     "request.cap_reached", "request.blocked", "request.unblocked", "step.closed", "task.opened",
@@ -27,7 +27,7 @@ const EVENT_TYPES: [&str; 49] = [
     "decision.voided", "decision.taken_back", "correction.proposed", "correction.declined", "correction.applied",
     "case.opened", "case.resolved", "case.reopened", "request.executed", "request.unknown", "request.released",
     "execution.begun", "execution.refused", "execution.document_changed", "execution.extended", "execution.lapsed",
-    "execution.reported", "execution.deferred",
+    "execution.reported", "execution.deferred", "execution.called_off", "case.carried_over",
 ];
 
 /// Steps, each with its users.

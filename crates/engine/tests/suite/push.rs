@@ -65,6 +65,12 @@ async fn each_reply_has_its_outcome(database: Database) {
         (reply(200, JSON, r#"{"outcome": "failed"}"#), Outcome::Unknown),
         (reply(200, JSON, &"1".repeat(101)), Outcome::Unknown),
         (reply(200, JSON, "{ }").replace("{ }", "{"), Outcome::Unknown),
+        (reply(200, "Text/HTML", "<p>Sign in"), Outcome::Unknown),
+        (reply(200, "application/xhtml+xml", "<p>Sign in</p>"), Outcome::Unknown),
+        (reply(200, "text/plain", "<!DOCTYPE html><p>Sign in"), Outcome::Unknown),
+        (reply(200, JSON, "Warning: deprecated\n{}"), Outcome::Unknown),
+        (reply(200, "text/plain", r#"{"id": "#), Outcome::Unknown),
+        (reply(422, JSON, r#"Warning: deprecated {"outcome": "done"}"#), Outcome::Unknown),
         (String::new(), Outcome::Unknown),
     ];
     let cases =
@@ -95,7 +101,7 @@ async fn each_reply_has_its_outcome(database: Database) {
         for part in [&key, &attempt, "Webhook-Signature: v1,", r#""type":"execute""#] {
             assert!(calls[index].contains(part), "{part} in {}", calls[index]);
         }
-        assert!(index > 0 || attempts[0].result.as_ref().unwrap()["id"] == 7);
+        assert!(index > 0 || attempts[0].report.result.as_ref().unwrap()["id"] == 7);
     }
     world.verify().await;
 }

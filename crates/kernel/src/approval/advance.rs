@@ -6,19 +6,18 @@ use paraf_model::{Node, Verdict};
 use super::route::Ahead;
 use super::{Panel, Seat, SeatKind, State, Step, Walk};
 use crate::audit::AuditEvent;
+use crate::chain::Sealed;
 use crate::{Code, Decided, Id, RootId, Tx, limits};
 
 impl Tx<'_> {
     pub(crate) fn advance(&mut self, id: Id) -> Decided<()> {
-        let request = self.request(id)?.1;
-        if request.state.expires() && request.has_run_out(self.now) {
-            self.note(id, AuditEvent::RequestExpired);
-        }
+        self.end_if_over(id)?;
         self.lapse_lease(id)?;
         while self.request(id)?.1.state == State::Pending && self.move_on(id)? {}
         for task in self.open_tasks(id)? {
             self.refresh(task)?;
         }
+        self.check_executors(id)?;
         self.keep_cases(id)?;
         self.sound_case_alarms(id.root);
         self.keep_waits(id.root)
@@ -39,12 +38,31 @@ impl Tx<'_> {
         self.keep_waits(root)
     }
 
-    /// Ends a request from outside its route.
-    pub(crate) fn withdraw(&mut self, id: Id, event: AuditEvent) -> Decided<()> {
-        let next = State::after(&event).expect("a request is withdrawn by an event that ends it");
-        self.request(id)?.1.state.require_way_to(next)?;
-        self.note(id, event);
+    /// Where an attempt may yet take effect, the request is only called off.
+    pub(crate) fn cancel_request(&mut self, id: Id, comment: Sealed) -> Decided<()> {
+        let request = self.request(id)?.1;
+        if request.execution.unsettled().next().is_none() {
+            self.note(id, AuditEvent::RequestCancelled { comment });
+        } else {
+            self.note(id, AuditEvent::ExecutionCalledOff { comment });
+        }
         self.advance(id)
+    }
+
+    /// No ending may hide an attempt that could still land.
+    fn end_if_over(&mut self, id: Id) -> Decided<()> {
+        let request = self.request(id)?.1;
+        if !request.state.expires() || request.may_run_again(self.now) {
+            return Ok(());
+        }
+        let ending = match (&request.execution.drift, request.execution.called_off) {
+            _ if request.execution.unsettled().next().is_some() => return self.doubt(id),
+            (Some(_), _) => AuditEvent::RequestSuperseded { by_revision: None },
+            (None, Some(comment)) => AuditEvent::RequestCancelled { comment },
+            (None, None) => AuditEvent::RequestExpired,
+        };
+        self.note(id, ending);
+        Ok(())
     }
 
     pub(crate) fn open_tasks(&self, id: Id) -> Decided<Vec<Id>> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use paraf_expr::Time;
 
-use super::{Block, BlockCode, Finding, Outcome, Request, State, Witness};
+use super::{Block, BlockCode, CONFLICT, Executor, Finding, Outcome, REFUSED, Request, State, Witness};
 use crate::audit::AuditEvent;
 use crate::catalog::User;
 use crate::{Decided, Id, RootId, Tx};
@@ -23,6 +23,27 @@ impl Tx<'_> {
         let Some(rule) = rule.filter(|_| !self.is_erased(root, &submission.content)) else { return Ok(false) };
         let executors = rule.candidates(&self.rule_facts(root, request)?).unwrap_or_default();
         Ok(self.access.agent().is_none() && self.access.home.is_among(user, &executors, submission.unit.as_deref()))
+    }
+
+    /// Blocks an approval that no worker could begin. What only an operator lifts comes first.
+    pub(super) fn check_executors(&mut self, id: Id) -> Decided<()> {
+        let request = self.request(id)?.1;
+        let (submission, execution) = (&request.submission, &request.execution);
+        if request.state != State::Approved || submission.executor != Executor::Workers || execution.stop().is_some() {
+            return Ok(());
+        }
+        let Some(rule) = &self.approval(submission.definition)?.1.execution.executors else { return Ok(()) };
+        let facts = self.rule_facts(id.root, request)?;
+        let block = match rule.candidates(&facts) {
+            Ok(executors) => {
+                let mut named = executors.iter().flat_map(|executor| facts.catalog.members(executor));
+                let is_staffed = named.any(|user| facts.catalog.is_among(user, &executors, submission.unit.as_deref()));
+                (!is_staffed).then(|| BlockCode::NoEligibleExecutor.block("no active user is among its executors"))
+            }
+            Err(error) => Some(BlockCode::RuleFailed.block(&format!("the rule for executors failed: {error}"))),
+        };
+        let is_own = |hold: &Block| matches!(hold.code, BlockCode::NoEligibleExecutor | BlockCode::RuleFailed);
+        if block.is_some() || execution.hold.as_ref().is_some_and(is_own) { self.hold_back(id, block) } else { Ok(()) }
     }
 
     pub(crate) fn lease_end(&self, request: &Request) -> Decided<Time> {
@@ -49,6 +70,9 @@ impl Tx<'_> {
             Outcome::Unknown => self.lose_track(id, witness == Witness::Probe)?,
             // An earlier attempt may have turned out to be done meanwhile.
             _ if request.execution.took_effect() => self.note(id, AuditEvent::RequestExecuted),
+            _ if !request.may_run_again(self.now) && request.execution.unsettled().next().is_some() => {
+                self.doubt(id)?
+            }
             _ if request.has_run_out(self.now) => self.note(id, AuditEvent::RequestExpired),
             _ => self.release(id, outcome, witness)?,
         }
@@ -65,16 +89,21 @@ impl Tx<'_> {
         } else if self.request(id)?.1.is_probed() {
             return Ok(());
         }
-        self.hold_back(
-            id,
-            Some(BlockCode::OutcomeUnknown.block("it is not known whether the last attempt took effect")),
-        )
+        self.doubt(id)
+    }
+
+    /// Asks people what became of an attempt.
+    pub(super) fn doubt(&mut self, id: Id) -> Decided<()> {
+        if self.request(id)?.1.state != State::Unknown {
+            self.note(id, AuditEvent::RequestUnknown);
+        }
+        self.hold_back(id, Some(BlockCode::OutcomeUnknown.block("it is not known whether an attempt took effect")))
     }
 
     fn release(&mut self, id: Id, outcome: Outcome, witness: Witness) -> Decided<()> {
         self.note(id, AuditEvent::RequestReleased);
         if outcome == Outcome::Refused {
-            return self.hold_back(id, Some(BlockCode::DomainRefused.block("the business system refused the action")));
+            return self.hold_back(id, Some(BlockCode::DomainRefused.block(REFUSED)));
         }
         if witness != Witness::Operator {
             self.defer(id)?;
@@ -89,6 +118,15 @@ impl Tx<'_> {
         let until = self.now.plus(Duration::from_secs(1 << doublings).min(LONGEST_PAUSE));
         self.note(id, AuditEvent::ExecutionDeferred { until });
         Ok(())
+    }
+
+    /// Stops the document's next attempt, whichever revision that is of, until an operator retries.
+    pub(crate) fn hold_for_conflict(&mut self, id: Id) -> Decided<()> {
+        if self.request(id)?.1.execution.conflict.is_none() {
+            let block = BlockCode::ConflictingReport.block(CONFLICT);
+            self.note(id, AuditEvent::RequestBlocked { task: None, step: None, block });
+        }
+        self.raise_case(id, BlockCode::ConflictingReport, None)
     }
 
     /// Sets what holds an execution back. With nothing, it is still blocked if it keeps failing.

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) const CONFLICT: &str = "an attempt that was taken to have had no effect has been reported as done";
+pub(crate) const CONFLICT: &str = "a late report contradicts what an attempt was taken to have done";
+pub(crate) const REFUSED: &str = "the business system refused the action";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
@@ -22,6 +23,7 @@ pub enum BlockCode {
     RepeatedFailure,
     OutcomeUnknown,
     ConflictingReport,
+    NoEligibleExecutor,
 }
 
 impl BlockCode {

@@ -308,7 +308,13 @@ impl Request {
 
     /// What blocks its execution.
     pub fn hold(&self) -> Option<&Block> {
-        self.execution.hold.as_ref().filter(|_| self.state.is_in_execution())
+        self.holds().next()
+    }
+
+    /// A conflict blocks the next attempt, and not one that has begun.
+    pub(crate) fn holds(&self) -> impl Iterator<Item = &Block> {
+        let conflict = self.execution.conflict.iter().filter(|_| self.state == State::Approved);
+        conflict.chain(self.execution.hold.iter().filter(|_| self.state.is_in_execution()))
     }
 
     pub fn standing(&self) -> impl Iterator<Item = &Decision> {

@@ -26,6 +26,8 @@ pub struct Execution {
     pub begun: u32,
     /// It counts only from approval on.
     pub hold: Option<Block>,
+    /// It stands beside any hold, and passes from revision to revision until an operator retries.
+    pub conflict: Option<Block>,
     /// Until then no worker is offered it, and the engine makes no call.
     pub not_before: Option<Time>,
     /// Attempts that had no effect, since an operator last looked.
@@ -34,6 +36,8 @@ pub struct Execution {
     pub deferrals: u32,
     /// Present once the document was found to have changed.
     pub drift: Option<Drift>,
+    /// The reason for a cancellation that waits until no attempt can take effect.
+    pub called_off: Option<Sealed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,8 +49,10 @@ pub struct Attempt {
     pub manual: bool,
     pub begun_at: Time,
     pub lease_until: Time,
-    /// The last that was said of it.
-    pub finding: Option<Finding>,
+    /// The last that its executor said of it.
+    pub report: Option<Finding>,
+    /// The last that a probe or an operator said of it.
+    pub check: Option<Finding>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +65,8 @@ pub struct Finding {
     pub status: Option<u16>,
     /// JSON: what an executor gave with its report, or the body of a target's reply.
     pub result: Option<Sealed>,
+    /// A probe found no effect so far. The target deduplicates, and did not promise to refuse the attempt.
+    pub unfenced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,25 +122,34 @@ impl Execution {
                     self.attempts.extract_if(.., |earlier| earlier.is_given_up()).next();
                 }
                 let (id, by, manual, lease_until) = (*attempt, by.clone(), *manual, *lease_until);
-                self.attempts.push(Attempt { id, by, manual, begun_at: at, lease_until, finding: None });
+                self.attempts.push(Attempt { id, by, manual, begun_at: at, lease_until, report: None, check: None });
                 self.begun += 1;
             }
             AuditEvent::LeaseExtended { attempt, lease_until } => {
                 self.attempt_mut(*attempt).for_each(|attempt| attempt.lease_until = *lease_until);
             }
             AuditEvent::ExecutionReported { attempt, finding } => {
-                self.attempt_mut(*attempt).for_each(|attempt| attempt.finding = Some(finding.clone()));
+                // An operator looks for the operation, and so speaks for every attempt that is in doubt.
+                let is_for_all = (finding.witness, finding.outcome) == (Witness::Operator, Outcome::NoEffect);
+                for it in self.attempts.iter_mut().filter(|it| it.id == *attempt || is_for_all && it.may_land()) {
+                    let said = if finding.witness == Witness::Executor { &mut it.report } else { &mut it.check };
+                    *said = Some(finding.clone());
+                }
             }
             AuditEvent::RequestReleased => self.failures += 1,
             AuditEvent::ExecutionDeferred { until } => {
                 (self.not_before, self.deferrals) = (Some(*until), self.deferrals + 1);
             }
+            AuditEvent::RequestBlocked { block, .. } if block.code == BlockCode::ConflictingReport => {
+                self.conflict = Some(block.clone());
+            }
             AuditEvent::RequestBlocked { task: None, block, .. } => self.hold = Some(block.clone()),
             AuditEvent::RequestUnblocked { task: None, .. } => self.hold = None,
             AuditEvent::CorrectionApplied { remedy: Remedy::RetryExecution, .. } => {
-                (self.not_before, self.failures, self.deferrals) = (None, 0, 0);
+                (self.not_before, self.conflict, self.failures, self.deferrals) = (None, None, 0, 0);
             }
             AuditEvent::DocumentChanged { found } => self.drift = Some(Drift { found: *found }),
+            AuditEvent::ExecutionCalledOff { comment } => self.called_off = Some(*comment),
             _ => {}
         }
     }
@@ -145,6 +162,11 @@ impl Execution {
         self.attempts.iter().any(|attempt| attempt.outcome() == Some(Outcome::Done))
     }
 
+    /// Oldest first.
+    pub(crate) fn unsettled(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
+        self.attempts.iter().filter(|attempt| attempt.may_land())
+    }
+
     /// Whether people have been asked to say what became of an attempt.
     pub fn is_in_doubt(&self) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.code == BlockCode::OutcomeUnknown)
@@ -152,40 +174,65 @@ impl Execution {
 
     /// The hold that only an operator lifts, if there is one.
     pub fn stop(&self) -> Option<&Block> {
-        self.hold.as_ref().filter(|hold| matches!(hold.code, BlockCode::DomainRefused | BlockCode::ConflictingReport))
+        self.conflict.as_ref().or(self.hold.as_ref().filter(|hold| hold.code == BlockCode::DomainRefused))
     }
 }
 
 impl Attempt {
-    pub fn outcome(&self) -> Option<Outcome> {
-        self.finding.as_ref().map(|finding| finding.outcome)
+    /// The one that counts: an effect outweighs all, and doubt nothing.
+    pub fn finding(&self) -> Option<&Finding> {
+        self.check.iter().chain(&self.report).max_by_key(|finding| match finding.outcome {
+            Outcome::Unknown => 0,
+            Outcome::NoEffect | Outcome::Refused => 1,
+            Outcome::Done => 2,
+        })
     }
 
-    pub fn has_reported(&self, outcome: Outcome) -> bool {
-        self.finding.as_ref().is_some_and(|finding| (finding.outcome, finding.witness) == (outcome, Witness::Executor))
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.finding().map(|finding| finding.outcome)
+    }
+
+    pub fn reported(&self) -> Option<Outcome> {
+        self.report.as_ref().map(|report| report.outcome)
+    }
+
+    /// Whether it may have had, or may yet have, an effect that nobody knows of.
+    pub(crate) fn may_land(&self) -> bool {
+        self.finding().is_none_or(|finding| finding.outcome == Outcome::Unknown || finding.unfenced)
     }
 
     /// A worker whose lease ran out may yet report. The engine does so at once or never.
     fn is_given_up(&self) -> bool {
-        let fruitless = [Outcome::NoEffect, Outcome::Refused];
-        fruitless.into_iter().any(|it| self.has_reported(it) || self.by.is_none() && self.outcome() == Some(it))
+        let is_final = self.by.is_none() || self.reported().is_some_and(Outcome::is_fruitless);
+        is_final && !self.may_land() && self.outcome().is_some_and(Outcome::is_fruitless)
+    }
+}
+
+impl Outcome {
+    pub(crate) fn is_fruitless(self) -> bool {
+        matches!(self, Self::NoEffect | Self::Refused)
     }
 }
 
 impl Finding {
     pub fn new(outcome: Outcome, witness: Witness, comment: Option<Sealed>) -> Self {
-        Self { outcome, witness, comment, status: None, result: None }
+        Self { outcome, witness, comment, status: None, result: None, unfenced: false }
     }
 }
 
 impl Request {
-    /// The attempt that has not been settled.
+    /// The newest attempt that has not been settled.
     pub fn running_attempt(&self) -> Option<&Attempt> {
-        self.execution.attempts.last().filter(|_| matches!(self.state, State::Executing | State::Unknown))
+        self.execution.unsettled().next_back().filter(|_| matches!(self.state, State::Executing | State::Unknown))
     }
 
     pub fn has_run_out(&self, now: Time) -> bool {
         self.expires_at.is_some_and(|end| end <= now)
+    }
+
+    /// Whether its approval would permit another attempt.
+    pub(crate) fn may_run_again(&self, now: Time) -> bool {
+        !self.has_run_out(now) && self.execution.drift.is_none() && self.execution.called_off.is_none()
     }
 
     /// A status target knows nothing of what an operator did by hand.

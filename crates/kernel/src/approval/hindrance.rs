@@ -82,7 +82,7 @@ impl Request {
         let (execution, approved) = (&self.execution, self.state == State::Approved);
         let possible = [
             (Measure::Reconcile(id), self.state == State::Unknown),
-            (Measure::Retry(id), approved && (execution.hold.is_some() || execution.not_before.is_some())),
+            (Measure::Retry(id), approved && (self.hold().is_some() || execution.not_before.is_some())),
             (Measure::ExecuteByHand(id), approved && execution.stop().is_none()),
             (Measure::Cancel(id), self.state.can_become(State::Cancelled)),
         ];

@@ -70,7 +70,7 @@ impl Tx<'_> {
             let (same, found) = match read_reply(ask(source, "source")?) {
                 Ok(FromSource { document: Some(document), attachments, unchanged }) => {
                     let same = submission.is_same(approval, &document, attachments.as_deref());
-                    (same == Ok(true) && unchanged != Some(false), Some(document))
+                    (same && unchanged != Some(false), Some(document))
                 }
                 Ok(FromSource { unchanged: Some(unchanged), .. }) => (unchanged, None),
                 Ok(_) => return Ok(unanswered(source, "its reply has neither `document` nor `unchanged`")),
@@ -109,15 +109,11 @@ impl Objection {
 }
 
 impl Submission {
-    /// Whether a document has this fingerprint, or else how it fails its schema. Its files default to these.
-    pub(crate) fn is_same(
-        &self,
-        approval: &Approval,
-        document: &Value,
-        files: Option<&[Digest]>,
-    ) -> Result<bool, Vec<String>> {
+    /// Whether a document has this fingerprint, whatever its schema says of it. Its files default to these.
+    pub(crate) fn is_same(&self, approval: &Approval, document: &Value, files: Option<&[Digest]>) -> bool {
         let files = files.map_or_else(|| self.attachments.iter().map(|file| file.sha256).collect(), <[_]>::to_vec);
-        Ok(fingerprint(approval.document.read(document)?.fingerprint, files.into_iter()) == self.fingerprint)
+        let found = approval.document.fingerprint_of(document);
+        found.is_some_and(|found| fingerprint(found, files.into_iter()) == self.fingerprint)
     }
 }
 

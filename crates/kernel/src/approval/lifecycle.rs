@@ -45,6 +45,8 @@ impl State {
                 | (Unknown, Executed | Approved | Expired)
                 // Where an attempt that was taken to have had no effect is reported as done.
                 | (Approved, Executed)
+                // Where its approval ends while an attempt that was not fenced could still land.
+                | (Approved, Unknown)
                 | (Approved | Rejected | ChangesRequested, Pending)
         )
     }

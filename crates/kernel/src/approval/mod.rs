@@ -30,8 +30,8 @@ mod unattended;
 mod view;
 mod waits;
 
-pub(crate) use block::CONFLICT;
 pub use block::{Block, BlockCode};
+pub(crate) use block::{CONFLICT, REFUSED};
 pub use document::{Attached, Document, Proposal, Remedy, Request, Submission};
 pub(crate) use eligibility::{Acting, Panel};
 pub use evidence::{Authority, Evidence, StandIn};

@@ -42,6 +42,9 @@ pub enum Action {
     Closed,
     #[serde(rename = "case.reopened")]
     Reopened { deadline: Deadline },
+    /// Its cause has passed to the request of a higher revision.
+    #[serde(rename = "case.carried_over")]
+    CarriedOver { to: Id },
     /// `started` says that it was started from this case.
     #[serde(rename = "case.linked")]
     Linked { link: Link, started: bool },

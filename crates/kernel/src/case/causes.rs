@@ -11,7 +11,7 @@ use crate::{Decided, Id, Tx};
 impl Request {
     fn causes(&self) -> impl Iterator<Item = (BlockCode, Option<&Name>)> {
         let of_steps = self.open_seats().filter_map(|(step, seat)| Some((seat.block.as_ref()?.code, Some(&step.key))));
-        of_steps.chain(self.hold().map(|hold| (hold.code, None))).filter(|(code, _)| code.passes())
+        of_steps.chain(self.holds().map(|hold| (hold.code, None)))
     }
 }
 
@@ -34,13 +34,22 @@ impl Tx<'_> {
     }
 
     pub(crate) fn raise_case(&mut self, id: Id, code: BlockCode, step: Option<Name>) -> Decided<()> {
-        let (cause, root) = (Some(Cause { request: id, code, step }), self.root(id.root));
+        let (cause, root) = (Some(Cause { request: id, code, step: step.clone() }), self.root(id.root));
         let (catalog, submission) = (self.catalog(&root.tenant)?, &self.request(id)?.1.submission);
         if let Some(known) = root.cases.iter().find(|case| case.opening.cause == cause) {
             if !known.is_open() {
                 let deadline = Deadline::of(catalog, &known.opening, None, self.now);
                 self.tell_request(id, id.root.with(known.n), Action::Reopened { deadline });
             }
+            return Ok(());
+        }
+        // A new revision must not reset the owner and the deadline. Another unit has other people, and its own case.
+        let is_forerunner = |case: &&Case| {
+            let is_alike = |it: &Cause| it.request.n < id.n && (it.code, &it.step) == (code, &step);
+            case.is_open() && case.opening.unit == submission.unit && case.opening.cause.as_ref().is_some_and(is_alike)
+        };
+        if let Some(case) = root.cases.iter().find(is_forerunner) {
+            self.tell_request(id, id.root.with(case.n), Action::CarriedOver { to: id });
             return Ok(());
         }
         let kind = Name::from(code.to_string());

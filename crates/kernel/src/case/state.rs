@@ -133,6 +133,7 @@ impl Case {
                 self.follows_cause = comment.is_none() && self.code().is_some_and(BlockCode::passes);
                 self.escalated_to.clear();
             }
+            Action::CarriedOver { to } => self.opening.cause.iter_mut().for_each(|cause| cause.request = *to),
             Action::Linked { link, started } => self.links.push((link.clone(), *started)),
             Action::TaskOpened { task, assignee, group, due } => self.tasks.push(CaseTask {
                 id: *task,

@@ -67,7 +67,7 @@ impl Tx<'_> {
         }
         let request = self.request(cause.request)?.1;
         let seats = request.open_seats().filter(|(step, _)| Some(&step.key) == cause.step.as_ref());
-        let mut blocks = seats.filter_map(|(_, seat)| seat.block.as_ref()).chain(request.hold());
+        let mut blocks = seats.filter_map(|(_, seat)| seat.block.as_ref()).chain(request.holds());
         Ok(blocks.find(|block| block.code == cause.code).map(|block| block.message.clone()))
     }
 }

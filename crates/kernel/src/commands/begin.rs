@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::read_changes::compare;
-use crate::approval::{BlockCode, Objection, RequestView, State};
+use crate::approval::{BlockCode, Executor, Objection, RequestView, State};
 use crate::audit::AuditEvent;
 use crate::chain::{Digest, Sealed};
 use crate::{Code, Command, Decided, Error, Id, Stop, Tx};
@@ -60,7 +60,7 @@ impl Command for Begin {
 }
 
 impl Begin {
-    /// A document that does not fit the schema is the caller's mistake, and voids no approval.
+    /// What is no document at all is the caller's mistake, and voids no approval.
     fn compare_document(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let submission = &tx.request(self.request)?.1.submission;
         let approval = tx.approval(submission.definition)?.1;
@@ -69,18 +69,16 @@ impl Begin {
             let missing = || Code::InvalidRequest.because("present the document as it is now").into();
             return if asked { Ok(()) } else { Err(missing()) };
         };
-        match submission.is_same(approval, document, self.attachments.as_deref()) {
-            Ok(true) => Ok(()),
-            Ok(false) => tx.void_approval(self.request, Some(document)),
-            Err(faults) => {
-                Err(Error::from_faults(Code::InvalidDocument, faults).expect("a refusal has a fault").into())
-            }
+        if !document.is_object() {
+            return Err(Code::InvalidDocument.because("the document must be an object of named fields").into());
         }
+        let is_same = submission.is_same(approval, document, self.attachments.as_deref());
+        if is_same { Ok(()) } else { tx.void_approval(self.request, Some(document)) }
     }
 }
 
 impl Tx<'_> {
-    fn require_executable(&self, id: Id) -> Decided<()> {
+    pub(super) fn require_executable(&self, id: Id) -> Decided<()> {
         let (document, request) = self.request(id)?;
         let (state, stop) = (request.state, request.execution.stop());
         let ran_out = state == State::Expired || state.is_in_execution() && request.has_run_out(self.now);
@@ -133,6 +131,8 @@ impl Tx<'_> {
         match reason.code {
             Code::FingerprintChanged => return self.void_approval(id, objection.found.as_ref()),
             Code::Vetoed => self.hold_back(id, Some(BlockCode::DomainRefused.block(&reason.message)))?,
+            // Nobody would ask again, so a block could never end. The operator has the refusal.
+            _ if self.request(id)?.1.submission.executor == Executor::Operators => {}
             _ => {
                 self.hold_back(id, Some(BlockCode::TargetUnreachable.block(&reason.message)))?;
                 self.defer(id)?;
@@ -154,7 +154,7 @@ impl Tx<'_> {
         let place = if paths.is_empty() { String::new() } else { format!(" at {}", paths.join(", ")) };
         let found = found.map(|found| self.seal(id.root, found.to_string().as_bytes(), true));
         self.note(id, AuditEvent::DocumentChanged { found });
-        self.withdraw(id, AuditEvent::RequestSuperseded { by_revision: None })?;
+        self.advance(id)?;
         let told = format!("the document or its files differ from what was approved{place}; submit a new revision");
         Err(Stop::Refuse(Code::FingerprintChanged.because(told)))
     }

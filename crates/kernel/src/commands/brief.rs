@@ -1,11 +1,11 @@
 //! What a proposer tells the reviewer beside the document.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::FieldChange;
 use super::read_changes::compare;
-use crate::approval::Request;
+use crate::approval::{Request, Submission};
 use crate::{Code, Decided, Error, RootId, Tx, limits};
 
 /// It has no proposed values of its own. Those are the document's, so a reviewer sees only what will be acted on.
@@ -38,6 +38,14 @@ impl Brief {
 }
 
 impl Tx<'_> {
+    /// Whether a submission came with this one. Numbers are compared by value.
+    pub(super) fn has_brief(&self, root: RootId, submission: &Submission, brief: Option<&Brief>) -> Decided<bool> {
+        let stored: Option<Value> = submission.brief.map(|sealed| self.unseal_json(root, &sealed)).transpose()?;
+        let mut changes = Vec::new();
+        compare("", stored.as_ref(), brief.map(|brief| json!(brief)).as_ref(), &mut changes);
+        Ok(changes.is_empty())
+    }
+
     /// `shown` is the document as the caller sees it.
     pub(super) fn brief(&self, root: RootId, request: &Request, shown: &Value) -> Decided<Option<BriefView>> {
         let Some(sealed) = &request.submission.brief else { return Ok(None) };

@@ -162,7 +162,7 @@ impl ActOnCase {
 fn resolution(tx: &Tx<'_>, case: &Case) -> Decided<Action> {
     let obstacles = [
         (case.open_tasks().next().is_some(), "the case has an open task; complete or cancel it"),
-        (tx.cause_lasts(case)?, "its request is still blocked; the case resolves itself once that is put right"),
+        (tx.cause_lasts(case)?, "its request is still blocked; put that right first"),
     ];
     let faults = obstacles.into_iter().filter(|(applies, _)| *applies).map(|(_, fault)| fault.to_owned());
     Error::from_faults(Code::IllegalTransition, faults.collect())

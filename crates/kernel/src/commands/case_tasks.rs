@@ -3,6 +3,8 @@
 use paraf_expr::Name;
 use serde::Serialize;
 
+use super::Reassign;
+use crate::access::Permission;
 use crate::case::{Action, CaseTask, CaseView, Part};
 use crate::process::Variables;
 use crate::{Code, Command, Decided, Error, Id, Tx};
@@ -70,6 +72,24 @@ impl Tx<'_> {
             self.note_case(case, Action::TaskAssigned { task: id, assignee: assignee.cloned() }, None);
         }
         self.case_changed(case).map(drop)
+    }
+
+    /// For an operator. Says whether the task was the leaver's.
+    pub(super) fn hand_over_case_task(&mut self, Reassign { task: id, from, to, reason }: &Reassign) -> Decided<bool> {
+        let (case, task) = self.case_task(*id, Part::Works)?;
+        if !self.access.may_in(Permission::Correct, self.case(case, Part::Works)?.opening.unit.as_deref()) {
+            return Err(Code::NotPermitted.because("this needs the role operator for the case's unit").into());
+        }
+        if task.assignee != *from {
+            return Ok(false);
+        }
+        if *to == self.access.signed_in()?.id {
+            return Err(Code::NotPermitted.because("operators never reassign a task to themselves").into());
+        }
+        self.check_takers(Some(to), None)?;
+        let comment = self.comment(case, reason.as_deref())?;
+        self.note_case(case, Action::TaskAssigned { task: *id, assignee: Some(to.clone()) }, Some(comment));
+        self.case_changed(case).map(|_| true)
     }
 
     /// The variables go on the case's record, as JSON.

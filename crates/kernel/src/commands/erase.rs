@@ -51,7 +51,8 @@ impl Command for Erase {
 impl Erase {
     fn obstacles(&self, tx: &Tx<'_>) -> Decided<Vec<Reason>> {
         let holds = self.data.holds(tx)?.into_iter().map(|hold| {
-            let on = hold.user.unwrap_or_else(|| "the document".into());
+            let own = if matches!(self.data, DataOf::Case(_)) { "the case" } else { "the document" };
+            let on = hold.user.unwrap_or_else(|| own.into());
             Code::LegalHold.reason(format!("the legal hold {} on {on} stands", hold.id))
         });
         let mut reasons: Vec<_> = holds.collect();

@@ -12,6 +12,9 @@ impl Command for HandOver {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<bool> {
         let Reassign { task, from, .. } = &self.0;
+        if tx.is_case_task(*task)? {
+            return tx.hand_over_case_task(&self.0);
+        }
         tx.corrector(task.root.with(tx.seat(*task)?.0.n))?;
         let (request, _, seat) = tx.seat(*task)?;
         if request.open_seats().all(|(_, open)| open.task != task.n) {

@@ -79,7 +79,7 @@ pub use proposals::{ConfirmProposal, RejectProposal};
 pub use pursue::{Order, Pursue};
 pub use read_cases::{ReadCaseFile, ReadCases};
 pub use read_changes::{Changes, FieldChange, ReadChanges};
-pub use read_executions::{AttemptView, Operation, ReadAttempts, ReadOffers, ReadOperations};
+pub use read_executions::{AttemptView, Operation, ReadAttempts, ReadOffers, ReadOperations, Said};
 pub use read_files::{FileView, ListFiles, ReadFile, ReadResult};
 pub use read_processes::{ReadRuntime, ReadValues, ReadVariables, ReadWork, RuntimeView, Selection, WorkView};
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};

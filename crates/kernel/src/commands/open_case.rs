@@ -80,6 +80,9 @@ impl OpenCase {
                 .because("a case is opened by its type's `openers` and its unit's operators")
                 .into());
         }
+        if self.links.len() > limits::CASE_ITEMS {
+            return Err(Code::TooLarge.because(format!("a case may have {} links", limits::CASE_ITEMS)).into());
+        }
         limits::name("the title", &self.title)?;
         super::optional_name("the key", self.key.as_ref())?;
         tx.check_takers(self.owner.as_ref(), self.group.as_ref())?;
@@ -100,7 +103,7 @@ impl OpenCase {
 
 impl<C: Command> FromCase<C> {
     fn start(&self, tx: &mut Tx<'_>, link: fn(&C::Reply) -> Link) -> Decided<C::Reply> {
-        if !tx.case(self.case, Part::Works)?.is_open() {
+        if !tx.case(self.case, Part::Contributes)?.is_open() {
             return Err(super::case_actions::has_ended().into());
         }
         let started = self.start.decide(tx)?;

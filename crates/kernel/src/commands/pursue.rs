@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::approval::{Executor, Finding, Inquiry, Outcome, State, Witness, read_reply};
-use crate::{Command, Decided, Id, Tx};
+use crate::{Command, Decided, Id, Tx, limits};
 
 /// Does what is due, if anything. Where that is to begin, it gives the call to make and then to report on.
 pub struct Pursue {
@@ -41,6 +41,7 @@ impl Command for Pursue {
             (State::Approved, Executor::Target(target)) if is_due => {
                 let (document, operation_id) =
                     (tx.json(id.root, &request.submission)?, request.submission.operation_id);
+                tx.require_executable(id)?;
                 let permit = tx.begin_attempt(id, false, None)?;
                 let order = json!({
                     "operationId": operation_id, "attempt": permit.attempt, "leaseUntil": permit.lease_until,
@@ -62,8 +63,10 @@ fn probe(tx: &mut Tx<'_>, id: Id) -> Decided<()> {
     let question = json!({ "operationId": request.submission.operation_id, "attempt": attempt.id });
     let heard = tx.inquire(tx.call_about(id, status, "status", &question)?)?;
     // Deduplication makes another attempt safe. It does not stop this one from landing after the approval has ended.
-    let may_repeat = !request.has_run_out(tx.now);
-    let (outcome, doubt) = match read_reply::<FromStatus>(heard) {
+    let may_repeat = request.may_run_again(tx.now) && request.execution.unsettled().count() < limits::ATTEMPTS;
+    let reply = read_reply::<FromStatus>(heard);
+    let is_fenced = reply.as_ref().is_ok_and(|reply| reply.fenced);
+    let (outcome, doubt) = match reply {
         Ok(reply) if reply.outcome == "done" => (Outcome::Done, None),
         Ok(reply) if reply.outcome != "not-found" => (Outcome::Unknown, Some("it cannot say yet".to_owned())),
         Ok(reply) if reply.fenced || reply.deduplicates && may_repeat => (Outcome::NoEffect, None),
@@ -73,5 +76,6 @@ fn probe(tx: &mut Tx<'_>, id: Id) -> Decided<()> {
     let comment =
         tx.optional_comment(id, doubt.map(|doubt| format!("'{status}' was asked, but {doubt}")).as_deref())?;
     let result = read_reply::<Value>(heard).ok().map(|reply| tx.seal_result(id, &reply));
-    tx.settle_attempt(id, Finding { result, ..Finding::new(outcome, Witness::Probe, comment) })
+    let unfenced = outcome == Outcome::NoEffect && !is_fenced;
+    tx.settle_attempt(id, Finding { result, unfenced, ..Finding::new(outcome, Witness::Probe, comment) })
 }

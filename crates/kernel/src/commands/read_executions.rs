@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::read_requests::preload;
 use crate::access::Permission;
-use crate::approval::{Attempt, Measure, RequestView, Waiting};
+use crate::approval::{Attempt, Finding, Measure, RequestView, Waiting};
 use crate::{Command, Decided, Id, Tx};
 
 /// Those of the nominated requests that are offered to the caller now.
@@ -18,6 +18,12 @@ pub struct ReadAttempts {
 
 pub struct AttemptView {
     pub attempt: Attempt,
+    pub report: Said,
+    pub check: Said,
+}
+
+/// What came with a finding.
+pub struct Said {
     pub reason: Option<String>,
     /// Masked as the document is.
     pub result: Option<Value>,
@@ -59,17 +65,19 @@ impl Command for ReadAttempts {
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<AttemptView>> {
         tx.require_sight_of(self.request)?;
         let (root, request) = (self.request.root, tx.request(self.request)?.1);
-        let findings = request.execution.attempts.iter().flat_map(|attempt| &attempt.finding);
+        let findings =
+            request.execution.attempts.iter().flat_map(|attempt| attempt.report.iter().chain(&attempt.check));
         let parts = findings.flat_map(|finding| finding.comment.into_iter().chain(finding.result));
         tx.load_parts(parts.filter(|part| !tx.is_erased(root, part)).map(|part| (root, part)))?;
-        let view = |attempt: &Attempt| {
-            let finding = attempt.finding.as_ref();
+        let said = |finding: Option<&Finding>| -> Decided<Said> {
             let result = finding.and_then(|finding| finding.result).filter(|result| !tx.is_erased(root, result));
-            Ok(AttemptView {
-                attempt: attempt.clone(),
+            Ok(Said {
                 reason: tx.text_of(root, finding.and_then(|finding| finding.comment))?,
                 result: result.map(|result| tx.masked(root, request, tx.unseal_json(root, &result)?)).transpose()?,
             })
+        };
+        let view = |it: &Attempt| {
+            Ok(AttemptView { attempt: it.clone(), report: said(it.report.as_ref())?, check: said(it.check.as_ref())? })
         };
         request.execution.attempts.iter().map(view).collect()
     }

@@ -35,7 +35,7 @@ impl Command for Reconcile {
         })?;
         let outcome = if self.took_effect { Outcome::Done } else { Outcome::NoEffect };
         let remedy = Remedy::Reconcile { attempt: attempt.id, outcome };
-        if !self.took_effect && !request.has_run_out(tx.now) && !request.execution.took_effect() {
+        if !self.took_effect && request.may_run_again(tx.now) && !request.execution.took_effect() {
             return tx.propose_correction(id, remedy, comment);
         }
         tx.note(id, AuditEvent::CorrectionApplied { remedy, by, confirmed_by: None, comment });
@@ -52,7 +52,7 @@ impl Command for RetryExecution {
         tx.corrector(id)?;
         let comment = tx.comment(id, self.reason.as_deref())?;
         let request = tx.request(id)?.1;
-        let (is_held, is_put_off) = (request.execution.hold.is_some(), request.execution.not_before.is_some());
+        let (is_held, is_put_off) = (request.hold().is_some(), request.execution.not_before.is_some());
         if request.state != State::Approved || !(is_held || is_put_off) {
             return Err(Code::IllegalTransition
                 .because("only an approved request that is held back is retried")

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::approval::{Attempt, BlockCode, CONFLICT, Finding, Outcome, RequestView, State, Witness};
+use crate::approval::{Attempt, BlockCode, Finding, Outcome, REFUSED, RequestView, State, Witness};
 use crate::audit::AuditEvent;
 use crate::{Code, Command, Decided, Error, Id, Tx, limits};
 
@@ -25,30 +25,26 @@ impl Command for Report {
         let (document, request) = tx.request(id)?;
         let last = document.requests.iter().flat_map(|request| &request.execution.attempts).next_back();
         let (is_last, is_done) = (last.is_some_and(|last| last.id == attempt.id), self.outcome == Outcome::Done);
-        if !is_last && !is_done {
+        let (is_running, state) = (request.running_attempt().is_some_and(|it| it.id == attempt.id), request.state);
+        if !is_last && !is_running && !is_done {
             return Err(Code::StaleAttempt.because("a later attempt has begun, and only it can be released").into());
         }
-        if attempt.has_reported(self.outcome) {
+        if attempt.reported() == Some(self.outcome) {
             return tx.view(id);
         }
-        let (is_running, state) = (request.running_attempt().is_some_and(|it| it.id == attempt.id), request.state);
-        let would_release =
-            matches!(self.outcome, Outcome::NoEffect | Outcome::Refused) && !request.has_run_out(tx.now);
+        if !is_done && attempt.reported().is_some_and(|earlier| earlier != Outcome::Unknown) {
+            let settled = format!("this attempt has been reported otherwise, and the request is {}", state.name());
+            return Err(Code::IllegalTransition.because(settled).into());
+        }
+        let would_release = self.outcome.is_fruitless() && request.may_run_again(tx.now);
         if is_running && attempt.manual && state == State::Unknown && would_release {
             return Err(Code::SecondPersonRequired.because("the outcome is unknown by now; reconcile it").into());
-        }
-        if !is_running && !is_done && attempt.outcome() != Some(self.outcome) {
-            let settled = format!("this attempt has been settled otherwise, and the request is {}", state.name());
-            return Err(Code::IllegalTransition.because(settled).into());
         }
         let finding = self.finding(tx, id)?;
         if is_running {
             tx.settle_attempt(id, finding)?;
         } else {
-            tx.note(id, AuditEvent::ExecutionReported { attempt: attempt.id, finding });
-            if attempt.outcome() != Some(self.outcome) {
-                tx.contradict(id)?;
-            }
+            tx.heed_late_report(id, &attempt, finding)?;
         }
         tx.view(id)
     }
@@ -59,7 +55,7 @@ impl Report {
     fn finding(&self, tx: &mut Tx<'_>, id: Id) -> Decided<Finding> {
         let comment = tx.optional_comment(id, self.reason.as_deref().map(limits::shortened).as_deref())?;
         let result = self.result.as_ref().map(|result| tx.seal_result(id, result));
-        Ok(Finding { outcome: self.outcome, witness: Witness::Executor, comment, status: self.status, result })
+        Ok(Finding { status: self.status, result, ..Finding::new(self.outcome, Witness::Executor, comment) })
     }
 }
 
@@ -84,17 +80,28 @@ impl Tx<'_> {
         self.seal(id.root, text.as_bytes(), true)
     }
 
-    /// An attempt that was taken to have had no effect was done after all. Nothing more may run unseen.
-    fn contradict(&mut self, id: Id) -> Decided<()> {
+    /// On an attempt that the request no longer waits for. Nothing more may run unseen.
+    fn heed_late_report(&mut self, id: Id, attempt: &Attempt, finding: Finding) -> Decided<()> {
+        let outcome = finding.outcome;
+        let differs = (outcome == Outcome::Done) != (attempt.outcome() == Some(Outcome::Done));
+        let contradicts = differs && outcome != Outcome::Unknown && !attempt.may_land();
+        self.note(id, AuditEvent::ExecutionReported { attempt: attempt.id, finding });
         let (document, request) = self.request(id)?;
-        let (latest, yet_to_run) =
-            (id.root.with(document.latest().n), document.latest().state.can_become(State::Cancelled));
-        if request.state == State::Approved {
-            self.note(id, AuditEvent::RequestExecuted);
-        } else if yet_to_run {
-            self.hold_back(latest, Some(BlockCode::ConflictingReport.block(CONFLICT)))?;
+        let (latest, state) = (id.root.with(document.latest().n), request.state);
+        let has_left_unit = document.latest().submission.unit != request.submission.unit;
+        match (state, outcome) {
+            (State::Approved, Outcome::Done) => self.note(id, AuditEvent::RequestExecuted),
+            (State::Approved, Outcome::Refused) => self.hold_back(id, Some(BlockCode::DomainRefused.block(REFUSED)))?,
+            _ => {}
         }
-        self.raise_case(id, BlockCode::ConflictingReport, None)?;
-        self.advance(id)
+        // A request that is still in execution ends as executed, and so its document needs no hold.
+        let is_contained = state.is_in_execution() || state == State::Executed && id == latest;
+        if contradicts && (is_contained || has_left_unit) {
+            self.raise_case(id, BlockCode::ConflictingReport, None)?;
+        }
+        if contradicts && !is_contained {
+            self.hold_for_conflict(latest)?;
+        }
+        self.advance(latest)
     }
 }

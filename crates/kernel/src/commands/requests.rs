@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use crate::access::Permission;
-use crate::approval::{Remedy, RequestView};
-use crate::audit::AuditEvent;
+use crate::approval::{Remedy, RequestView, State};
 use crate::{Code, Command, Decided, Id, Tx};
 
 #[derive(Clone, Debug, Serialize)]
@@ -15,8 +14,9 @@ pub struct CancelRequest {
     pub reason: Option<String>,
 }
 
-/// Brings the request of an approval task up to date with the directory. It records only what has changed.
+/// Brings a document's latest request up to date with the directory. It records only what has changed.
 pub struct Reassess {
+    /// One of its tasks, or else the request itself.
     pub task: Id,
 }
 
@@ -37,7 +37,8 @@ impl Command for CancelRequest {
             return Err(Code::StaleRevision.because("that is not the document's latest revision").into());
         }
         let comment = tx.comment(self.request, self.reason.as_deref())?;
-        tx.withdraw(self.request, AuditEvent::RequestCancelled { comment })?;
+        tx.request(self.request)?.1.state.require_way_to(State::Cancelled)?;
+        tx.cancel_request(self.request, comment)?;
         let Some(original) = self.duplicate_of else { return tx.view(self.request) };
         tx.corrector(self.request)?;
         tx.require_sight_of(original)?;

@@ -128,26 +128,36 @@ impl Submit {
             process_task: tx.backlog.submitting,
         };
         tx.index_summary(id, None, content.summary);
-        open(tx, id, submission)?;
+        open(tx, id, submission, self.brief.as_ref())?;
         Ok(Submitted { request: tx.view(id)?, created: true })
     }
 }
 
 /// Supersedes the revision before, if that is still pending or approved, and carries its decisions over where it may.
-fn open(tx: &mut Tx<'_>, id: Id, mut submission: Submission) -> Decided<()> {
-    let live = tx.document(id.root)?.map(|document| document.latest());
-    let mut carried = None;
-    if let Some(earlier) = live.filter(|earlier| earlier.state.can_become(State::Superseded)) {
+fn open(tx: &mut Tx<'_>, id: Id, mut submission: Submission, brief: Option<&Brief>) -> Decided<()> {
+    let latest = tx.document(id.root)?.map(|document| document.latest());
+    let is_in_conflict = latest.is_some_and(|latest| latest.execution.conflict.is_some());
+    let (mut superseded, mut carried) = (None, None);
+    if let Some(earlier) = latest.filter(|earlier| earlier.state.can_become(State::Superseded)) {
         let (old, by_revision) = (id.root.with(earlier.n), Some(submission.revision));
-        if may_carry_over(tx, &earlier.submission, &submission)? && deciders_stay_apart(tx, old, &submission)? {
+        if may_carry_over(tx, &earlier.submission, &submission)?
+            && tx.has_brief(id.root, &earlier.submission, brief)?
+            && deciders_stay_apart(tx, old, &submission)?
+        {
             (submission.operation_id, submission.expires_at) = (earlier.submission.operation_id, earlier.expires_at);
             carried = Some((old, earlier.state));
         }
-        tx.withdraw(old, AuditEvent::RequestSuperseded { by_revision })?;
+        tx.note(old, AuditEvent::RequestSuperseded { by_revision });
+        superseded = Some(old);
     }
     tx.note(id, AuditEvent::RequestSubmitted { submission: Box::new(submission) });
     carried.into_iter().try_for_each(|(old, was)| carry_over(tx, old, was, id))?;
-    tx.advance(id)
+    if is_in_conflict {
+        tx.hold_for_conflict(id)?;
+    }
+    tx.advance(id)?;
+    // Last, so that the cases whose cause lasts have gone over to the new request.
+    superseded.map_or(Ok(()), |old| tx.advance(old))
 }
 
 impl Submit {
@@ -234,11 +244,16 @@ impl Submit {
             return tx.view(id).map(Some);
         }
         let is_used = document.requests.iter().any(|request| request.execution.took_effect());
-        if latest.running_attempt().is_some() || is_used && !under.execution.amendable {
-            let how = if is_used { "has been executed" } else { "is being executed, or may have been" };
-            return Err(Code::IllegalTransition
-                .because(format!("{} {how}, and takes no new revision", self.document_id))
-                .into());
+        let obstacle = match latest.state {
+            _ if is_used && !under.execution.amendable => Some("has been executed, and takes no new revision"),
+            State::Executing | State::Unknown => Some("is being executed, or may have been, and takes no new revision"),
+            State::Approved if latest.execution.begun > 0 => {
+                Some("has had an attempt at execution; cancel its request before submitting a new revision")
+            }
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
+            return Err(Code::IllegalTransition.because(format!("{} {obstacle}", self.document_id)).into());
         }
         if document.requests.len() >= limits::REVISIONS {
             return Err(Code::TooLarge.because(format!("a document may have {} revisions", limits::REVISIONS)).into());
@@ -256,9 +271,8 @@ impl Submit {
         let known_maker = self.created_by.is_none() || self.created_by == earlier.created_by;
         let files = fingerprint([0; 32], self.attachments.iter().map(Attachment::sha256));
         let same = same && files == fingerprint([0; 32], earlier.attachments.iter().map(|file| file.sha256));
-        let brief = earlier.brief.as_ref().map(|brief| tx.unseal_json::<Brief>(root, brief)).transpose()?;
         Ok(same
-            && brief == self.brief
+            && tx.has_brief(root, earlier, self.brief.as_ref())?
             && known_maker
             && self.editors.iter().all(|editor| earlier.editors.contains(editor)))
     }

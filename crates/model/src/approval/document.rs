@@ -83,6 +83,14 @@ impl DocumentSpec {
         self.relevant.of(document)
     }
 
+    /// That of a document which need not fit the schema. None where its relevant part could never have been read.
+    pub fn fingerprint_of(&self, document: &Value) -> Option<[u8; 32]> {
+        let relevant = self.relevant_part(document);
+        let mut numbers = Numbers { spec: self, path: Vec::new(), faults: Vec::new() };
+        let settled = numbers.settle(&relevant);
+        numbers.faults.is_empty().then(|| fingerprint(&settled, &self.relevant))
+    }
+
     /// Checks a submitted document. Each error is a sentence that names its field.
     pub fn read(&self, document: &Value) -> Result<Content, Vec<String>> {
         if !document.is_object() {

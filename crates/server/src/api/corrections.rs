@@ -66,7 +66,7 @@ struct RefusedTask {
     problem: Problem,
 }
 
-/// Reassign all approval tasks that depend on one person
+/// Reassign all tasks of approvals and cases that depend on one person
 #[utoipa::path(post, path = "/users/{id}/reassign", tag = "corrections", params(("id" = String, Path)),
     request_body = Succession, responses((status = OK, body = HandedOver)))]
 async fn reassign_all(call: Call, Named(from): Named, Body(body): Body<Succession>) -> Answer<Json<HandedOver>> {

@@ -142,7 +142,7 @@ pub struct Attempt {
     manual: bool,
     begun_at: Time,
     lease_until: Time,
-    /// Null until something has been said of it.
+    /// The one that counts. Null until something has been said of it.
     outcome: Option<Outcome>,
     /// Who said so.
     witness: Option<Witness>,
@@ -154,6 +154,18 @@ pub struct Attempt {
 struct AttemptDetail {
     #[serde(flatten)]
     attempt: Attempt,
+    /// What its executor said. `reason` and `result` came with that.
+    reported: Option<Outcome>,
+    reason: Option<String>,
+    result: Option<Value>,
+    check: Option<AttemptCheck>,
+}
+
+/// The last that a probe or an operator said of an attempt.
+#[derive(Serialize, ToSchema)]
+struct AttemptCheck {
+    outcome: Outcome,
+    witness: Witness,
     reason: Option<String>,
     result: Option<Value>,
 }
@@ -164,16 +176,33 @@ struct Attempts {
 }
 
 impl From<approval::Attempt> for Attempt {
-    fn from(approval::Attempt { id, by, manual, begun_at, lease_until, finding }: approval::Attempt) -> Self {
+    fn from(attempt: approval::Attempt) -> Self {
         Self {
-            id: id.to_string(),
-            by: by.map(Into::into),
-            manual,
-            begun_at: Time(begun_at),
-            lease_until: Time(lease_until),
-            outcome: finding.as_ref().map(|finding| finding.outcome.into()),
-            witness: finding.as_ref().map(|finding| finding.witness.into()),
-            status: finding.and_then(|finding| finding.status),
+            id: attempt.id.to_string(),
+            manual: attempt.manual,
+            begun_at: Time(attempt.begun_at),
+            lease_until: Time(attempt.lease_until),
+            outcome: attempt.outcome().map(Into::into),
+            witness: attempt.finding().map(|finding| finding.witness.into()),
+            status: attempt.report.and_then(|report| report.status),
+            by: attempt.by.map(Into::into),
+        }
+    }
+}
+
+impl From<commands::AttemptView> for AttemptDetail {
+    fn from(commands::AttemptView { attempt, report, check }: commands::AttemptView) -> Self {
+        Self {
+            reported: attempt.reported().map(Into::into),
+            reason: report.reason,
+            result: report.result,
+            check: attempt.check.as_ref().map(|finding| AttemptCheck {
+                outcome: finding.outcome.into(),
+                witness: finding.witness.into(),
+                reason: check.reason,
+                result: check.result,
+            }),
+            attempt: attempt.into(),
         }
     }
 }
@@ -182,9 +211,7 @@ impl From<approval::Attempt> for Attempt {
 #[utoipa::path(get, path = "/requests/{id}/attempts", tag = "execution", params(("id" = String, Path)),
     responses((status = OK, body = Attempts)))]
 async fn list_attempts(call: Call, Target(request): Target) -> Answer<Json<Attempts>> {
-    let attempts = call.execute(ReadAttempts { request }).await?.into_iter();
-    let items = attempts.map(|it| AttemptDetail { attempt: it.attempt.into(), reason: it.reason, result: it.result });
-    Ok(Json(Attempts { items: items.collect() }))
+    Ok(Json(Attempts { items: each(call.execute(ReadAttempts { request }).await?) }))
 }
 
 #[derive(Deserialize, PartialEq, ToSchema)]

@@ -201,7 +201,7 @@ mirror!(#[serde(rename_all = "snake_case")] RequestState of approval::State {
 mirror!(#[serde(rename_all = "kebab-case")] Verdict of approval::Verdict { Approve, Reject, RequestChange, Abstain });
 mirror!(#[serde(rename_all = "SCREAMING_SNAKE_CASE")] BlockCode of approval::BlockCode {
     NoEligibleApprover, RuleFailed, QuorumUnreachable, ServiceTimeout, DomainRefused, TargetUnreachable, RepeatedFailure,
-    OutcomeUnknown, ConflictingReport
+    OutcomeUnknown, ConflictingReport, NoEligibleExecutor
 });
 
 impl From<RequestView> for ApprovalRequest {

@@ -44,6 +44,10 @@ impl Paraf {
         Client::bearer(&self.url, issued.ok()["secret"].as_str().unwrap())
     }
 
+    pub fn end_long_polls(&self) {
+        self.engine.end_long_polls();
+    }
+
     /// When each job comes due, the engine's own among them.
     pub fn jobs_due(&self) -> Vec<String> {
         let jobs = self.runtime.block_on(self.engine.store().select(Query::<JobRow>::all())).unwrap();

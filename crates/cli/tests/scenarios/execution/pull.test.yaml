@@ -1,5 +1,5 @@
 org: org.yaml
-deploy: [pulled.yaml, amendable.yaml, watched.yaml]
+deploy: [pulled.yaml, amendable.yaml, watched.yaml, named.yaml, by-hand.yaml]
 start: 2027-03-01T09:00:00Z
 defaults: { definition: PULLED, id: A, document: { total: 5, unit: NL } }
 
@@ -72,14 +72,31 @@ scenarios:
       - { as: worker-1, report: no-effect }
       - { as: operator-1, reopen: CHECK, reason: doubts, refused: ILLEGAL_TRANSITION }
 
-  - name: a refusal outlasts a new revision of the same document, until an operator retries
+  - name: a request that has had an attempt must end before its document is revised
     steps:
       - { as: agent, submit: {} }
       - { as: checker, approve: CHECK }
       - { as: worker-1, begin: {} }
-      - { as: worker-1, report: refused, reason: locked }
+      - { as: worker-1, report: no-effect }
+      - { as: agent, submit: { revision: 2 }, refused: ILLEGAL_TRANSITION, saying: cancel its request }
+      - { as: agent, cancel: {}, reason: another total }
       - { as: agent, submit: { revision: 2 } }
-      - expect: { state: approved, blocked: DOMAIN_REFUSED, cases: [DOMAIN_REFUSED] }
+      - expect: { state: pending, decided: {} }
+
+  - name: a veto and its case outlast a new revision of the same document, until an operator retries
+    steps:
+      - org: { caseTypes: [{ id: DOMAIN_REFUSED, dueAfter: PT10M }] }
+      - { as: agent, submit: { definition: WATCHED } }
+      - { as: checker, approve: CHECK }
+      - businessSystem: { veto: locked }
+      - { as: worker-1, begin: {}, refused: VETOED }
+      - businessSystem: {}
+      - { as: operator-1, case: assign, owner: operator-2 }
+      - wait: PT9M
+      - { as: agent, submit: { definition: WATCHED, revision: 2 } }
+      - wait: PT1M
+      - expect: { state: approved, blocked: DOMAIN_REFUSED, cases: [DOMAIN_REFUSED], events: { case.opened: 0 } }
+      - expect: { case: { owner: operator-2, overdue: true } }
       - expect: { revision: 1, cases: [] }
       - { as: operator-1, begin: { manual: true }, reason: urgent, refused: NOT_EXECUTABLE }
       - { as: agent, retry-execution: {}, reason: please, refused: NOT_PERMITTED }
@@ -108,57 +125,6 @@ scenarios:
       - wait: PT5M
       - { as: operator-1, report: no-effect, refused: SECOND_PERSON_REQUIRED }
       - { as: operator-1, report: done }
-
-  - name: a late done uses up the approval that was given back
-    steps:
-      - { as: agent, submit: {} }
-      - { as: checker, approve: CHECK }
-      - { as: worker-1, begin: {} }
-      - wait: PT5M
-      - { as: operator-1, reconcile: no-effect, reason: not found }
-      - { as: operator-2, confirm-correction: {} }
-      - { as: worker-1, report: done }
-      - expect: { state: executed, cases: [CONFLICTING_REPORT] }
-      - { as: worker-2, begin: {}, refused: NOT_EXECUTABLE }
-      - { as: operator-1, case: start }
-      - { as: operator-1, case: resolve, text: paid once }
-      - expect: { cases: [] }
-
-  - name: a late done leaves a later attempt running, and lets no third begin
-    steps:
-      - { as: agent, submit: {} }
-      - { as: checker, approve: CHECK }
-      - { as: worker-1, begin: {} }
-      - { as: worker-1, report: no-effect }
-      - { as: worker-2, begin: {} }
-      - { as: worker-1, report: done }
-      - expect: { state: executing, cases: [CONFLICTING_REPORT] }
-      - { as: worker-2, report: no-effect }
-      - expect: { state: executed, cases: [CONFLICTING_REPORT] }
-
-  - name: a late done on a superseded revision blocks the next one
-    steps:
-      - { as: agent, submit: {} }
-      - { as: checker, approve: CHECK }
-      - { as: worker-1, begin: {} }
-      - { as: worker-1, report: no-effect }
-      - { as: agent, submit: { revision: 2, document: { total: 6 } } }
-      - { as: worker-1, report: done }
-      - { as: checker, approve: CHECK }
-      - expect: { revision: 1, state: superseded, cases: [CONFLICTING_REPORT] }
-      - expect: { state: approved, blocked: CONFLICTING_REPORT }
-      - { as: worker-2, begin: { document: { total: 6 } }, refused: NOT_EXECUTABLE }
-      - { as: agent, submit: { revision: 3, document: { total: 7 } }, refused: ILLEGAL_TRANSITION }
-
-  - name: a late done follows its approval into a revision that carried it over
-    steps:
-      - { as: agent, submit: {} }
-      - { as: checker, approve: CHECK }
-      - { as: worker-1, begin: {} }
-      - { as: worker-1, report: no-effect }
-      - { as: agent, submit: { revision: 2 } }
-      - { as: worker-1, report: done }
-      - expect: { state: executed, cases: [CONFLICTING_REPORT] }
 
   - name: an amendable document takes a change order, which is approved afresh
     steps:
@@ -202,3 +168,53 @@ scenarios:
       - { as: operator-1, begin: { manual: true }, reason: urgent }
       - wait: PT30M
       - expect: { state: unknown, cases: [OUTCOME_UNKNOWN] }
+
+  - name: a source that is down blocks nothing where only operators act
+    steps:
+      - { as: agent, submit: { definition: BY_HAND } }
+      - { as: checker, approve: CHECK }
+      - businessSystem: { down: true }
+      - { as: operator-1, begin: { manual: true }, reason: urgent, refused: TARGET_UNREACHABLE }
+      - expect: { state: approved, blocked: null, cases: [], events: { execution.refused: 1 } }
+
+  - name: a changed document voids the approval even if it no longer fits the schema
+    steps:
+      - { as: agent, submit: { definition: NAMED, document: { robot: worker-1 } } }
+      - { as: checker, approve: CHECK }
+      - { as: worker-1, begin: { document: { robot: worker-1, total: 0 } }, refused: FINGERPRINT_CHANGED }
+      - expect: { state: superseded }
+
+  - name: a field that the approval does not cover need not fit the schema
+    steps:
+      - { as: agent, submit: { definition: NAMED, document: { robot: worker-1 } } }
+      - { as: checker, approve: CHECK }
+      - { as: worker-1, begin: { document: { robot: worker-1, total: "5.0", note: 7 } } }
+
+  - name: an approval that no worker can begin is blocked until one can
+    steps:
+      - { as: agent, submit: {} }
+      - { as: checker, approve: CHECK }
+      - org: { users: [{ id: worker-1, active: false }, { id: worker-2, active: false }] }
+      - expect: { state: approved, blocked: NO_ELIGIBLE_EXECUTOR, cases: [NO_ELIGIBLE_EXECUTOR] }
+      - org: { users: [{ id: worker-de, roles: [{ role: executor }] }] }
+      - expect: { blocked: null, cases: [] }
+      - { as: worker-de, begin: {} }
+
+  - name: a rule for executors that fails blocks, and leaves the manual route open
+    steps:
+      - { as: agent, submit: { definition: NAMED } }
+      - { as: checker, approve: CHECK }
+      - expect: { state: approved, blocked: RULE_FAILED, cases: [RULE_FAILED] }
+      - { as: operator-1, begin: { manual: true }, reason: no robot }
+      - expect: { state: executing, blocked: null, cases: [] }
+
+  - name: a step's case goes with its cause from revision to revision
+    steps:
+      - org: { users: [{ id: checker, active: false }] }
+      - { as: agent, submit: {} }
+      - { as: operator-1, case: assign, owner: operator-2 }
+      - { as: agent, submit: { revision: 2, document: { total: 6 } } }
+      - expect: { cases: [NO_ELIGIBLE_APPROVER], events: { case.opened: 0, case.carried_over: 1 } }
+      - expect: { case: { owner: operator-2 } }
+      - org: { users: [{ id: checker, active: true }] }
+      - expect: { blocked: null, cases: [] }

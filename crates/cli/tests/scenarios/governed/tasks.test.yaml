@@ -125,6 +125,16 @@ scenarios:
       - expect: { state: cancelled }
       - { as: checker, approve: CHECK, refused: TASK_NOT_OPEN }
 
+  - name: a task that is interrupted during an attempt leaves no approval behind
+    steps:
+      - { as: maker, start: pay, variables: { total: 5 } }
+      - { as: checker, approve: CHECK }
+      - { as: operator, begin: { manual: true }, reason: urgent }
+      - message: stop
+      - expect: { state: executing, events: { execution.called_off: 1 } }
+      - { as: operator, report: no-effect }
+      - expect: { state: cancelled }
+
   - name: the document is the instance's for as long as that runs
     steps:
       - { as: maker, start: pay, variables: { total: 5, account: A } }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::access::Caller;
 use crate::approval::State;
-use crate::audit::AuditEvent;
 use crate::process::{At, Job, Run, WaitKind, Work};
 use crate::{Decided, Error, Id, RootId, Stop, Tx, limits};
 
@@ -111,9 +110,9 @@ impl Tx<'_> {
         self.acting_as(&Caller::System, |tx| {
             for request in requests {
                 tx.catch_up(request.root)?;
-                if tx.request(request)?.1.state.can_become(State::Cancelled) {
+                if !tx.request(request)?.1.state.has_ended() {
                     let comment = tx.comment(request, Some("The task of the process that asked for it has ended."))?;
-                    tx.withdraw(request, AuditEvent::RequestCancelled { comment })?;
+                    tx.cancel_request(request, comment)?;
                 }
             }
             Ok(())

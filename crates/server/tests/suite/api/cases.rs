@@ -8,6 +8,8 @@ paraf_testkit::on_both_databases!(
     a_case_is_worked_on_and_erased,
     processes_and_requests_start_from_a_case,
     cases_are_found,
+    a_leavers_tasks_in_cases_are_reassigned,
+    an_auditor_reads_no_case_of_a_revision_in_another_unit,
     what_is_written_in_the_engines_case_stays_out_of_the_requests_trail,
 );
 
@@ -53,7 +55,7 @@ fn a_case_is_worked_on_and_erased(database: Database) {
     let completed = json!({ "type": "case.task_completed", "comment": r#"{"note":"they agree"}"# });
     assert_has(&events()[4], completed);
     let hold = paraf.admin.post(&at("cases", &case, "/holds"), json!({ "reason": "dispute" })).ok();
-    refused(erase(), 409, "LEGAL_HOLD");
+    assert!(refused(erase(), 409, "LEGAL_HOLD")["detail"].as_str().unwrap().contains("on the case"));
     paraf.admin.post(&at("holds", &hold, "/lift"), json!({ "reason": "settled" })).ok();
     erase().ok();
     let left =
@@ -71,10 +73,12 @@ fn processes_and_requests_start_from_a_case(database: Database) {
     let case = agent.post("/api/v1/cases", mismatch("Too dear")).ok();
     let (mut submission, start) = (order("PO-1", "100"), json!({ "process": "shipping", "case": case["id"] }));
     submission["case"] = case["id"].clone();
-    refused(agent.post("/api/v1/requests", &submission), 403, "NOT_PERMITTED");
+    let clerk = paraf.user("clerk");
+    refused(clerk.post("/api/v1/requests", &submission), 404, "NOT_FOUND");
+    buyer.post(&at("cases", &case, "/tasks"), json!({ "title": "Order anew", "assignee": "clerk" })).ok();
     refused(buyer.post("/api/v1/instances", &start), 403, "NOT_PERMITTED");
     let (request, instance) =
-        (buyer.post("/api/v1/requests", &submission).ok(), operator.post("/api/v1/instances", &start).ok());
+        (clerk.post("/api/v1/requests", &submission).ok(), operator.post("/api/v1/instances", &start).ok());
     let links = json!([
         { "to": { "request": request["id"] }, "started": true },
         { "to": { "process": instance["id"] }, "started": true },
@@ -125,6 +129,8 @@ fn cases_are_found(database: Database) {
         assert_eq!(found, expected, "{user} {query}");
     }
     refused(operator.get("/api/v1/cases?status=done"), 400, "INVALID_REQUEST");
+    let too_many = json!({ "type": "MISMATCH", "title": "D", "links": vec![&invoice[0]; 201] });
+    refused(agent.post("/api/v1/cases", too_many), 413, "TOO_LARGE");
     let unknown_owner = json!({ "caseTypes": [{ "id": "OTHER", "owner": "nobody" }] });
     refused(merge(&paraf.admin, unknown_owner), 422, "INVALID_DIRECTORY");
 }
@@ -142,4 +148,31 @@ fn what_is_written_in_the_engines_case_stays_out_of_the_requests_trail(database:
     let events = column(&all(&operator, &at("cases", case, "/audit")), "/events");
     assert_has(&events, json!([[{ "type": "case.opened" }], [{ "type": "case.commented" }]]));
     paraf.verify();
+}
+
+fn a_leavers_tasks_in_cases_are_reassigned(database: Database) {
+    let (paraf, [agent, buyer, operator]) = office(database);
+    let case = agent.post("/api/v1/cases", mismatch("Too dear")).ok();
+    let case = buyer.post(&at("cases", &case, "/tasks"), json!({ "title": "Call them", "assignee": "clerk" })).ok();
+    let reassign = |to: &str| operator.post("/api/v1/users/clerk/reassign", json!({ "to": to, "reason": "left" }));
+    refused(reassign("operator-1"), 403, "NOT_PERMITTED");
+    assert_eq!(reassign("legal").ok(), json!({ "reassigned": [case["tasks"][0]["id"]], "refused": [] }));
+    assert_eq!(column(&all(&paraf.user("legal"), "/api/v1/tasks"), "/name"), json!(["Call them"]));
+    paraf.verify();
+}
+
+fn an_auditor_reads_no_case_of_a_revision_in_another_unit(database: Database) {
+    let (paraf, [_, buyer, operator]) = office(database);
+    let auditor = |id: &str, scope: &str| json!({ "id": id, "roles": [{ "role": "auditor", "scope": scope }] });
+    let users =
+        [auditor("of-100", "CC-100"), auditor("of-300", "CC-300"), json!({ "id": "supervisor", "active": false })];
+    merge(&paraf.admin, json!({ "users": users })).ok();
+    let (first, mut moved) = (buyer.post("/api/v1/requests", order("PO-1", "100")).ok(), order("PO-1", "100"));
+    (moved["revision"], moved["document"]["costCenter"]) = (2.into(), "CC-300".into());
+    let second = buyer.post("/api/v1/requests", moved).ok();
+    operator.post(&at("cases", &second["cases"][0], "/comment"), json!({ "comment": "looks like fraud" })).ok();
+    for (reader, request, sees) in [("of-100", &first, false), ("of-300", &second, true)] {
+        let trail = paraf.user(reader).get(&at("requests", request, "/audit")).ok();
+        assert_eq!(trail.to_string().contains("fraud"), sees, "{reader}");
+    }
 }

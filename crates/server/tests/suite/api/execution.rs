@@ -8,6 +8,10 @@ use super::*;
 paraf_testkit::on_both_databases!(
     a_proposal_is_shown_awaited_and_executed,
     a_changed_document_tells_its_requester_what_differs,
+    decisions_carry_over_only_with_the_same_proposal,
+    a_result_that_was_cut_is_masked_whole,
+    an_attempt_keeps_its_report_beside_what_others_found,
+    long_polls_end_with_the_server,
     racing_workers_get_one_permit,
     fetches_share_the_work_within_their_units,
     the_queue_says_why_each_waits_and_what_can_be_done,
@@ -107,7 +111,7 @@ fn a_changed_document_tells_its_requester_what_differs(database: Database) {
     let request = agent.post("/api/v1/requests", refund("R-1", 40)).ok();
     let path = at("requests", &request, "/begin");
     refused(worker.post(&path, json!({})), 400, "INVALID_REQUEST");
-    refused(worker.post(&path, json!({ "document": {} })), 422, "INVALID_DOCUMENT");
+    refused(worker.post(&path, json!({ "document": [] })), 422, "INVALID_DOCUMENT");
     let mut now = document(45);
     now["internal"] = "not for the requester".into();
     refused(worker.post(&path, json!({ "document": now })), 409, "FINGERPRINT_CHANGED");
@@ -120,6 +124,64 @@ fn a_changed_document_tells_its_requester_what_differs(database: Database) {
     let with_a_file = json!({ "document": document(40), "attachments": ["a".repeat(64)] });
     refused(worker.post(&at("requests", &other, "/begin"), with_a_file), 409, "FINGERPRINT_CHANGED");
     paraf.verify();
+}
+
+fn decisions_carry_over_only_with_the_same_proposal(database: Database) {
+    let (_paraf, [agent, head, ..]) = shop(database);
+    let submit = |revision: u32, amount: &str, reason: &str| {
+        let mut submission = refund("R-1", 240);
+        submission["revision"] = revision.into();
+        submission["proposal"] = json!({ "current": { "amount": amount.parse::<Value>().unwrap() }, "reason": reason });
+        agent.post("/api/v1/requests", submission)
+    };
+    head.post(&step(&submit(1, "10.0", "damaged").ok(), "/approve"), json!({ "revision": 1 })).ok();
+    assert_eq!(submit(1, "10", "damaged").status, 200);
+    assert_eq!(submit(2, "10", "damaged").ok()["state"], "approved");
+    assert_eq!(submit(3, "10", "goodwill").ok()["state"], "pending");
+}
+
+fn a_result_that_was_cut_is_masked_whole(database: Database) {
+    let (paraf, [agent, _, worker, operator]) = shop(database);
+    let request = agent.post("/api/v1/requests", refund("R-1", 40)).ok();
+    let result = json!({ "iban": "NL91", "receipt": "x".repeat(70_000) });
+    report(&worker, &begin(&worker, &request, 40).ok(), json!({ "outcome": "done", "result": result }));
+    let seen_by =
+        |reader: &Client| reader.get(&at("requests", &request, "/attempts")).ok()["items"][0]["result"].take();
+    assert_eq!(seen_by(&operator), "***");
+    assert!(seen_by(&agent).as_str().unwrap().contains("NL91"));
+    paraf.verify();
+}
+
+fn an_attempt_keeps_its_report_beside_what_others_found(database: Database) {
+    let (paraf, [agent, _, worker, operator]) = shop(database);
+    deploy(&paraf.admin, "refund.yaml", &REFUND.replace("validFor", "status: bank, validFor")).ok();
+    let request = agent.post("/api/v1/requests", refund("R-1", 40)).ok();
+    let lost = json!({ "outcome": "unknown", "reason": "a 500", "result": { "trace": "boom" } });
+    report(&worker, &begin(&worker, &request, 40).ok(), lost);
+    let check = |outcome: &str, witness: &str| {
+        let attempt = json!({
+            "outcome": outcome, "reported": "unknown", "reason": "a 500", "result": { "trace": "boom" },
+            "check": { "outcome": outcome, "witness": witness },
+        });
+        assert_has(&operator.get(&at("requests", &request, "/attempts")).ok(), json!({ "items": [attempt] }));
+    };
+    paraf.advance(Duration::ZERO);
+    check("unknown", "probe");
+    operator.post(&at("requests", &request, "/reconcile"), json!({ "outcome": "done", "reason": "seen" })).ok();
+    check("done", "operator");
+    paraf.verify();
+}
+
+fn long_polls_end_with_the_server(database: Database) {
+    let (paraf, [agent, _, worker, _]) = shop(database);
+    let request = agent.post("/api/v1/requests", refund("R-1", 240)).ok();
+    thread::scope(|scope| {
+        let outcome = scope.spawn(|| agent.get(&at("requests", &request, "/outcome?waitSeconds=300")).ok());
+        let offers = scope.spawn(|| fetch(&worker, 1, 300));
+        paraf.end_long_polls();
+        assert_has(&outcome.join().unwrap(), json!({ "reached": false, "state": "pending" }));
+        assert!(offers.join().unwrap().is_empty());
+    });
 }
 
 fn racing_workers_get_one_permit(database: Database) {
