@@ -1,5 +1,6 @@
 //! The engine's parts, and the calls that run commands.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use jiff::tz::TimeZone;
@@ -56,6 +57,8 @@ pub(crate) struct Parts {
     /// Wakes workers that are waiting for approved requests.
     pub approval_arrived: Notify,
     pub watchers: Watchers,
+    /// Whether long polls return at once.
+    pub closing: AtomicBool,
 }
 
 impl Engine {
@@ -82,6 +85,7 @@ impl Engine {
             progress: Notify::new(),
             approval_arrived: Notify::new(),
             watchers: Watchers::default(),
+            closing: false.into(),
             store,
         }));
         engine.start_housekeeping();

@@ -24,16 +24,20 @@ pub fn router(engine: Engine) -> Router {
         .with_state(engine)
 }
 
-/// Serves until `shutdown` completes and the requests in progress have been answered.
+/// Serves until `shutdown` completes and the requests in progress have been answered. Long polls are cut short.
 pub async fn serve(
     listener: TcpListener,
     engine: Engine,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving = axum::serve(listener, router(engine.clone()).into_make_service()).with_graceful_shutdown(shutdown);
+    let (service, closing) = (router(engine.clone()).into_make_service(), engine.clone());
+    let shutdown = async move {
+        shutdown.await;
+        closing.end_long_polls();
+    };
     tokio::select! {
-        served = serving => served,
+        served = axum::serve(listener, service).with_graceful_shutdown(shutdown) => served,
         never = engine.keep_in_touch() => match never {},
     }
 }

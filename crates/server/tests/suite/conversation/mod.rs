@@ -51,8 +51,8 @@ fn play(
     description: Option<&Description>,
     steps: Vec<(usize, Step)>,
 ) -> Vec<(usize, String)> {
-    let mut ours = Party::new(paraf.admin.clone());
-    let mut theirs = camunda.map(|url| Party::new(Client::anonymous(url.trim_end_matches("/engine-rest"))));
+    let mut ours = Party::new(paraf.admin.clone(), false);
+    let mut theirs = camunda.map(|url| Party::new(Client::anonymous(url.trim_end_matches("/engine-rest")), true));
     let (mut faults, mut excused) = (Vec::new(), Vec::new());
     for (line, step) in steps {
         match step {
@@ -62,7 +62,7 @@ fn play(
                 theirs.iter().for_each(|_| thread::sleep(Duration::from_secs(3)));
             }
             Step::Differs(fields) => excused.extend(fields),
-            Step::OnlyParaf => theirs.take().into_iter().for_each(Party::clean_up),
+            Step::OnlyParaf => theirs = None,
             Step::Exchange(exchange) => {
                 let (reply, mut found) = ours.ask(&exchange);
                 found.extend(description.iter().flat_map(|description| description.check(&exchange, &reply)));
@@ -75,7 +75,7 @@ fn play(
             }
         }
     }
-    theirs.into_iter().for_each(Party::clean_up);
+
     faults
 }
 

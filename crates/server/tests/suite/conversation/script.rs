@@ -31,6 +31,7 @@ pub struct Party {
     pub client: Client,
     bound: BTreeMap<String, String>,
     deployments: Vec<String>,
+    tidies: bool,
 }
 
 /// Each step comes with its line's number.
@@ -88,8 +89,8 @@ impl Exchange {
 }
 
 impl Party {
-    pub fn new(client: Client) -> Self {
-        Self { client, bound: BTreeMap::new(), deployments: Vec::new() }
+    pub fn new(client: Client, tidies: bool) -> Self {
+        Self { client, bound: BTreeMap::new(), deployments: Vec::new(), tidies }
     }
 
     /// The reply, and how it is not as expected.
@@ -103,6 +104,7 @@ impl Party {
             Some(parts) => {
                 client.send(&exchange.method, &path, &format!("multipart/form-data; boundary={BOUNDARY}"), &form(parts))
             }
+            None if body.is_empty() && exchange.method == "POST" => client.post(&path, serde_json::json!({})),
             None => client.send(&exchange.method, &path, "application/json", body.as_bytes()),
         };
         if exchange.path == "/deployment/create" && reply.status == 200 {
@@ -120,12 +122,6 @@ impl Party {
         let fault =
             (reply.status != exchange.status || !fits).then(|| format!("got {} {:.1500}", reply.status, reply.text));
         (reply, Vec::from_iter(fault))
-    }
-
-    pub fn clean_up(self) {
-        for id in self.deployments.iter().rev() {
-            self.client.delete(&format!("/engine-rest/deployment/{id}?cascade=true&skipCustomListeners=true"));
-        }
     }
 
     fn filled(&self, text: &str) -> String {
@@ -152,6 +148,20 @@ impl Party {
             }
             (Value::String(actual), Value::String(part)) if part.starts_with('~') => actual.contains(&part[1..]),
             _ => actual == expected,
+        }
+    }
+}
+
+/// Camunda is left as it was found.
+impl Drop for Party {
+    fn drop(&mut self) {
+        for id in self.deployments.iter().rev().filter(|_| self.tidies) {
+            drop(self.client.try_send(
+                "DELETE",
+                &format!("/engine-rest/deployment/{id}?cascade=true&skipCustomListeners=true"),
+                "",
+                &[],
+            ));
         }
     }
 }
