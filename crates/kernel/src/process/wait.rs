@@ -192,6 +192,11 @@ impl ExternalTask {
 impl Incident {
     pub const OF_JOB: &str = "failedJob";
     pub const OF_EXTERNAL_TASK: &str = "failedExternalTask";
+
+    /// The node that a job's error begins with. It may lie beyond the job's own.
+    pub fn node_named_by(message: &str) -> Option<&str> {
+        Some(message.strip_prefix('\'')?.split_once("' in process '")?.0)
+    }
 }
 
 impl Job {

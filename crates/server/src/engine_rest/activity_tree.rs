@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use paraf_engine::process::{Phase, Token};
+use paraf_engine::rows::IncidentRow;
 use paraf_engine::{Condition, Error, Found, Id, Query};
 use serde_json::{Value, json};
 
@@ -13,6 +14,12 @@ use super::wire;
 
 /// The tokens directly in each scope.
 type Children<'t> = BTreeMap<u32, Vec<&'t Found<Token>>>;
+
+struct Tree<'t> {
+    children: Children<'t>,
+    /// By token.
+    incidents: BTreeMap<Option<u32>, Vec<IncidentRow>>,
+}
 
 pub(super) async fn read(Signed(session): Signed, At(id): At) -> Answer {
     let instance: Id = id.parse()?;
@@ -24,7 +31,18 @@ pub(super) async fn read(Signed(session): Signed, At(id): At) -> Answer {
         "name": name, "activityType": "processDefinition", "processInstanceId": instance,
         "processDefinitionId": definition_id,
     });
-    Ok(Json(with_children(root, instance, &children(&tokens))))
+    let mut tree = Tree { children: children(&tokens), incidents: BTreeMap::new() };
+    for (row, _) in session
+        .engine
+        .list(
+            &session.caller,
+            Query::<IncidentRow>::of(Condition::root_is(instance.root)).and(IncidentRow::instance().is(instance.n)),
+        )
+        .await?
+    {
+        tree.incidents.entry(row.token).or_default().push(row);
+    }
+    Ok(Json(with_children(with_incidents(root, instance, &tree), instance, &tree)))
 }
 
 /// In Camunda the subprocesses that one event undoes, side by side or inside one another, share one activity instance.
@@ -46,16 +64,16 @@ fn children(tokens: &[Found<Token>]) -> Children<'_> {
     children
 }
 
-fn with_children(mut parent: Value, scope: Id, children: &Children<'_>) -> Value {
+fn with_children(mut parent: Value, scope: Id, tree: &Tree<'_>) -> Value {
     for (field, in_transit) in [("childActivityInstances", false), ("childTransitionInstances", true)] {
-        let inside = children.get(&scope.n).into_iter().flatten();
+        let inside = tree.children.get(&scope.n).into_iter().flatten();
         let alike = inside.filter(|token| (token.item.phase == Phase::InTransit) == in_transit);
-        parent[field] = alike.map(|token| show(token, &parent["id"], children)).collect();
+        parent[field] = alike.map(|token| show(token, &parent["id"], tree)).collect();
     }
     wire::merged(parent, json!({ "executionIds": [scope] }))
 }
 
-fn show(token: &Found<Token>, parent: &Value, children: &Children<'_>) -> Value {
+fn show(token: &Found<Token>, parent: &Value, tree: &Tree<'_>) -> Value {
     let node = token.definition.graph.node(&token.item.node);
     let name = node.and_then(|node| node.name.as_ref());
     let shown = json!({
@@ -64,8 +82,16 @@ fn show(token: &Found<Token>, parent: &Value, children: &Children<'_>) -> Value 
         "activityType": node.map(|node| node.activity_type), "processInstanceId": token.instance.id(),
         "processDefinitionId": token.definition.info.long_id(),
     });
+    let shown = with_incidents(shown, token.id, tree);
     match token.item.phase {
         Phase::InTransit => wire::merged(shown, json!({ "executionId": token.id })),
-        _ => with_children(shown, token.id, children),
+        _ => with_children(shown, token.id, tree),
     }
+}
+
+fn with_incidents(shown: Value, token: Id, tree: &Tree<'_>) -> Value {
+    let own = tree.incidents.get(&Some(token.n)).into_iter().flatten();
+    let (ids, incidents): (Vec<_>, Vec<_>) =
+        own.map(|row| (row.id(), json!({ "id": row.id(), "activityId": row.node }))).unzip();
+    wire::merged(shown, json!({ "incidentIds": ids, "incidents": incidents }))
 }

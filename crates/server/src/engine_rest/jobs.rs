@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{AdjustWork, Adjustment};
-use paraf_engine::process::Job;
+use paraf_engine::process::{Incident, Job};
 use paraf_engine::rows::JobRow;
 use paraf_engine::{Condition, Error, Leased};
 use serde::Deserialize;
@@ -101,7 +101,7 @@ impl Resource for JobRow {
         sieve.date_bounds("createTimes", Self::created_at());
         sieve.column("exceptionMessage", Self::error());
         sieve.column("priority", Self::priority());
-        sieve.via(|node| Self::error().is_set().and(node), |sieve| sieve.column("failedActivityId", Self::node()));
+        sieve.near(|sieve| sieve.fields(&["failedActivityId"]), |_| Some(Self::error().is_set()));
         sieve.near(
             |sieve| sieve.fields(&["jobDefinitionId"]),
             |id| id.parse().ok().map(|id: paraf_engine::Id| Self::definition().is(id.root)),
@@ -133,7 +133,8 @@ fn show(row: &JobRow, definition: Option<&Definition>) -> Value {
         "processInstanceId": row.instance_id(), "executionId": row.execution_id(),
         "processDefinitionId": definition.map(|definition| definition.info.long_id()),
         "processDefinitionKey": definition.map(|definition| &definition.info.key), "exceptionMessage": row.error,
-        "failedActivityId": row.error.as_ref().map(|_| &row.node), "retries": row.retries,
+        "failedActivityId": row.error.as_ref().map(|error| Incident::node_named_by(error).unwrap_or(&row.node)),
+        "retries": row.retries,
         "dueDate": wire::date(row.due_at), "suspended": row.suspended, "priority": row.priority,
         "tenantId": wire::tenant(&row.tenant), "createTime": wire::date(row.created_at), "batchId": null,
     })
