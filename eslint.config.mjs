@@ -1,3 +1,12 @@
 import js from "@eslint/js";
 
-export default [{ ignores: ["target/"] }, js.configs.recommended];
+const fromNode = ["AbortSignal", "Blob", "FormData", "URL", "btoa", "fetch", "process"];
+
+export default [
+  { ignores: ["target/"] },
+  js.configs.recommended,
+  {
+    files: ["crates/cli/tests/clients/javascript/*.mjs"],
+    languageOptions: { globals: Object.fromEntries(fromNode.map(name => [name, "readonly"])) },
+  },
+];

@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod check;
+mod clients;
 mod connector;
 mod crash;
 mod demo;
