@@ -69,7 +69,7 @@ public class Worker {
     } catch (Exception | AssertionError surprise) {
       surprise.printStackTrace();
     }
-    api("DELETE", "/deployment/" + deployment.get("id").asText() + "?cascade=true", "");
+    api("DELETE", "/deployment/" + deployment.get("id").asText() + "?cascade=true&skipIoMappings=true", "");
     // Stopping the client would wait for its last long poll.
     System.exit(status);
   }

@@ -130,7 +130,7 @@ const deployment = await api("POST", "/deployment/create", form);
 try {
   await ship();
 } finally {
-  await api("DELETE", `/deployment/${deployment.id}?cascade=true`);
+  await api("DELETE", `/deployment/${deployment.id}?cascade=true&skipIoMappings=true`);
 }
 // Stopping the client leaves its last long poll open.
 process.exit(0);

@@ -130,4 +130,4 @@ try:
     ship()
     remind()
 finally:
-    api("DELETE", f"/deployment/{deployment['id']}?cascade=true", 204)
+    api("DELETE", f"/deployment/{deployment['id']}?cascade=true&skipIoMappings=true", 204)
