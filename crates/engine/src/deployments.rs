@@ -1,16 +1,17 @@
-//! Compiling files for deployment, loading definitions again, and deleting deployments.
+//! Compiling files for deployment, and loading definitions again.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
 use paraf_expr::Name;
 use paraf_kernel::access::{Caller, Permission};
-use paraf_kernel::catalog::{Definition, DefinitionInfo, Family};
-use paraf_kernel::commands::{Deploy, Deployed, DropFiles, EraseInstance, File, Resource, RetireDeployment};
-use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
+use paraf_kernel::catalog::{Definition, DefinitionInfo, Deployment, Family};
+use paraf_kernel::chain::Digest;
+use paraf_kernel::commands::{Deploy, Deployed, File, Resource};
+use paraf_kernel::{Code, EarlierFiles, Error, RootId};
 use paraf_model::Source;
-use paraf_store::Query;
-use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow};
+use paraf_store::rows::{DefinitionRow, DeploymentRow, ResourceRow};
+use paraf_store::{Condition, Query};
 
 use crate::engine::compute;
 use crate::{Engine, Replied, definition_files};
@@ -31,62 +32,24 @@ impl Engine {
         self.execute_once(caller, key, deploy).await
     }
 
-    /// Without `cascade` no instance may be running, and history stays. With it, instances and history are erased,
-    /// each in a command of its own: if that is cut short, delete again.
-    pub async fn delete_deployment(&self, caller: &Caller, id: RootId, cascade: bool) -> Result<(), Error> {
-        self.authorize(caller, Permission::Administer).await?;
-        let found = self.list(caller, Query::of(DeploymentRow::id().is(id))).await?.pop();
-        let (DeploymentRow { tenant, .. }, _) = found.ok_or_else(|| Error::not_found("deployment", id))?;
-        let owner = tenant.clone();
-        self.with_access(caller, move |access| access.tenant(Some(&owner))).await?;
-
-        let definitions = self.0.store.select(Query::of(DefinitionRow::deployment().is(id))).await?;
-        if definitions.iter().any(|definition| definition.family == Family::Approval.name()) {
-            return Err(RetireDeployment::refusal());
+    pub(crate) async fn earlier_files(
+        &self,
+        EarlierFiles { tenant, deployment, source, files }: EarlierFiles,
+    ) -> Result<BTreeMap<Name, (Deployment, Digest)>, Error> {
+        let sources =
+            source.map(|it| DeploymentRow::source().is(it)).into_iter().chain([DeploymentRow::source().is_null()]);
+        let namesakes = DeploymentRow::name().is(deployment).and(DeploymentRow::tenant().is(tenant));
+        let namesakes = namesakes.and(Condition::any(sources.collect()));
+        let (store, mut found) = (&self.0.store, BTreeMap::new());
+        for name in files {
+            let among = ResourceRow::deployment().found_in(DeploymentRow::id(), namesakes.clone());
+            let latest =
+                Query::of(among).and(ResourceRow::name().is(name)).order_by(ResourceRow::deployment().descending());
+            let Some(file) = store.select(latest.take(1)).await?.pop() else { continue };
+            let holder = store.select(Query::of(DeploymentRow::id().is(file.deployment))).await?.pop();
+            found.extend(holder.map(|holder| (file.name, (holder.into(), Digest::of(&file.content)))));
         }
-        let definitions: Vec<_> = definitions.iter().map(|definition| definition.id).collect();
-        let instances = Query::of(InstanceRow::definition().among(definitions.iter().copied()));
-        let retire = Retire(RetireDeployment { tenant, deployment: id });
-        if !cascade {
-            if !self.0.store.select(instances.and(InstanceRow::ended_at().is_null()).take(1)).await?.is_empty() {
-                return Err(
-                    Code::InvalidRequest.because("the deployment has running instances; delete it with cascade")
-                );
-            }
-            return self.execute(caller, retire).await;
-        }
-        let own = || InstanceRow::definition().among(definitions.iter().copied());
-        let foreign_caller = InstanceRow::parent().is_null().and(own().negated());
-        let called = instances.clone().and(InstanceRow::root().found_in(InstanceRow::root(), foreign_caller));
-        if let Some(called) = self.0.store.select(called.and(InstanceRow::parent().is_set()).take(1)).await?.pop() {
-            let message = format!(
-                "the instance {} of another deployment has called this one; delete that deployment first, or this one without cascade",
-                called.root
-            );
-            return Err(Code::InvalidRequest.because(message));
-        }
-        // An instance is erased with its root, so only those that nobody called.
-        let (all, instances) = (instances.clone(), instances.and(InstanceRow::parent().is_null()));
-        self.erase(&instances).await?;
-        self.execute(caller, retire).await?;
-        // Instances could still be started until the deployment was retired.
-        self.erase(&instances).await?;
-        if self.0.store.count(all).await? > 0 {
-            // One was called meanwhile, and still needs its definition.
-            return Ok(());
-        }
-        self.execute(&Caller::System, DropFiles { deployment: id, definitions }).await
-    }
-
-    async fn erase(&self, instances: &Query<InstanceRow>) -> Result<(), Error> {
-        loop {
-            let page = self.0.store.select(instances.clone().take(256)).await?;
-            if page.is_empty() {
-                return Ok(());
-            }
-            try_join_all(page.iter().map(|row| self.execute(&Caller::System, EraseInstance { root: row.root })))
-                .await?;
-        }
+        Ok(found)
     }
 
     /// The text of a definition's file, for a definition that the caller has been shown.
@@ -140,15 +103,4 @@ impl Engine {
 
 fn text_of(file: &File) -> Result<String, Error> {
     Ok(Source::decode(&file.name, &file.content).map_err(|fault| Code::Internal.because(fault.to_string()))?.text)
-}
-
-/// Private, so that only a deployment that was found in its tenant is ever retired.
-struct Retire(RetireDeployment);
-
-impl Command for Retire {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        self.0.apply(tx)
-    }
 }

@@ -33,6 +33,7 @@ mod locks;
 mod logging;
 mod pipeline;
 mod push;
+mod retirement;
 mod scan;
 pub mod seal;
 mod session;
@@ -63,6 +64,7 @@ pub use paraf_kernel::{
 };
 pub use paraf_model as model;
 pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
+pub use retirement::Deployable;
 pub use session::Session;
 pub use sign_in::{IssuedToken, random_secret};
 pub use targets::TargetSettings;

@@ -187,6 +187,14 @@ impl Listed for InstanceRow {
     }
 }
 
+/// Only that of the caller's own catalog, which stands for the entries of its directory.
+impl Listed for RootRow {
+    fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
+        access.require(Permission::Audit)?;
+        Ok(vec![Self::root().is(access.home.root)])
+    }
+}
+
 impl Listed for DeploymentRow {
     fn scope(access: &Access<'_>) -> Result<Vec<Condition<Self>>, Error> {
         access.require(Permission::Inspect)?;
@@ -208,6 +216,7 @@ impl Listed for DefinitionRow {
         }
         let shared = Self::family().is(paraf_kernel::catalog::Family::Approval.name()).negated();
         scope.extend(within(&access.tenants(), Self::tenant()).map(|own| own.or(shared)));
+        scope.push(Self::deleted().is(false));
         scope.push(Self::deployment().found_in(DeploymentRow::id(), Condition::always()));
         Ok(scope)
     }

@@ -175,7 +175,8 @@ impl Engine {
         Ok(IssuedToken { token, secret, proposal })
     }
 
-    async fn hash_new(&self, password: &str) -> Result<Name, Error> {
+    /// What a command takes in place of a new password.
+    pub async fn hash_new(&self, password: &str) -> Result<Name, Error> {
         if !PASSWORD_LENGTH.contains(&password.chars().count()) {
             return Err(Code::InvalidRequest.because("a password has 8 to 1,024 characters"));
         }

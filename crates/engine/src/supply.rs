@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use paraf_kernel::case::TASK_NODE;
-use paraf_kernel::process::{Opened, Sought, decode_shelves};
+use paraf_kernel::process::{Opened, Sought, WaitKind, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
 use paraf_store::rows::{ClaimRow, JournalRow, PartRow, RootRow, SubscriptionRow, TaskRow};
 use paraf_store::{Condition, Query};
@@ -59,6 +59,7 @@ impl<'e> Knowledge<'e> {
                 let rows = parts.store.select(Query::of(JournalRow::root().is(root)).then_by_key()).await?;
                 self.facts.journals.insert(root, rows.iter().map(|row| decode(&row.body)).collect::<Result<_, _>>()?);
             }
+            Need::EarlierFiles(wanted) => self.facts.earlier_files = Some(self.engine.earlier_files(*wanted).await?),
             Need::Workloads(tenant, users) => {
                 self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
                 let held = Query::of(TaskRow::assignee().among(users)).and(TaskRow::governed().is(true));
@@ -90,6 +91,7 @@ impl<'e> Knowledge<'e> {
         if !stale.is_empty() {
             // The same change may have moved a subscription, as a deployment does.
             self.facts.subscribers.clear();
+            self.facts.earlier_files = None;
             self.facts.journals.clear();
         }
         let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
@@ -196,7 +198,9 @@ impl<'e> Knowledge<'e> {
 fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     type Row = SubscriptionRow;
     let (kind, name) = wanted.kind.subscription().unwrap_or_default();
-    Query::of(Row::name().is(name))
+    let is_any = matches!(&wanted.kind, WaitKind::Message(name) if name.is_empty());
+    Query::all()
+        .and_some((!is_any).then(|| Row::name().is(name)))
         .and(Row::kind().is(kind))
         .and(Row::suspended().is(false))
         .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
@@ -204,5 +208,6 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
         .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
         .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash, false)))
+        .and_some(wanted.local_variables.iter().map(|&hash| Condition::has_local_variable(hash)))
         .take(wanted.limit as u64)
 }

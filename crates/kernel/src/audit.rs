@@ -200,6 +200,8 @@ pub enum AuditEvent {
     DefinitionRetired { definition: Box<DefinitionInfo>, releases_units: bool },
     #[serde(rename = "definition.published")]
     DefinitionPublished { definition: Box<DefinitionInfo> },
+    #[serde(rename = "definition.deleted")]
+    DefinitionDeleted { definition: RootId },
     #[serde(rename = "deployment.deleted")]
     DeploymentDeleted { deployment: RootId },
 

@@ -102,6 +102,8 @@ pub enum Record {
         content: Arc<[u8]>,
     },
     Definition(DefinitionInfo),
+    /// Its row stays, because history is read against it.
+    DefinitionDeleted(DefinitionInfo),
     /// Its files stay, because history is read against them.
     DeploymentRetired(RootId),
     FilesDropped {

@@ -7,7 +7,8 @@ use paraf_expr::Name;
 
 use crate::access::Tenants;
 use crate::approval::{Heard, Inquiry};
-use crate::catalog::{Catalog, Definition};
+use crate::catalog::{Catalog, Definition, Deployment};
+use crate::chain::Digest;
 use crate::process::{JournalEntry, Opened, Sought, WaitKind};
 use crate::{ClaimKey, Id, Root, RootId};
 
@@ -23,6 +24,8 @@ pub struct Facts {
     /// By tenant and user.
     pub workloads: BTreeMap<(Name, Name), u32>,
     pub subscribers: Vec<(Subscribers, Vec<Id>)>,
+    /// The answer to [`Need::EarlierFiles`], by the files' names.
+    pub earlier_files: Option<BTreeMap<Name, (Deployment, Digest)>>,
     pub journals: BTreeMap<RootId, Vec<JournalEntry>>,
     pub heard: Vec<(Inquiry, Heard)>,
 }
@@ -45,6 +48,7 @@ pub enum Need {
     Parts(Vec<Id>),
     Claims(Vec<ClaimKey>),
     Journal(RootId),
+    EarlierFiles(Box<EarlierFiles>),
     /// The business system's answer.
     Inquiry(Box<Inquiry>),
     /// Of these users of a tenant.
@@ -52,9 +56,19 @@ pub enum Need {
     Subscribers(Box<Subscribers>),
 }
 
+/// Asks for the latest file of each name among the deployments that have this name, and this source or none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EarlierFiles {
+    pub tenant: Name,
+    pub deployment: Name,
+    pub source: Option<Name>,
+    pub files: Vec<Name>,
+}
+
 /// Asks for the waits for a message, signal or condition. The answer only nominates them: their roots' state decides.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subscribers {
+    /// A message without a name stands for any.
     pub kind: WaitKind,
     pub tenants: Tenants,
     /// Whether start events are wanted, and not running instances.
@@ -63,13 +77,16 @@ pub struct Subscribers {
     pub instance: Option<Id>,
     /// Hashes of variables that the instance must have.
     pub variables: Vec<i64>,
+    /// And those that what waits must have itself.
+    pub local_variables: Vec<i64>,
     pub limit: usize,
 }
 
 impl Subscribers {
     pub fn starts(kind: WaitKind, tenants: Tenants) -> Self {
         let limit = crate::limits::SUBSCRIBERS;
-        Self { kind, tenants, starts: true, business_key: None, instance: None, variables: Vec::new(), limit }
+        let (variables, local_variables) = Default::default();
+        Self { kind, tenants, starts: true, business_key: None, instance: None, variables, local_variables, limit }
     }
 }
 

@@ -24,7 +24,7 @@ mod tx;
 
 pub use change::{Change, Claim, ClaimKey, Lease, Leased, Record, RootChange};
 pub use error::{Code, Decided, Error, Reason, Stop};
-pub use facts::{Facts, Need, Subscribers, Versioned};
+pub use facts::{EarlierFiles, Facts, Need, Subscribers, Versioned};
 pub use id::{Id, RootId};
 pub use root::{Root, decode, encode};
 pub use tx::{Entropy, Environment, Tx};

@@ -15,7 +15,7 @@ use crate::access::{Access, Caller, Proof};
 use crate::approval::{Heard, Inquiry};
 use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Definition, Entry};
+use crate::catalog::{Catalog, Definition, Deployment, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
 use crate::process::{Backlog, Event, History, JournalEntry, Stored, WaitKind};
 use crate::{
@@ -232,6 +232,13 @@ impl<'a> Tx<'a> {
         let roots: Vec<_> = waits.iter().map(|wait| wait.root).collect::<BTreeSet<_>>().into_iter().collect();
         self.load(&roots)?;
         self.open_shelves(waits).map(|()| roots)
+    }
+
+    pub(crate) fn earlier_files(
+        &self,
+        wanted: crate::EarlierFiles,
+    ) -> Decided<&'a BTreeMap<Name, (Deployment, Digest)>> {
+        self.facts.earlier_files.as_ref().ok_or_else(|| Need::EarlierFiles(Box::new(wanted)).into())
     }
 
     /// How many approval tasks each of these users holds. No commit checks it.

@@ -10,7 +10,7 @@ mod logic;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
 
-use paraf_expr::{Expression, Name, Rule};
+use paraf_expr::{Candidate, Expression, Name, Rule};
 use serde::{Deserialize, Serialize};
 
 pub use activities::*;
@@ -31,6 +31,8 @@ pub struct Graph {
     pub version_tag: Option<Name>,
     pub history_days: Option<u32>,
     pub startable_in_tasklist: bool,
+    /// Whom a task list offers it to. As in Camunda, this permits nothing.
+    pub starters: Vec<Candidate>,
     pub unique_keys: Option<UniqueKeys>,
     pub job_priority: Option<Expression>,
     pub task_priority: Option<Expression>,

@@ -18,6 +18,8 @@ pub use engine_rest::implemented as camunda_operations;
 pub fn router(engine: Engine) -> Router {
     Router::new()
         .nest("/engine-rest", engine_rest::router())
+        // Where Camunda Modeler looks by default.
+        .nest("/rest", engine_rest::router())
         .merge(api::router())
         .merge(probes::router())
         .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))

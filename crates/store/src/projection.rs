@@ -79,6 +79,9 @@ impl Commit {
                 self.write(Action::Insert, row);
             }
             Record::Definition(info) => self.write(Action::Insert, DefinitionRow::from(info.clone())),
+            Record::DefinitionDeleted(info) => {
+                self.write(Action::Update, DefinitionRow { deleted: true, ..info.clone().into() });
+            }
             Record::DeploymentRetired(id) => self.purge::<DeploymentRow>(*id),
             Record::FilesDropped { deployment, definitions } => {
                 self.purge::<ResourceRow>(*deployment);

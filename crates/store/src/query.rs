@@ -170,6 +170,26 @@ impl Condition<crate::rows::InstanceRow> {
     }
 }
 
+impl Condition<crate::rows::DefinitionRow> {
+    /// Its tenant has no later version that is still deployed.
+    pub fn is_latest() -> Self {
+        Self::literal(
+            "NOT EXISTS (SELECT 1 FROM definitions later JOIN deployments ON deployments.id = later.deployment \
+             WHERE later.key = definitions.key AND later.version > definitions.version \
+             AND later.tenant = definitions.tenant AND later.family = definitions.family AND later.deleted = 0)",
+        )
+    }
+}
+
+impl Condition<crate::rows::SubscriptionRow> {
+    /// The token or instance that waits has a variable of its own with this hash.
+    pub fn has_local_variable(hash: i64) -> Self {
+        let (own, selected) =
+            ("(subscriptions.root, subscriptions.token)", "variable_hashes.root, variable_hashes.scope");
+        Self::subquery(own, selected, crate::rows::VariableHashRow::hash().is(hash))
+    }
+}
+
 impl Condition<crate::rows::ActRow> {
     pub fn act_before(position: [i64; 4]) -> Self {
         Self::of(Sql::new("(at, root, seq, place) < (?, ?, ?, ?)", position.map(Cell::Int)))

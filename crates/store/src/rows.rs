@@ -24,6 +24,10 @@ table!(ClaimRow in "claims", key 1 {
 });
 table!(CatalogRow in "catalog", key 2 { root: RootId, key: Name, version: u64, entry: Name });
 table!(ResourceRow in "resources", key 2 { deployment: RootId, name: Name, content: Vec<u8> });
+table!(
+    /// For reading the names of files without their content.
+    ResourceNameRow in "resources", key 2 { deployment: RootId, name: Name }
+);
 table!(ShelfRow in "shelves", key 2 { root: RootId, item: u32, state: Vec<u8> });
 table!(ShelvedRow in "shelved", key 3 { root: RootId, n: u32, item: u32 });
 table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, scope: u32, instance: u32 });
@@ -38,7 +42,7 @@ table!(
     /// It outlives its deployment's row for as long as history refers to it.
     DefinitionRow in "definitions", key 1 {
         id: RootId, deployment: RootId, version: u32, tenant: Name, family: Name, key: Name, name: Option<Name>,
-        resource: Name, checksum: Digest,
+        resource: Name, checksum: Digest, deleted: bool,
     }
 );
 
@@ -217,16 +221,33 @@ impl From<Deployment> for DeploymentRow {
     }
 }
 
+impl From<DeploymentRow> for Deployment {
+    fn from(DeploymentRow { id, deployed_at, tenant, name, source, author }: DeploymentRow) -> Self {
+        Self { id, tenant, name, source, author, at: deployed_at }
+    }
+}
+
 impl From<DefinitionInfo> for DefinitionRow {
     fn from(info: DefinitionInfo) -> Self {
         let DefinitionInfo { id, tenant, family, key, version, name, deployment, resource, checksum } = info;
-        Self { id, deployment, version, tenant, family: family.name().into(), key, name, resource, checksum }
+        Self {
+            id,
+            deployment,
+            version,
+            tenant,
+            family: family.name().into(),
+            key,
+            name,
+            resource,
+            checksum,
+            deleted: false,
+        }
     }
 }
 
 impl From<DefinitionRow> for DefinitionInfo {
     fn from(row: DefinitionRow) -> Self {
-        let DefinitionRow { id, deployment, version, tenant, family, key, name, resource, checksum } = row;
+        let DefinitionRow { id, deployment, version, tenant, family, key, name, resource, checksum, .. } = row;
         let family = [Family::Approval, Family::Decision]
             .into_iter()
             .find(|known| family == known.name())

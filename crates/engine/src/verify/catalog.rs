@@ -19,6 +19,7 @@ pub(super) struct ToldCatalog {
     directory: BTreeMap<String, Entry>,
     others: BTreeMap<String, Digest>,
     definitions: BTreeMap<RootId, DefinitionInfo>,
+    /// Deployments, and definitions that were deleted on their own.
     deleted: BTreeSet<RootId>,
 }
 
@@ -31,6 +32,7 @@ impl ToldCatalog {
                 AuditEvent::DefinitionPublished { definition } | AuditEvent::DefinitionDrafted { definition } => {
                     drop(self.definitions.insert(definition.id, *definition))
                 }
+                AuditEvent::DefinitionDeleted { definition } => drop(self.deleted.insert(definition)),
                 AuditEvent::DeploymentDeleted { deployment } => drop(self.deleted.insert(deployment)),
                 _ => {}
             }
@@ -51,7 +53,9 @@ impl ToldCatalog {
             return Err(Halt::Fault(differs(removed)));
         }
         for info in self.definitions.values() {
-            let intact = is_intact(tables.store, info).await?.unwrap_or(self.deleted.contains(&info.deployment));
+            let intact = is_intact(tables.store, info, self.deleted.contains(&info.id))
+                .await?
+                .unwrap_or(self.deleted.contains(&info.deployment));
             ensure(
                 intact,
                 &format!("version {} of the definition {} is not what was published", info.version, info.key),
@@ -62,9 +66,11 @@ impl ToldCatalog {
 }
 
 /// None if it is gone.
-async fn is_intact(store: &Store, info: &DefinitionInfo) -> Result<Option<bool>, paraf_kernel::Error> {
+async fn is_intact(store: &Store, info: &DefinitionInfo, deleted: bool) -> Result<Option<bool>, paraf_kernel::Error> {
     let row = store.select(Query::of(DefinitionRow::id().is(info.id))).await?.pop();
     let files = definition_files::read(store, info).await?;
     let checksum = checksum_of(files.iter().map(|file| Digest::of(&file.content)));
-    Ok(row.filter(|_| !files.is_empty()).map(|row| row == info.clone().into() && checksum == info.checksum))
+    Ok(row
+        .filter(|_| !files.is_empty())
+        .map(|row| row == DefinitionRow { deleted, ..info.clone().into() } && checksum == info.checksum))
 }

@@ -78,6 +78,13 @@ pub struct Unit {
     pub parameters: BTreeMap<Name, Parameter>,
 }
 
+impl Group {
+    /// Entries are never removed, so this is what deleting one leaves.
+    pub fn is_blank(&self) -> bool {
+        self.name.is_none() && self.kind.is_none() && self.permissions.is_empty()
+    }
+}
+
 impl User {
     /// The groups and roles that the user is in.
     pub fn memberships(&self) -> impl Iterator<Item = Candidate> {

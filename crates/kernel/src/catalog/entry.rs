@@ -25,7 +25,7 @@ pub enum Entry {
     Series(Series),
     Controls(Controls),
     Group(Group),
-    Tenant { id: Name, catalog: RootId },
+    Tenant { id: Name, catalog: RootId, name: Option<Name> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! A catalog is held in memory whole. Its version is that of its root, and every commit checks it.
 
 mod calendar;
+mod callee;
 mod case_type;
 mod check;
 mod controls;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use paraf_expr::{Candidate, Datum, Name, Time};
 
 pub use calendar::{Calendar, Timetable, days};
+pub(crate) use callee::Callee;
 pub use case_type::{CaseEscalation, CaseType};
 pub use controls::{Controls, JobControl, TimeToLive};
 pub use definition::{Definition, DefinitionInfo, Deployment, Family, Release, Series};
@@ -64,6 +66,7 @@ pub struct Catalog {
     pub series: BTreeMap<(Family, Name), Arc<Series>>,
     /// The catalogs of the other tenants. Only the default tenant's catalog lists them.
     pub tenants: BTreeMap<Name, RootId>,
+    pub tenant_names: BTreeMap<Name, Option<Name>>,
     /// Every currency in which a limit has been given.
     pub limit_currencies: BTreeSet<Name>,
     /// Who is in each group and role.
@@ -96,7 +99,10 @@ impl Catalog {
             Entry::Password { user, hash } => drop(self.passwords.insert(user, hash)),
             Entry::Token(token) => drop(self.tokens.insert(token.id.clone(), token.into())),
             Entry::Series(series) => drop(self.series.insert((series.family, series.key.clone()), series.into())),
-            Entry::Tenant { id, catalog } => drop(self.tenants.insert(id, catalog)),
+            Entry::Tenant { id, catalog, name } => {
+                self.tenant_names.insert(id.clone(), name);
+                self.tenants.insert(id, catalog);
+            }
         }
     }
 

@@ -156,7 +156,7 @@ fn job_control(controls: &mut Controls, node: Name, kind: Name) -> &mut JobContr
     &mut controls.jobs[index]
 }
 
-fn suspend_start_timers(tx: &mut Tx<'_>, definition: RootId, suspended: bool) -> Decided<()> {
+pub(super) fn suspend_start_timers(tx: &mut Tx<'_>, definition: RootId, suspended: bool) -> Decided<()> {
     let waits = tx.find(definition)?.into_iter().flat_map(|root| &root.runtime.waits);
     let jobs: Vec<_> = waits
         .filter_map(|(&n, wait)| Some((n, wait.job().filter(|job| job.suspended != suspended)?.clone())))

@@ -48,7 +48,7 @@ impl Tx<'_> {
     }
 
     /// Whoever makes another's credential can act as them, so that counts as raising authority.
-    fn add_credential(&mut self, user: &Name, credential: Entry) -> Decided<Option<Name>> {
+    pub(super) fn add_credential(&mut self, user: &Name, credential: Entry) -> Decided<Option<Name>> {
         let catalog = self.access.home;
         if catalog.settings.guard_credentials() && self.access.user().is_some_and(|caller| caller.id != *user) {
             return self.propose(vec![catalog.replacement(credential)]).map(Some);
@@ -81,6 +81,12 @@ impl Command for CreateTenant {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        self.create(tx, None)
+    }
+}
+
+impl CreateTenant {
+    pub(super) fn create(&self, tx: &mut Tx<'_>, name: Option<Name>) -> Decided<()> {
         tx.access.require(Permission::Administer)?;
         let default = tx.access.home;
         if default.tenant != DEFAULT_TENANT {
@@ -96,7 +102,7 @@ impl Command for CreateTenant {
             return Err(Code::AlreadyExists.because(format!("there is already a tenant '{}'", self.id)).into());
         }
         let catalog = Catalog::new(tx.new_id(), self.id.clone());
-        tx.put(default, Entry::Tenant { id: self.id.clone(), catalog: catalog.root })?;
+        tx.put(default, Entry::Tenant { id: self.id.clone(), catalog: catalog.root, name })?;
         tx.audit(default.root, None, AuditEvent::TenantCreated { tenant: self.id.clone() });
         tx.create(catalog.root, self.id.clone());
         tx.found(&catalog, &self.password_hash)

@@ -1,19 +1,21 @@
-//! Deploying files as new versions of their definitions, and deleting deployments.
+//! Deploying files as new versions of their definitions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use paraf_expr::Name;
+use paraf_expr::{Name, Time};
 use paraf_model::approval::Approval;
 use paraf_model::{Diagnostic, Graph};
 use serde::{Deserialize, Serialize};
 
-use super::{Resource, resource, versions};
+use super::controls::suspend_start_timers;
+use super::{Bulk, Control, CreateBatch, Resource, resource, versions};
 use crate::access::Permission;
 use crate::audit::AuditEvent;
-use crate::catalog::{Catalog, DefinitionInfo, Deployment, Entry, Family, Release, Series, Standing, Status};
+use crate::catalog::{Catalog, Controls, DefinitionInfo, Deployment, Entry, Family, Release, Series, Standing, Status};
+use crate::chain::Digest;
 use crate::process::starts;
-use crate::{Code, Command, Decided, Error, Record, RootId, Tx, limits};
+use crate::{Code, Command, Decided, EarlierFiles, Error, Record, RootId, Tx, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Deploy {
@@ -23,7 +25,20 @@ pub struct Deploy {
     pub source: Option<Name>,
     /// Keeps approval definitions from applying until they are published.
     pub draft: bool,
+    pub duplicates: Duplicates,
+    /// Its processes are suspended until then.
+    pub activation: Option<Time>,
     pub resources: Vec<Resource>,
+}
+
+/// What becomes of files that are as they were last deployed under the same name. Where none is left, the reply is
+/// the earlier deployment, without definitions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub enum Duplicates {
+    #[default]
+    Deploy,
+    SkipUnlessAnyChanged,
+    Skip,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,18 +50,6 @@ pub struct Deployed {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Takes a deployment's definitions out of use. Their instances are the engine's to check or erase.
-pub struct RetireDeployment {
-    pub tenant: Name,
-    pub deployment: RootId,
-}
-
-/// Removes a retired deployment's files, once no history refers to them.
-pub struct DropFiles {
-    pub deployment: RootId,
-    pub definitions: Vec<RootId>,
-}
-
 impl Command for Deploy {
     type Reply = Deployed;
 
@@ -54,6 +57,20 @@ impl Command for Deploy {
         tx.access.require(Permission::Administer)?;
         let warnings = self.check()?;
         let catalog = tx.catalog(&tx.access.tenant(self.tenant.as_ref())?)?;
+        let unchanged = self.unchanged(tx, catalog)?;
+        let earlier = unchanged.values().max_by_key(|deployment| deployment.id);
+        if let Some(&deployment) = earlier.filter(|_| unchanged.len() == self.resources.len()) {
+            let deployment = deployment.clone();
+            return Ok(Deployed { deployment, definitions: Vec::new(), drafts: Vec::new(), warnings });
+        }
+        let mut rest = self.clone();
+        rest.resources.retain(|it| self.duplicates != Duplicates::Skip || !unchanged.contains_key(&it.name));
+        rest.deploy(tx, catalog, warnings)
+    }
+}
+
+impl Deploy {
+    fn deploy(&self, tx: &mut Tx<'_>, catalog: &Catalog, warnings: Vec<Diagnostic>) -> Decided<Deployed> {
         let replaced = self.graphs().filter_map(|(_, graph)| catalog.latest(Family::of(graph), &graph.key));
         let replaced: Vec<RootId> = replaced.map(|release| release.definition).collect();
         tx.load(&replaced)?;
@@ -82,11 +99,35 @@ impl Command for Deploy {
             tx.record(Record::Resource { deployment: deployment.id, name: name.clone(), content: content.clone() });
         }
         tx.record(Record::Deployment(deployment.clone()));
+        if let Some(activation) = self.activation.filter(|&time| time > tx.now) {
+            suspend_until(tx, catalog, &definitions, activation)?;
+        }
         Ok(Deployed { deployment, definitions, drafts, warnings })
     }
-}
 
-impl Deploy {
+    /// By name, each with the deployment that has it. A file counts as changed if one of its definitions was deleted.
+    fn unchanged<'a>(&self, tx: &Tx<'a>, catalog: &Catalog) -> Decided<BTreeMap<Name, &'a Deployment>> {
+        let Some(name) = self.name.clone().filter(|_| self.duplicates != Duplicates::Deploy) else {
+            return Ok(BTreeMap::new());
+        };
+        let earlier = tx.earlier_files(EarlierFiles {
+            tenant: catalog.tenant.clone(),
+            deployment: name,
+            source: self.source.clone(),
+            files: self.resources.iter().map(|resource| resource.name.clone()).collect(),
+        })?;
+        let unchanged = self.resources.iter().filter_map(|resource| {
+            let (deployment, digest) = earlier.get(&resource.name)?;
+            let is_deployed = |graph: &Arc<Graph>| {
+                let series = catalog.series(Family::of(graph), &graph.key);
+                series.is_some_and(|series| series.releases.iter().any(|release| release.deployment == deployment.id))
+            };
+            let is_same = *digest == Digest::of(&resource.content) && resource.graphs().iter().all(is_deployed);
+            is_same.then(|| (resource.name.clone(), deployment))
+        });
+        Ok(unchanged.collect())
+    }
+
     /// A draft's DMN files serve its rules alone, and change no decision that processes use.
     fn graphs(&self) -> impl Iterator<Item = (&Resource, &Graph)> {
         let all =
@@ -177,53 +218,18 @@ impl Deploy {
     }
 }
 
-impl RetireDeployment {
-    pub fn refusal() -> Error {
-        Code::Governed.because("an approval definition is evidence, and is never deleted")
+/// A batch that waits for that time activates them.
+fn suspend_until(tx: &mut Tx<'_>, catalog: &Catalog, definitions: &[DefinitionInfo], time: Time) -> Decided<()> {
+    let mut targets = Vec::new();
+    for info in definitions.iter().filter(|info| info.family == Family::Process) {
+        suspend_start_timers(tx, info.id, true)?;
+        tx.put(catalog, Entry::Controls(Controls { definition: info.id, suspended: true, ..Controls::default() }))?;
+        targets.push(info.id.with(0));
     }
-
-    /// Not a command of its own: no fact says whose a deployment is, so the engine must first find it in `tenant`.
-    pub fn apply(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require(Permission::Administer)?;
-        let catalog = tx.catalog(&tx.access.tenant(Some(&self.tenant))?)?;
-        tx.amend(catalog)?;
-        let retired = |release: &Release| release.deployment == self.deployment;
-        let (mut disarmed, mut restored) = (Vec::new(), Vec::new());
-        for series in catalog.series.values().filter(|series| series.releases.iter().any(retired)) {
-            if series.family == Family::Approval {
-                return Err(Self::refusal().into());
-            }
-            let releases: Vec<_> = series.releases.iter().filter(|release| !retired(release)).cloned().collect();
-            if let Some(latest) = series.releases.last().filter(|latest| retired(latest)) {
-                disarmed.push(latest.definition);
-                restored.extend(releases.last().map(|previous| previous.definition));
-            }
-            tx.put(catalog, Entry::Series(Series { releases, ..(**series).clone() }))?;
-        }
-        tx.load(&[&disarmed[..], &restored[..]].concat())?;
-        disarmed.iter().try_for_each(|&definition| starts::disarm(tx, definition))?;
-        for previous in restored {
-            let previous = tx.definition(previous)?;
-            starts::arm(tx, &previous.info, &previous.graph, &disarmed)?;
-        }
-        tx.record(Record::DeploymentRetired(self.deployment));
-        tx.audit(catalog.root, None, AuditEvent::DeploymentDeleted { deployment: self.deployment });
-        Ok(())
+    if !targets.is_empty() {
+        let action = Bulk::Control { change: Control::Suspend(false), running: false };
+        CreateBatch { action, targets, chosen_by: String::new(), per_second: None, not_before: Some(time) }
+            .decide(tx)?;
     }
-}
-
-impl Command for DropFiles {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.require_system()?;
-        tx.load(&self.definitions)?;
-        for &definition in &self.definitions {
-            if tx.find(definition)?.is_some() {
-                tx.erase(definition)?;
-            }
-        }
-        tx.record(Record::FilesDropped { deployment: self.deployment, definitions: self.definitions.clone() });
-        Ok(())
-    }
+    Ok(())
 }

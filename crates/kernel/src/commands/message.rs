@@ -1,31 +1,43 @@
 //! Correlating a message with the instances that wait for it, or with a start event.
 
+use std::collections::BTreeSet;
+
 use paraf_expr::Name;
 use serde::{Deserialize, Serialize};
 
 use super::InstanceView;
 use crate::access::Tenants;
-use crate::process::{Run, Variables, WaitKind, variable_hash};
-use crate::{Code, Command, Decided, Id, Subscribers, Tx, limits};
+use crate::process::{Event, Run, Variables, WaitKind, variable_hash};
+use crate::{Code, Command, Decided, Error, Id, RootId, Subscribers, Tx, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SendMessage {
     pub name: Name,
+    /// Whether it stands in for whatever message a running instance waits for. Its name is then left empty.
+    pub any_name: bool,
     /// Defaults to all of the caller's tenants.
     pub tenant: Option<Name>,
     pub business_key: Option<Name>,
     pub instance: Option<Id>,
+    /// The one token or instance that it goes to. Then nothing else narrows it.
+    pub execution: Option<Id>,
     /// Variables that the instance must have, with these values.
     pub correlation_keys: Variables,
+    /// The same for the token that waits.
+    pub local_correlation_keys: Variables,
     pub variables: Variables,
     pub local_variables: Variables,
+    /// For the scope that its event runs in, such as an event subprocess.
+    pub triggered_variables: Variables,
+    /// Whether to reply with the variables of each instance that it reaches.
+    pub return_variables: bool,
     /// Whether to reach every match, of which there may then be none. Otherwise there must be exactly one.
     pub all: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Correlation {
-    Delivered { instance: Id, execution: Id, tenant: Name },
+    Delivered { instance: Id, execution: Id, tenant: Name, variables: Option<Variables> },
     Started(Box<InstanceView>),
 }
 
@@ -37,9 +49,13 @@ impl Command for SendMessage {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<Correlation>> {
         let tenants = tx.addressed(self.tenant.as_ref())?;
-        limits::name("the message's name", &self.name)?;
-        let waiting = self.waiting(tx, &tenants)?;
-        let may_start = self.instance.is_none() && (self.all || waiting.is_empty());
+        self.check_name()?;
+        let waiting = match self.execution {
+            Some(execution) => tx.subscriptions_of(execution, &self.kind())?,
+            None => self.waiting(tx, &tenants)?,
+        };
+        let is_for_running = self.any_name || self.instance.or(self.execution).is_some();
+        let may_start = !is_for_running && (self.all || waiting.is_empty());
         let starts = if may_start { self.starts(tx, tenants)? } else { Vec::new() };
         let (name, matches) = (&self.name, waiting.len() + starts.len());
         if !self.all && matches == 0 {
@@ -50,6 +66,8 @@ impl Command for SendMessage {
             let message = format!("more than one receiver matches the message '{name}'; narrow it, or send it to all");
             return Err(Code::AmbiguousMessage.because(message).into());
         }
+        tx.require_reach(&waiting)?;
+        tx.require_reach(&starts)?;
         let mut reached = Vec::new();
         for subscription in waiting {
             reached.extend(self.deliver(tx, subscription)?);
@@ -62,12 +80,20 @@ impl Command for SendMessage {
 }
 
 impl SendMessage {
+    fn check_name(&self) -> Result<(), Error> {
+        let has_keys = !(self.correlation_keys.is_empty() && self.local_correlation_keys.is_empty());
+        match self.any_name {
+            false => limits::name("the message's name", &self.name),
+            true if has_keys || self.business_key.is_some() || self.instance.is_some() => Ok(()),
+            true => {
+                Err(Code::InvalidRequest
+                    .because("a message needs a name, a business key, an instance or correlation keys"))
+            }
+        }
+    }
+
     fn waiting(&self, tx: &Tx<'_>, tenants: &Tenants) -> Decided<Vec<Id>> {
-        let unusable =
-            |name| Code::InvalidRequest.because(format!("the correlation key '{name}' is not a simple value"));
-        let hashes =
-            self.correlation_keys.iter().map(|(name, value)| variable_hash(name, value).ok_or_else(|| unusable(name)));
-        let hashes: Vec<i64> = hashes.collect::<Result<_, _>>()?;
+        let (hashes, local_hashes) = (hashes_of(&self.correlation_keys)?, hashes_of(&self.local_correlation_keys)?);
         let roots = tx.subscribers(Subscribers {
             kind: self.kind(),
             tenants: tenants.clone(),
@@ -75,23 +101,41 @@ impl SendMessage {
             business_key: self.business_key.clone(),
             instance: self.instance,
             variables: hashes.clone(),
+            local_variables: local_hashes.clone(),
             limit: if self.all { limits::SUBSCRIBERS + 1 } else { NOMINEES },
         })?;
-        let mut waiting = tx.subscriptions(&roots, &self.kind())?;
+        let mut waiting = Vec::new();
+        for name in self.names(tx, &roots) {
+            waiting.extend(tx.subscriptions(&roots, &WaitKind::Message(name))?);
+        }
         waiting.retain(|subscription| {
             let runtime = &tx.root(subscription.root).runtime;
-            runtime.waits[&subscription.n].token.and_then(|token| runtime.instance_of(token)).is_some_and(
-                |(n, instance)| {
-                    let has = |(name, &hash)| {
-                        runtime.lookup(n, name).is_some_and(|(_, found)| found.value.hash(name) == Some(hash))
-                    };
-                    self.instance.is_none_or(|wanted| wanted.n == n)
-                        && (self.business_key.is_none() || self.business_key == instance.business_key)
-                        && self.correlation_keys.keys().zip(&hashes).all(has)
-                },
-            )
+            let holds = |scope, keys: &Variables, hashes: &[i64]| {
+                keys.keys().zip(hashes).all(|(name, &hash)| {
+                    let found = runtime.lookup(scope, name);
+                    found.is_some_and(|(holder, found)| holder == scope && found.value.hash(name) == Some(hash))
+                })
+            };
+            let Some(token) = runtime.owner(subscription.n) else { return false };
+            runtime.instance_of(token).is_some_and(|(n, instance)| {
+                self.instance.is_none_or(|wanted| wanted.n == n)
+                    && (self.business_key.is_none() || self.business_key == instance.business_key)
+                    && holds(n, &self.correlation_keys, &hashes)
+                    && holds(token, &self.local_correlation_keys, &local_hashes)
+            })
         });
         Ok(waiting)
+    }
+
+    /// Its own name, or all that are waited for in these roots.
+    fn names(&self, tx: &Tx<'_>, roots: &[RootId]) -> BTreeSet<Name> {
+        if !self.any_name {
+            return [self.name.clone()].into();
+        }
+        let waits = roots.iter().filter_map(|&id| tx.find(id).ok()?).flat_map(|root| root.runtime.waits.values());
+        waits
+            .filter_map(|wait| if let WaitKind::Message(name) = &wait.kind { Some(name.clone()) } else { None })
+            .collect()
     }
 
     fn kind(&self) -> WaitKind {
@@ -109,17 +153,46 @@ impl SendMessage {
     /// None where an earlier delivery of the same message has ended the wait.
     fn deliver(&self, tx: &mut Tx<'_>, subscription: Id) -> Decided<Option<Correlation>> {
         let (root, mut run) = (subscription.root, Run::new(tx));
-        let Some((owner, _)) = run.waiting(subscription)? else { return Ok(None) };
+        let Some((owner, event)) = run.waiting(subscription)? else { return Ok(None) };
         let instance = root.with(run.runtime(root).scopes(owner.id.n).last().unwrap_or(owner.id.n));
+        let before = self.return_variables.then(|| run.tx.variables(instance, true, |_| true)).transpose()?;
         run.set_all_local(owner, &self.local_variables)?;
+        run.set_in_triggered_scope(owner, event, &self.triggered_variables)?;
         run.deliver(subscription, &self.variables, None)?;
         run.settle()?;
-        Ok(Some(Correlation::Delivered { instance, execution: owner.id, tenant: tx.root(root).tenant.clone() }))
+        let variables = before.map(|before| values_after(tx, instance, before)).transpose()?;
+        Ok(Some(Correlation::Delivered {
+            instance,
+            execution: owner.id,
+            tenant: tx.root(root).tenant.clone(),
+            variables,
+        }))
     }
 
     fn start(&self, tx: &mut Tx<'_>, subscription: Id) -> Decided<Option<Correlation>> {
-        let variables = self.variables.clone().into_iter().chain(self.local_variables.clone()).collect();
-        let started = tx.start_by(subscription, &variables, self.business_key.as_ref())?;
-        Ok(started.map(|instance| Correlation::Started(Box::new(instance))))
+        let given = [&self.variables, &self.local_variables, &self.triggered_variables];
+        let given = given.into_iter().flat_map(Variables::clone).collect();
+        let Some(view) = tx.start_by(subscription, &given, self.business_key.as_ref())? else { return Ok(None) };
+        let variables = self.return_variables.then(|| values_after(tx, view.id, Variables::new())).transpose()?;
+        Ok(Some(Correlation::Started(Box::new(InstanceView { variables, ..view }))))
     }
+}
+
+fn hashes_of(keys: &Variables) -> Result<Vec<i64>, Error> {
+    let unusable = |name| Code::InvalidRequest.because(format!("the correlation key '{name}' is not a simple value"));
+    keys.iter().map(|(name, value)| variable_hash(name, value).ok_or_else(|| unusable(name))).collect()
+}
+
+/// Brought forward by this command's events, because an instance that has ended has no variables left.
+fn values_after(tx: &Tx<'_>, instance: Id, mut variables: Variables) -> Decided<Variables> {
+    for event in tx.events(instance.root) {
+        match event {
+            Event::VariableSet { scope, name, value, .. } if *scope == instance.n => {
+                variables.insert(name.clone(), tx.value(instance.root, value)?);
+            }
+            Event::VariableRemoved { scope, name, .. } if *scope == instance.n => drop(variables.remove(name)),
+            _ => {}
+        }
+    }
+    Ok(variables)
 }

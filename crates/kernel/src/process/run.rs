@@ -37,6 +37,8 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) joins: Vec<At<'a>>,
     /// By the body of their loop.
     pub(super) collections: BTreeMap<Id, Collection>,
+    /// Variables for an event subprocess that a message is about to start, by its id.
+    pub(super) payload: Option<(Name, super::Variables)>,
     pub skip: Skip,
     steps: u32,
     /// The thread's effort when the steps were at zero.
@@ -119,6 +121,7 @@ impl<'t, 'a> Run<'t, 'a> {
             cleared: Vec::new(),
             joins: Vec::new(),
             collections: BTreeMap::new(),
+            payload: None,
             skip: Skip::default(),
             steps: 0,
             effort_before: effort::spent(),
@@ -208,6 +211,7 @@ impl<'t, 'a> Run<'t, 'a> {
                 .into());
         }
         let at = self.place(outside, Phase::Active);
+        self.take_payload(at)?;
         self.map_inputs(at)?;
         self.arm_all(at, &at.node.boundaries)?;
         self.arm_all(at, &at.node.event_starts)?;

@@ -1,5 +1,7 @@
 //! A process: its settings, and the order in which its parts are read and joined.
 
+use paraf_expr::Candidate;
+
 use super::draft::Draft;
 use super::reader::Reader;
 use super::xml::{Element, Text};
@@ -15,6 +17,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
         version_tag: process.camunda("versionTag").map(|tag| tag.value.into()),
         history_days: process.camunda("historyTimeToLive").and_then(|text| history_days(reader, text)),
         startable_in_tasklist: reader.flag(process.camunda("isStartableInTasklist")).unwrap_or(true),
+        starters: starters(process),
         unique_keys: unique_keys(reader, process),
         job_priority: reader.priority(process.camunda("jobPriority")),
         task_priority: reader.priority(process.camunda("taskPriority")),
@@ -49,6 +52,15 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, process: Element<'a>) -> Graph {
     graph.document_variables = governed::document_variables(&graph);
     graph.may_reach_approvals = governed::may_reach_approvals(&graph);
     graph
+}
+
+fn starters(process: Element) -> Vec<Candidate> {
+    let listed = |name| {
+        let ids = process.camunda(name).into_iter().flat_map(|list| list.value.split(','));
+        ids.map(str::trim).filter(|id| !id.is_empty()).map(Into::into)
+    };
+    let users = listed("candidateStarterUsers").map(Candidate::User);
+    users.chain(listed("candidateStarterGroups").map(Candidate::Group)).collect()
 }
 
 /// An extension property, because Camunda Modeler can set those.

@@ -1,15 +1,14 @@
 //! Decision definitions and their evaluation.
 
-use std::sync::Arc;
-
 use axum::Json;
 use paraf_engine::catalog::{Definition, Family};
 use paraf_engine::commands::{DefinitionRef, EvaluateDecision, FindDecision};
 use paraf_engine::rows::DefinitionRow;
-use paraf_engine::{Condition, Error, Query};
+use paraf_engine::{Condition, Error, RootId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::definitions::{self, Kind};
 use super::error::Answer;
 use super::extract::{Body, Named, Signed};
 use super::operations::Operations;
@@ -27,22 +26,8 @@ struct Evaluate {
 }
 
 pub(super) fn operations() -> Operations {
-    Operations::default().listed::<Decision>("/decision-definition").by_each_name(
-        "/decision-definition",
-        |operations, path| {
-            operations.get(path, one).get(&format!("{path}/xml"), xml).post(&format!("{path}/evaluate"), evaluate)
-        },
-    )
-}
-
-async fn one(Signed(session): Signed, Named(named): Named) -> Answer {
-    let (row, definition) = find(&session, named).await?;
-    Ok(Json(show_decision(&row, Some(&definition))))
-}
-
-async fn xml(Signed(session): Signed, Named(named): Named) -> Answer {
-    let (_, definition) = find(&session, named).await?;
-    Ok(Json(json!({ "id": definition.info.long_id(), "dmnXml": session.engine.source(&definition).await? })))
+    definitions::common::<Decision>("/decision-definition")
+        .by_each_name("/decision-definition", |operations, path| operations.post(&format!("{path}/evaluate"), evaluate))
 }
 
 async fn evaluate(Signed(session): Signed, Named(named): Named, Body(body): Body<Evaluate>) -> Answer {
@@ -52,10 +37,12 @@ async fn evaluate(Signed(session): Signed, Named(named): Named, Body(body): Body
     Ok(Json(rows.map(Value::from_iter).collect()))
 }
 
-async fn find(session: &Session, named: DefinitionRef) -> Result<(DefinitionRow, Arc<Definition>), Error> {
-    let id = session.engine.execute(&session.caller, FindDecision(named)).await?;
-    let found = session.engine.list(&session.caller, Query::of(DefinitionRow::id().is(id))).await?.pop();
-    found.and_then(|(row, definition)| Some((row, definition?))).ok_or_else(|| Error::not_found(Decision::NAME, id))
+impl Kind for Decision {
+    const XML: &str = "dmnXml";
+
+    async fn locate(session: &Session, named: DefinitionRef) -> Result<RootId, Error> {
+        session.engine.execute(&session.caller, FindDecision(named)).await
+    }
 }
 
 impl Resource for Decision {
@@ -67,20 +54,22 @@ impl Resource for Decision {
     }
 
     fn filters(sieve: &mut Sieve<'_, DefinitionRow>) {
-        sieve.aliases(&[("decisionDefinitionId", "processDefinitionId")]);
-        DefinitionRow::filters(sieve);
+        sieve.column("decisionDefinitionId", DefinitionRow::id());
+        sieve.fields(&["decisionRequirementsDefinitionId", "decisionRequirementsDefinitionKey"]);
+        sieve.flag_present("withoutDecisionRequirementsDefinition", "decisionRequirementsDefinitionId", false);
+        definitions::common_filters(sieve, "includeDecisionDefinitionsWithoutTenantId");
     }
 
     fn sorts() -> Vec<Sort<DefinitionRow>> {
-        DefinitionRow::sorts()
+        DefinitionRow::sorts().into_iter().chain(Sort::fields(&["decisionRequirementsDefinitionKey"])).collect()
     }
 
     async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
-        Ok(page.each(show_decision))
+        definitions::with_settings(page, show_decision).await
     }
 }
 
-pub(super) fn show_decision(row: &DefinitionRow, definition: Option<&Definition>) -> Value {
+fn show_decision(row: &DefinitionRow, definition: Option<&Definition>) -> Value {
     let Some(Definition { info, graph }) = definition else { return Value::Null };
     json!({
         "id": info.long_id(), "key": row.key, "category": graph.category, "name": row.name, "version": row.version,

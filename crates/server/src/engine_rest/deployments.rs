@@ -1,22 +1,43 @@
-//! Deployments and process definitions.
+//! Deployments.
 
 use axum::Json;
 use axum::extract::Multipart;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode, header};
 use paraf_engine::catalog::{Definition, Family};
-use paraf_engine::commands::Deploy;
+use paraf_engine::commands::{Deploy, Duplicates};
 use paraf_engine::model::Format;
 use paraf_engine::rows::{DefinitionRow, DeploymentRow};
-use paraf_engine::{Condition, Error, File, Name, Query};
+use paraf_engine::{Code, Deployable, Error, File, Name, Permission, Query, RootId};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::decisions::Decision;
 use super::error::{Answer, unsupported};
-use super::extract::{At, Parameters, Signed, flag};
+use super::extract::{At, Body, Parameters, Signed, flag};
 use super::operations::Operations;
 use super::query::{Item, Page, Resource, Sieve, Sort};
-use super::wire;
-use crate::request::unreadable;
+use super::{definitions, deployed_files, wire};
+use crate::request::{Session, unreadable};
+
+/// The parts of a form that are not files.
+const SETTINGS: [&str; 6] = [
+    "deployment-name",
+    "deployment-source",
+    "tenant-id",
+    "deployment-activation-time",
+    "deploy-changed-only",
+    "enable-duplicate-filtering",
+];
+
+/// Without ids or names it takes all the files.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Redeploy {
+    resource_ids: Option<Vec<String>>,
+    resource_names: Option<Vec<Name>>,
+    source: Option<Name>,
+}
 
 pub(super) fn operations() -> Operations {
     Operations::default()
@@ -24,31 +45,63 @@ pub(super) fn operations() -> Operations {
         .post("/deployment/create", create)
         .get("/deployment/{id}", one)
         .delete("/deployment/{id}", delete)
-        .listed::<DefinitionRow>("/process-definition")
+        .post("/deployment/{id}/redeploy", redeploy)
 }
 
-pub(super) async fn create(Signed(session): Signed, form: Result<Multipart, MultipartRejection>) -> Answer {
+async fn create(Signed(session): Signed, headers: HeaderMap, form: Result<Multipart, MultipartRejection>) -> Answer {
     let form = form.map_err(|rejection| unreadable(rejection.status(), rejection.body_text()))?;
-    let (deploy, files) = read_form(form).await?;
-    let deployed =
-        session.engine.deploy(&session.caller, session.idempotency_key.as_deref(), deploy, files).await?.reply;
+    let (settings, files) = read_form(form).await?;
+    deploy(&session, &headers, settings, files).await
+}
 
-    let of_deployment = Query::of(DefinitionRow::deployment().is(deployed.deployment.id));
-    let definitions = session.engine.list(&session.caller, of_deployment.then_by_key()).await?;
-    let of_family = |family, show: fn(&DefinitionRow, Option<&Definition>) -> Value| {
-        let found = definitions.iter().filter_map(|(row, definition)| Some((row, definition.as_deref()?)));
-        let found = found.filter(|(_, definition)| definition.info.family == family);
-        let by_id: Map<_, _> =
-            found.map(|(row, definition)| (definition.info.long_id(), show(row, Some(definition)))).collect();
-        json!(Some(by_id).filter(|by_id| !by_id.is_empty()))
-    };
-    let mut reply = show_deployment(&deployed.deployment.into(), None);
-    reply["deployedProcessDefinitions"] = of_family(Family::Process, show_definition);
-    reply["deployedDecisionDefinitions"] = of_family(Family::Decision, super::decisions::show_decision);
-    for kind in ["deployedCaseDefinitions", "deployedDecisionRequirementsDefinitions"] {
-        reply[kind] = Value::Null;
+async fn redeploy(
+    Signed(session): Signed,
+    At(id): At,
+    headers: HeaderMap,
+    Body(body): Body<Option<Redeploy>>,
+) -> Answer {
+    session.engine.authorize(&session.caller, Permission::Administer).await?;
+    let (earlier, body) = (find(&session, &id).await?, body.unwrap_or_default());
+    let approvals = DefinitionRow::deployment().is(earlier.id).and(DefinitionRow::family().is(Family::Approval.name()));
+    if session.engine.count(&session.caller, Query::of(approvals)).await? > 0 {
+        return Err(Code::Governed.because("approval definitions are deployed through /api/v1").into());
     }
-    Ok(Json(reply))
+    let all = deployed_files::names(&session, earlier.id).await?;
+    let mut names = body.resource_names.unwrap_or_default();
+    for id in body.resource_ids.iter().flatten() {
+        names.push(deployed_files::name_of(&all, id)?);
+    }
+    if names.is_empty() {
+        names.extend(all.into_iter().map(|(_, name)| name));
+    }
+    names.sort();
+    names.dedup();
+    let mut files = Vec::new();
+    for name in names {
+        files.push(file(&name, &deployed_files::content(&session, earlier.id, &name).await?)?);
+    }
+    let settings =
+        Deploy { tenant: Some(earlier.tenant), name: earlier.name, source: body.source, ..Deploy::default() };
+    deploy(&session, &headers, settings, files).await
+}
+
+async fn deploy(session: &Session, headers: &HeaderMap, settings: Deploy, files: Vec<File>) -> Answer {
+    let key = session.idempotency_key.as_deref();
+    let deployed = session.engine.deploy(&session.caller, key, settings, files).await?.reply;
+    let ids = || DefinitionRow::id().among(deployed.definitions.iter().map(|info| info.id));
+    let by_id = |all: Vec<Value>| {
+        let by_id: Map<_, _> = all.into_iter().filter_map(|it| Some((it["id"].as_str()?.to_owned(), it))).collect();
+        Some(by_id).filter(|by_id| !by_id.is_empty())
+    };
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
+    let href = format!("http://{host}/engine-rest/deployment/{}", deployed.deployment.id);
+    let more = json!({
+        "deployedProcessDefinitions": by_id(definitions::shown::<DefinitionRow>(session, ids()).await?),
+        "deployedDecisionDefinitions": by_id(definitions::shown::<Decision>(session, ids()).await?),
+        "deployedCaseDefinitions": null, "deployedDecisionRequirementsDefinitions": null,
+        "links": [{ "method": "GET", "href": href, "rel": "self" }],
+    });
+    Ok(Json(wire::merged(show_deployment(&deployed.deployment.into(), None), more)))
 }
 
 async fn read_form(mut form: Multipart) -> Result<(Deploy, Vec<File>), Error> {
@@ -56,24 +109,22 @@ async fn read_form(mut form: Multipart) -> Result<(Deploy, Vec<File>), Error> {
     let (mut deploy, mut files) = (Deploy::default(), Vec::new());
     while let Some(field) = form.next_field().await.map_err(broken)? {
         let part = field.name().unwrap_or_default().to_owned();
-        let setting = match part.as_str() {
-            "deployment-name" => &mut deploy.name,
-            "deployment-source" => &mut deploy.source,
-            "tenant-id" => &mut deploy.tenant,
-            "enable-duplicate-filtering" | "deploy-changed-only" | "deployment-activation-time" => {
-                let value = field.text().await.map_err(broken)?;
-                if !value.is_empty() && flag(&part, &value) != Ok(false) {
-                    return Err(unsupported(&part));
-                }
-                continue;
-            }
-            _ => {
-                let name = field.file_name().unwrap_or(&part).to_owned();
-                files.push(file(&name, &field.bytes().await.map_err(broken)?)?);
-                continue;
-            }
-        };
-        *setting = Some(Name::from(field.text().await.map_err(broken)?)).filter(|text| !text.is_empty());
+        if !SETTINGS.contains(&part.as_str()) {
+            let name = field.file_name().unwrap_or(&part).to_owned();
+            files.push(file(&name, &field.bytes().await.map_err(broken)?)?);
+            continue;
+        }
+        let text = field.text().await.map_err(broken)?;
+        match part.as_str() {
+            _ if text.is_empty() => {}
+            "deployment-name" => deploy.name = Some(text.into()),
+            "deployment-source" => deploy.source = Some(text.into()),
+            "tenant-id" => deploy.tenant = Some(text.into()),
+            "deployment-activation-time" => deploy.activation = Some(wire::parse_date(text.trim())?),
+            _ if !flag(&part, &text)? || deploy.duplicates == Duplicates::Skip => {}
+            "deploy-changed-only" => deploy.duplicates = Duplicates::Skip,
+            _ => deploy.duplicates = Duplicates::SkipUnlessAnyChanged,
+        }
     }
     Ok((deploy, files))
 }
@@ -87,17 +138,24 @@ fn file(name: &str, content: &[u8]) -> Result<File, Error> {
     Ok(File { format: Format::of(name).filter(|format| *format != Format::Approval), ..File::new(name, content) })
 }
 
-pub(super) async fn one(Signed(session): Signed, At(id): At) -> Answer {
-    let found = session
-        .engine
-        .list(&session.caller, Query::of(DeploymentRow::id().is(id.parse::<paraf_engine::RootId>()?)))
-        .await?
-        .pop();
-    Ok(Json(show_deployment(&found.ok_or_else(|| Error::not_found(DeploymentRow::NAME, id))?.0, None)))
+pub(super) async fn find(session: &Session, id: &str) -> Result<DeploymentRow, Error> {
+    let missing = || Error::not_found(DeploymentRow::NAME, id);
+    let query = Query::of(DeploymentRow::id().is(id.parse::<RootId>().map_err(|_| missing())?));
+    Ok(session.engine.list(&session.caller, query).await?.pop().ok_or_else(missing)?.0)
 }
 
-pub(super) async fn delete(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer<StatusCode> {
-    session.engine.delete_deployment(&session.caller, id.parse()?, parameters.flag("cascade", false)?).await?;
+async fn one(Signed(session): Signed, At(id): At) -> Answer {
+    Ok(Json(show_deployment(&find(&session, &id).await?, None)))
+}
+
+async fn delete(Signed(session): Signed, At(id): At, parameters: Parameters) -> Answer<StatusCode> {
+    retire(&session, Deployable::Deployment(id.parse()?), parameters).await
+}
+
+/// Instances are erased and not ended, so no listener or mapping runs, whatever the request says of them.
+pub(super) async fn retire(session: &Session, what: Deployable, mut parameters: Parameters) -> Answer<StatusCode> {
+    let (key, cascade) = (session.idempotency_key.as_deref(), parameters.flag("cascade", false)?);
+    session.engine.delete_deployed(&session.caller, key, what, cascade).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -106,14 +164,19 @@ impl Resource for DeploymentRow {
     const NAME: &str = "deployment";
 
     fn filters(sieve: &mut Sieve<'_, Self>) {
+        sieve.aliases(&[("after", "deployedAfter"), ("before", "deployedBefore")]);
+        sieve.column("deployed", Self::deployed_at());
         sieve.column("id", Self::id());
         sieve.column("name", Self::name());
         sieve.column("source", Self::source());
+        sieve.flag("withoutSource", || Self::source().is_null());
         sieve.tenant(Self::tenant(), "includeDeploymentsWithoutTenantId");
     }
 
     fn sorts() -> Vec<Sort<Self>> {
         vec![
+            Sort::column("id", "id", Self::id()),
+            Sort::column("tenantId", "tenantId", Self::tenant()),
             Sort::column("name", "name", Self::name()),
             Sort::column("deploymentTime", "deploymentTime", Self::deployed_at()),
         ]
@@ -124,51 +187,9 @@ impl Resource for DeploymentRow {
     }
 }
 
-pub(super) fn show_deployment(row: &DeploymentRow, _: Option<&Definition>) -> Value {
+fn show_deployment(row: &DeploymentRow, _: Option<&Definition>) -> Value {
     json!({
         "id": row.id, "name": row.name, "source": row.source, "deploymentTime": wire::date(row.deployed_at),
         "tenantId": wire::tenant(&row.tenant), "links": [],
-    })
-}
-
-impl Resource for DefinitionRow {
-    type Row = Self;
-    const NAME: &str = "process definition";
-
-    fn base() -> Option<Condition<Self>> {
-        Some(Self::family().is(Family::Process.name()))
-    }
-
-    fn filters(sieve: &mut Sieve<'_, Self>) {
-        sieve.column("processDefinitionId", Self::id());
-        sieve.column("deploymentId", Self::deployment());
-        sieve.column("key", Self::key());
-        sieve.column("name", Self::name());
-        sieve.column("resourceName", Self::resource());
-        sieve.column("version", Self::version());
-        sieve.tenant(Self::tenant(), "includeProcessDefinitionsWithoutTenantId");
-    }
-
-    fn sorts() -> Vec<Sort<Self>> {
-        vec![
-            Sort::column("id", "id", Self::id()),
-            Sort::column("key", "key", Self::key()),
-            Sort::column("name", "name", Self::name()),
-            Sort::column("version", "version", Self::version()),
-        ]
-    }
-
-    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
-        Ok(page.each(show_definition))
-    }
-}
-
-pub(super) fn show_definition(row: &DefinitionRow, definition: Option<&Definition>) -> Value {
-    let Some(Definition { info, graph }) = definition else { return Value::Null };
-    json!({
-        "id": info.long_id(), "key": row.key, "category": graph.category, "description": graph.description,
-        "name": row.name, "version": row.version, "resource": row.resource, "deploymentId": row.deployment,
-        "diagram": null, "suspended": false, "tenantId": wire::tenant(&row.tenant), "versionTag": graph.version_tag,
-        "historyTimeToLive": graph.history_days, "startableInTasklist": graph.startable_in_tasklist,
     })
 }

@@ -59,7 +59,13 @@ impl IntoResponse for Failure {
 /// The problems of each file.
 fn details(diagnostics: &[Diagnostic]) -> Value {
     let problems = |of_file: &[Diagnostic], severity| -> Vec<Value> {
-        let problem = |Diagnostic { message, line, column, element, .. }: &Diagnostic| json!({ "message": message, "line": line, "column": column, "mainElementId": element, "elementIds": element.as_slice() });
+        // Camunda's server spells the list with a Cyrillic first letter, and its description with a Latin one.
+        let problem = |Diagnostic { message, line, column, element, .. }: &Diagnostic| {
+            json!({
+                "message": message, "line": line, "column": column, "mainElementId": element,
+                "\u{435}lementIds": element.as_slice(), "elementIds": element.as_slice(),
+            })
+        };
         of_file.iter().filter(|diagnostic| diagnostic.severity == severity).map(problem).collect()
     };
     let report = |of_file: &[Diagnostic]| {

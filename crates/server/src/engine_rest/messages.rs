@@ -6,23 +6,24 @@ use axum::response::{IntoResponse, Response};
 use paraf_engine::access::DEFAULT_TENANT;
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{Correlation, EvaluateConditions, SendMessage, SendSignal};
+use paraf_engine::process::WaitKind;
 use paraf_engine::rows::SubscriptionRow;
-use paraf_engine::{Code, Condition, Error, Name};
+use paraf_engine::{Code, Condition, Error, Name, Query};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::error::{Answer, unsupported};
+use super::error::Answer;
 use super::executions::show_execution;
-use super::extract::{Body, Signed};
+use super::extract::{At, Body, Signed};
 use super::instances::show_started;
 use super::operations::Operations;
 use super::query::{Item, Page, Resource, Sieve, Sort};
-use super::variables::Given;
+use super::variables::{Given, show_all};
 use super::wire;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Message {
+struct Message {
     message_name: Option<Name>,
     business_key: Option<Name>,
     tenant_id: Option<Name>,
@@ -41,41 +42,65 @@ pub(super) struct Message {
 pub(super) fn operations() -> Operations {
     Operations::default()
         .post("/message", send)
+        .get("/execution/{id}/messageSubscriptions/{messageName}", subscription)
+        .post("/execution/{id}/messageSubscriptions/{messageName}/trigger", trigger)
         .post("/signal", signal)
         .post("/condition", evaluate_conditions)
         .listed::<SubscriptionRow>("/event-subscription")
 }
 
-pub(super) async fn send(Signed(session): Signed, Body(body): Body<Message>) -> Answer<Response> {
-    let lacking = [
-        (!body.local_correlation_keys.is_empty(), "localCorrelationKeys"),
-        (!body.process_variables_to_triggered_scope.is_empty(), "processVariablesToTriggeredScope"),
-        (body.variables_in_result_enabled == Some(true), "variablesInResultEnabled"),
-    ];
-    if let Some((_, field)) = lacking.iter().find(|(used, _)| *used) {
-        return Err(unsupported(field).into());
-    }
+async fn send(Signed(session): Signed, Body(body): Body<Message>) -> Answer<Response> {
     let nobody = |id| Code::NoSubscriber.because(format!("there is no process instance '{id}'"));
+    let (with_result, return_variables) =
+        (body.result_enabled == Some(true), body.variables_in_result_enabled == Some(true));
+    if return_variables && !with_result {
+        return Err(Code::InvalidRequest.because("variablesInResultEnabled needs resultEnabled").into());
+    }
     let message = SendMessage {
-        name: body.message_name.ok_or_else(|| Code::InvalidRequest.because("a message needs a messageName"))?,
-        tenant: addressed(body.tenant_id, body.without_tenant_id),
+        any_name: body.message_name.is_none(),
+        name: body.message_name.unwrap_or_default(),
+        tenant: addressed(body.tenant_id, body.without_tenant_id)?,
         business_key: body.business_key,
         instance: body.process_instance_id.map(|id| id.parse().map_err(|_| nobody(id))).transpose()?,
+        execution: None,
         correlation_keys: body.correlation_keys.read()?,
+        local_correlation_keys: body.local_correlation_keys.read()?,
         variables: body.process_variables.read()?,
         local_variables: body.process_variables_local.read()?,
+        triggered_variables: body.process_variables_to_triggered_scope.read()?,
+        return_variables,
         all: body.all == Some(true),
     };
     let reached = session.write(message).await?.reply;
-    Ok(match body.result_enabled {
-        Some(true) => Json(reached.iter().map(show).collect::<Vec<_>>()).into_response(),
-        _ => StatusCode::NO_CONTENT.into_response(),
+    Ok(match with_result {
+        true => Json(reached.iter().map(show).collect::<Vec<_>>()).into_response(),
+        false => StatusCode::NO_CONTENT.into_response(),
     })
+}
+
+async fn subscription(Signed(session): Signed, At((id, name)): At<(String, Name)>) -> Answer {
+    let kind = WaitKind::Message(name.clone());
+    let query = Query::of(Condition::ids_in(SubscriptionRow::token(), vec![id.parse()?]))
+        .and(SubscriptionRow::kind().is(kind.subscription().unwrap_or_default().0))
+        .and(SubscriptionRow::name().is(name.clone()));
+    let found = session.engine.list(&session.caller, query).await?.pop();
+    let (row, _) = found.ok_or_else(|| Error::not_found("subscription of that execution to the message", name))?;
+    Ok(Json(show_subscription(&row, None)))
+}
+
+async fn trigger(
+    Signed(session): Signed,
+    At((id, name)): At<(String, Name)>,
+    Body(body): Body<Broadcast>,
+) -> Answer<StatusCode> {
+    let (execution, variables) = (Some(id.parse()?), body.variables.read()?);
+    session.write(SendMessage { name, execution, variables, ..SendMessage::default() }).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Broadcast {
+struct Broadcast {
     name: Option<Name>,
     business_key: Option<Name>,
     variables: Given,
@@ -85,42 +110,51 @@ pub(super) struct Broadcast {
     process_definition_id: Option<Name>,
 }
 
-fn addressed(tenant: Option<Name>, without_tenant: Option<bool>) -> Option<Name> {
-    tenant.or((without_tenant == Some(true)).then(|| DEFAULT_TENANT.into()))
+fn addressed(tenant: Option<Name>, without_tenant: Option<bool>) -> Result<Option<Name>, Error> {
+    match (tenant, without_tenant == Some(true)) {
+        (Some(_), true) => Err(Code::InvalidRequest.because("give tenantId or withoutTenantId, not both")),
+        (tenant, without) => Ok(tenant.or(without.then(|| DEFAULT_TENANT.into()))),
+    }
 }
 
-pub(super) async fn signal(Signed(session): Signed, Body(body): Body<Broadcast>) -> Answer<StatusCode> {
-    if body.execution_id.is_some() {
-        return Err(unsupported("executionId").into());
+async fn signal(Signed(session): Signed, Body(body): Body<Broadcast>) -> Answer<StatusCode> {
+    let tenant = addressed(body.tenant_id, body.without_tenant_id)?;
+    if tenant.is_some() && body.execution_id.is_some() {
+        return Err(Code::InvalidRequest.because("a signal to one execution names no tenant").into());
     }
-    let tenant = addressed(body.tenant_id, body.without_tenant_id);
-    session
-        .write(SendSignal { name: body.name.unwrap_or_default(), tenant, variables: body.variables.read()? })
-        .await?;
+    let (name, execution) = (body.name.unwrap_or_default(), body.execution_id.map(|id| id.parse()).transpose()?);
+    session.write(SendSignal { name, tenant, execution, variables: body.variables.read()? }).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub(super) async fn evaluate_conditions(
-    Signed(session): Signed,
-    Body(body): Body<Broadcast>,
-) -> Answer<Json<Vec<Value>>> {
-    if body.process_definition_id.is_some() {
-        return Err(unsupported("processDefinitionId").into());
-    }
-    let (tenant, business_key) = (addressed(body.tenant_id, body.without_tenant_id), body.business_key);
-    let started = session.write(EvaluateConditions { tenant, business_key, variables: body.variables.read()? }).await?;
-    Ok(Json(started.reply.iter().map(show_started).collect()))
+async fn evaluate_conditions(Signed(session): Signed, Body(body): Body<Broadcast>) -> Answer<Json<Vec<Value>>> {
+    let conditions = EvaluateConditions {
+        tenant: addressed(body.tenant_id, body.without_tenant_id)?,
+        definition: body.process_definition_id.as_deref().map(wire::definition_id).transpose()?,
+        business_key: body.business_key,
+        variables: body.variables.read()?,
+    };
+    Ok(Json(session.write(conditions).await?.reply.iter().map(show_started).collect()))
 }
 
 fn show(correlation: &Correlation) -> Value {
-    match correlation {
-        Correlation::Delivered { instance, execution, tenant } => {
-            json!({ "resultType": "Execution", "execution": show_execution(*execution, *instance, tenant), "processInstance": null })
+    let (mut shown, variables) = match correlation {
+        Correlation::Delivered { instance, execution, tenant, variables } => {
+            let execution = show_execution(*execution, *instance, tenant);
+            (json!({ "resultType": "Execution", "execution": execution, "processInstance": null }), variables)
         }
-        Correlation::Started(instance) => {
-            json!({ "resultType": "ProcessDefinition", "execution": null, "processInstance": show_started(instance) })
+        Correlation::Started(view) => {
+            let started = show_started(view);
+            (
+                json!({ "resultType": "ProcessDefinition", "execution": null, "processInstance": started }),
+                &view.variables,
+            )
         }
+    };
+    if let Some(variables) = variables {
+        shown["variables"] = show_all(variables, false);
     }
+    shown
 }
 
 impl Resource for SubscriptionRow {

@@ -3,13 +3,18 @@
 mod activity_tree;
 mod batches;
 mod decisions;
+mod definitions;
+mod deployed_files;
 mod deployments;
 mod downloads;
+mod engines;
 mod error;
 mod executions;
 mod external_tasks;
 mod extract;
+mod groups;
 mod history;
+mod identity;
 mod incidents;
 mod instances;
 mod job_definitions;
@@ -21,6 +26,8 @@ mod start;
 mod suspension;
 mod targets;
 mod tasks;
+mod tenants;
+mod users;
 mod variables;
 mod wire;
 
@@ -35,12 +42,19 @@ use operations::Operations;
 
 fn operations() -> Operations {
     let areas = [
+        engines::operations(),
         deployments::operations(),
+        deployed_files::operations(),
+        definitions::operations(),
         decisions::operations(),
         start::operations(),
         instances::operations(),
         executions::operations(),
         messages::operations(),
+        users::operations(),
+        groups::operations(),
+        tenants::operations(),
+        identity::operations(),
         tasks::operations(),
         variables::operations(),
         external_tasks::operations(),

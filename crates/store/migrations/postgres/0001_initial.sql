@@ -133,7 +133,8 @@ CREATE TABLE definitions (
     key text COLLATE "C" NOT NULL,
     name text COLLATE "C",
     resource text COLLATE "C" NOT NULL,
-    checksum bytea NOT NULL
+    checksum bytea NOT NULL,
+    deleted bigint NOT NULL
 );
 CREATE INDEX definitions_by_key ON definitions (key, version);
 CREATE INDEX definitions_by_deployment ON definitions (deployment);

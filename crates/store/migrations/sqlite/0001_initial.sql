@@ -136,7 +136,8 @@ CREATE TABLE definitions (
     key TEXT NOT NULL,
     name TEXT,
     resource TEXT NOT NULL,
-    checksum BLOB NOT NULL
+    checksum BLOB NOT NULL,
+    deleted INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX definitions_by_key ON definitions (key, version);
 CREATE INDEX definitions_by_deployment ON definitions (deployment);

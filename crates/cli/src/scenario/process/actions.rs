@@ -111,7 +111,7 @@ impl Act<'_, '_> {
 
     async fn signal(&mut self) -> Outcome {
         let (name, variables) = (self.fields.required(self.name)?, self.variables("variables")?);
-        self.send(SendSignal { name, tenant: None, variables }).await
+        self.send(SendSignal { name, variables, ..SendSignal::default() }).await
     }
 
     async fn set(&mut self) -> Outcome {

@@ -2,8 +2,7 @@
 
 use paraf_model::{Binding, Call, Mapping, NodeKind, Target};
 
-use crate::access::DEFAULT_TENANT;
-use crate::catalog::{Definition, Family};
+use crate::catalog::{Callee, Definition, Family};
 use crate::process::{At, Ending, Run, Start};
 use crate::{Decided, Id};
 
@@ -19,7 +18,6 @@ impl<'a> Run<'_, 'a> {
         self.start(id, Some(at.id.n), Start { definition, node, business_key, variables: &variables })
     }
 
-    /// From the instance's own tenant, or else from the default tenant. No other tenant's can be called.
     pub(super) fn bound(&mut self, at: At<'a>, family: Family, call: &Target) -> Decided<&'a Definition> {
         let key = self.name(at, "the called element", &call.key)?;
         let wanted = match &call.binding {
@@ -27,24 +25,10 @@ impl<'a> Run<'_, 'a> {
             Binding::Latest | Binding::Deployment => None,
         };
         let (named, own) = (self.text(at, call.tenant.as_ref())?, self.tx.root(at.id.root).tenant.clone());
-        for tenant in [own.as_str(), DEFAULT_TENANT] {
-            if named.as_ref().is_some_and(|named| named != tenant) {
-                continue;
-            }
-            let releases = self.tx.catalog(tenant)?.series(family, &key).map(|series| &series.releases);
-            for release in releases.into_iter().flatten().rev() {
-                let bound = match call.binding {
-                    Binding::Latest => true,
-                    Binding::Deployment => release.deployment == at.definition.info.deployment,
-                    Binding::Version(_) => wanted.as_deref() == Some(&release.version.to_string()),
-                    Binding::VersionTag(_) => self.tx.definition(release.definition)?.graph.version_tag == wanted,
-                };
-                if bound {
-                    return self.tx.definition(release.definition);
-                }
-            }
-        }
-        Err(at.fault(format!("no version of the {} '{key}' that fits the call is deployed", family.name())).into())
+        let callee = Callee { family, key: key.clone(), binding: &call.binding, version: wanted, tenant: named };
+        let missing =
+            || at.fault(format!("no version of the {} '{key}' that fits the call is deployed", family.name()));
+        Ok(self.tx.callee(at.definition, &own, &callee)?.ok_or_else(missing)?)
     }
 
     /// Hands a called instance's results to its call activity, and gives that. None where it was not called.

@@ -2,8 +2,8 @@
 
 use paraf_model::{Node, NodeIx, NodeKind, Trigger};
 
-use crate::process::{At, Ending, Run, WaitKind, Work, jobs};
-use crate::{Decided, Id};
+use crate::process::{At, Ending, Run, Variables, WaitKind, Work, jobs};
+use crate::{Code, Decided, Id};
 
 impl<'a> Run<'_, 'a> {
     pub(in crate::process) fn arm_all(&mut self, owner: At<'a>, events: &[NodeIx]) -> Decided<()> {
@@ -44,6 +44,36 @@ impl<'a> Run<'_, 'a> {
             jobs::repeat(self.tx, wait);
         }
         if event.id == owner.node.id { self.leave(owner) } else { self.catch(owner, event) }
+    }
+
+    /// Makes variables local to the scope that a wait's event will run in.
+    pub fn set_in_triggered_scope(&mut self, owner: At<'a>, event: &'a Node, variables: &Variables) -> Decided<()> {
+        match (&event.kind, event.parent.map(|parent| &owner.graph()[parent])) {
+            _ if variables.is_empty() => Ok(()),
+            (NodeKind::Start { .. }, Some(subprocess)) if subprocess.async_before => {
+                let message =
+                    format!("'{}' starts asynchronously, so a message cannot set its variables", subprocess.id);
+                Err(Code::InvalidRequest.because(message).into())
+            }
+            (NodeKind::Start { .. }, Some(subprocess)) => {
+                variables.iter().try_for_each(|(name, value)| self.note_author(owner, name, value))?;
+                self.payload = Some((subprocess.id.clone(), variables.clone()));
+                Ok(())
+            }
+            _ if event.id == owner.node.id => self.set_all_local(owner, variables),
+            _ => {
+                variables.iter().try_for_each(|(name, value)| self.note_author(owner, name, value))?;
+                let outside = self.outside(owner);
+                variables.iter().try_for_each(|(name, value)| self.set_in(outside, name, value.clone()))
+            }
+        }
+    }
+
+    pub(in crate::process) fn take_payload(&mut self, at: At<'a>) -> Decided<()> {
+        let Some((_, variables)) = self.payload.take_if(|(subprocess, _)| *subprocess == at.node.id) else {
+            return Ok(());
+        };
+        variables.into_iter().try_for_each(|(name, value)| self.set_in(at, &name, value))
     }
 
     /// Starts what follows an event that was caught for `owner`.

@@ -42,16 +42,8 @@ impl<'a> Run<'_, 'a> {
         self.leave(at)
     }
 
-    pub fn broadcast(&mut self, broadcast: &Broadcast<'_>) -> Decided<()> {
-        for subscription in self.listening(broadcast)? {
-            self.deliver(subscription, broadcast.variables, broadcast.business_key.clone())?;
-            self.settle()?;
-        }
-        Ok(())
-    }
-
     /// Running instances first, then start events.
-    fn listening(&self, broadcast: &Broadcast<'_>) -> Decided<Vec<Id>> {
+    pub fn listening(&self, broadcast: &Broadcast<'_>) -> Decided<Vec<Id>> {
         let kind = WaitKind::Signal(broadcast.name.clone());
         let starts = Subscribers::starts(kind.clone(), broadcast.tenants.clone());
         let running = Subscribers { starts: false, limit: limits::SUBSCRIBERS + 1, ..starts.clone() };

@@ -36,7 +36,9 @@ impl Description {
 
     /// What is wrong with a reply that reports success.
     pub fn check(&self, exchange: &Exchange, reply: &Reply) -> Vec<String> {
-        let Some((method, path)) = exchange.operation(&self.operations).filter(|_| reply.status < 300) else {
+        // 202 is Paraf's own, for a change that waits for a second person.
+        let is_described = reply.status < 300 && reply.status != 202;
+        let Some((method, path)) = exchange.operation(&self.operations).filter(|_| is_described) else {
             return Vec::new();
         };
         let Some(response) = self.operation(method, path)["responses"].get(reply.status.to_string()) else {
@@ -154,7 +156,7 @@ fn each_list_takes_every_filter_and_order_that_is_described() {
                 .as_object()
                 .unwrap()
                 .iter()
-                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], "")));
+                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']', ' '], "")));
             let reply = match *method {
                 "GET" => client.get(&format!("/engine-rest{path}?{}", pairs.collect::<Vec<_>>().join("&"))),
                 _ => client.post(&format!("/engine-rest{path}"), &query),
