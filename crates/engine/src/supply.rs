@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use paraf_kernel::case::TASK_NODE;
-use paraf_kernel::process::{Opened, Sought, WaitKind, decode_shelves};
+use paraf_kernel::process::{Opened, Sought, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
 use paraf_store::rows::{ClaimRow, JournalRow, PartRow, RootRow, SubscriptionRow, TaskRow};
 use paraf_store::{Condition, Query};
@@ -198,9 +198,7 @@ impl<'e> Knowledge<'e> {
 fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     type Row = SubscriptionRow;
     let (kind, name) = wanted.kind.subscription().unwrap_or_default();
-    let is_any = matches!(&wanted.kind, WaitKind::Message(name) if name.is_empty());
-    Query::all()
-        .and_some((!is_any).then(|| Row::name().is(name)))
+    Query::of(Row::name().is(name))
         .and(Row::kind().is(kind))
         .and(Row::suspended().is(false))
         .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })

@@ -68,7 +68,6 @@ pub struct EarlierFiles {
 /// Asks for the waits for a message, signal or condition. The answer only nominates them: their roots' state decides.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subscribers {
-    /// A message without a name stands for any.
     pub kind: WaitKind,
     pub tenants: Tenants,
     /// Whether start events are wanted, and not running instances.

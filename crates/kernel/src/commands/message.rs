@@ -1,20 +1,16 @@
 //! Correlating a message with the instances that wait for it, or with a start event.
 
-use std::collections::BTreeSet;
-
 use paraf_expr::Name;
 use serde::{Deserialize, Serialize};
 
 use super::InstanceView;
 use crate::access::Tenants;
 use crate::process::{Event, Run, Variables, WaitKind, variable_hash};
-use crate::{Code, Command, Decided, Error, Id, RootId, Subscribers, Tx, limits};
+use crate::{Code, Command, Decided, Error, Id, Subscribers, Tx, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SendMessage {
     pub name: Name,
-    /// Whether it stands in for whatever message a running instance waits for. Its name is then left empty.
-    pub any_name: bool,
     /// Defaults to all of the caller's tenants.
     pub tenant: Option<Name>,
     pub business_key: Option<Name>,
@@ -49,12 +45,12 @@ impl Command for SendMessage {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<Correlation>> {
         let tenants = tx.addressed(self.tenant.as_ref())?;
-        self.check_name()?;
+        limits::name("the message's name", &self.name)?;
         let waiting = match self.execution {
             Some(execution) => tx.subscriptions_of(execution, &self.kind())?,
             None => self.waiting(tx, &tenants)?,
         };
-        let is_for_running = self.any_name || self.instance.or(self.execution).is_some();
+        let is_for_running = self.instance.or(self.execution).is_some();
         let may_start = !is_for_running && (self.all || waiting.is_empty());
         let starts = if may_start { self.starts(tx, tenants)? } else { Vec::new() };
         let (name, matches) = (&self.name, waiting.len() + starts.len());
@@ -80,18 +76,6 @@ impl Command for SendMessage {
 }
 
 impl SendMessage {
-    fn check_name(&self) -> Result<(), Error> {
-        let has_keys = !(self.correlation_keys.is_empty() && self.local_correlation_keys.is_empty());
-        match self.any_name {
-            false => limits::name("the message's name", &self.name),
-            true if has_keys || self.business_key.is_some() || self.instance.is_some() => Ok(()),
-            true => {
-                Err(Code::InvalidRequest
-                    .because("a message needs a name, a business key, an instance or correlation keys"))
-            }
-        }
-    }
-
     fn waiting(&self, tx: &Tx<'_>, tenants: &Tenants) -> Decided<Vec<Id>> {
         let (hashes, local_hashes) = (hashes_of(&self.correlation_keys)?, hashes_of(&self.local_correlation_keys)?);
         let roots = tx.subscribers(Subscribers {
@@ -104,10 +88,7 @@ impl SendMessage {
             local_variables: local_hashes.clone(),
             limit: if self.all { limits::SUBSCRIBERS + 1 } else { NOMINEES },
         })?;
-        let mut waiting = Vec::new();
-        for name in self.names(tx, &roots) {
-            waiting.extend(tx.subscriptions(&roots, &WaitKind::Message(name))?);
-        }
+        let mut waiting = tx.subscriptions(&roots, &self.kind())?;
         waiting.retain(|subscription| {
             let runtime = &tx.root(subscription.root).runtime;
             let holds = |scope, keys: &Variables, hashes: &[i64]| {
@@ -125,17 +106,6 @@ impl SendMessage {
             })
         });
         Ok(waiting)
-    }
-
-    /// Its own name, or all that are waited for in these roots.
-    fn names(&self, tx: &Tx<'_>, roots: &[RootId]) -> BTreeSet<Name> {
-        if !self.any_name {
-            return [self.name.clone()].into();
-        }
-        let waits = roots.iter().filter_map(|&id| tx.find(id).ok()?).flat_map(|root| root.runtime.waits.values());
-        waits
-            .filter_map(|wait| if let WaitKind::Message(name) = &wait.kind { Some(name.clone()) } else { None })
-            .collect()
     }
 
     fn kind(&self) -> WaitKind {

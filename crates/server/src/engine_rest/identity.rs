@@ -53,7 +53,7 @@ async fn groups_of(Signed(session): Signed, mut parameters: Parameters) -> Answe
         let groups = groups.iter().map(|group| json!({ "id": group["id"], "name": group["name"] }));
         let members =
             access.home.users.values().filter(|user| user.active && user.groups.iter().any(|it| own.contains(it)));
-        let members = members.map(|user| {
+        let members = members.filter(|user| user.id != id).map(|user| {
             let ((first, last), shown) = (users::name_parts(user), user.name.as_ref().unwrap_or(&user.id));
             json!({ "id": user.id, "firstName": first, "lastName": last, "displayName": shown })
         });

@@ -57,8 +57,7 @@ async fn send(Signed(session): Signed, Body(body): Body<Message>) -> Answer<Resp
         return Err(Code::InvalidRequest.because("variablesInResultEnabled needs resultEnabled").into());
     }
     let message = SendMessage {
-        any_name: body.message_name.is_none(),
-        name: body.message_name.unwrap_or_default(),
+        name: body.message_name.ok_or_else(|| Code::InvalidRequest.because("a message needs a messageName"))?,
         tenant: addressed(body.tenant_id, body.without_tenant_id)?,
         business_key: body.business_key,
         instance: body.process_instance_id.map(|id| id.parse().map_err(|_| nobody(id))).transpose()?,
