@@ -2,6 +2,7 @@
 
 mod activity_tree;
 mod batches;
+mod bulk;
 mod decisions;
 mod definitions;
 mod deployed_files;
@@ -12,6 +13,7 @@ mod error;
 mod executions;
 mod external_tasks;
 mod extract;
+mod fetch;
 mod groups;
 mod history;
 mod identity;
@@ -23,6 +25,7 @@ mod messages;
 mod operations;
 mod query;
 mod start;
+mod statistics;
 mod suspension;
 mod targets;
 mod tasks;
@@ -62,6 +65,9 @@ fn operations() -> Operations {
         job_definitions::operations(),
         incidents::operations(),
         batches::operations(),
+        bulk::operations(),
+        suspension::operations(),
+        statistics::operations(),
         history::operations(),
     ];
     areas.into_iter().fold(Operations::default(), Operations::merge)
