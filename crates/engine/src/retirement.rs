@@ -75,7 +75,7 @@ impl Engine {
         let called = instances.clone().and(InstanceRow::root().found_in(InstanceRow::root(), foreign_caller));
         if let Some(called) = self.0.store.select(called.and(InstanceRow::parent().is_set()).take(1)).await?.pop() {
             let message = format!(
-                "the instance {} of another deployment has called this one; delete that deployment first, or this one without cascade",
+                "the instance {} of another process has called this one; delete that process first, or this one without cascade",
                 called.root
             );
             return Err(Code::InvalidRequest.because(message));

@@ -5,10 +5,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::future::join_all;
-use paraf_engine::commands::{MergeDirectory, ReadRequest, RevokeToken, Signal, Submit};
+use paraf_engine::commands::{Deploy, Duplicates, MergeDirectory, ReadRequest, RevokeToken, Signal, Submit};
 use paraf_engine::rows::RequestRow;
 use paraf_engine::store::{Call, Moment};
-use paraf_engine::{Caller, Code, Permission};
+use paraf_engine::{Caller, Code, File, Permission};
 use paraf_testkit::{Database, on_both_databases};
 use serde_json::json;
 
@@ -20,6 +20,7 @@ on_both_databases!(
     async state_is_never_stale,
     racing_commands_are_all_applied,
     the_latest_definition_is_never_stale,
+    a_file_that_all_deploy_at_once_gets_one_version,
     a_start_message_is_not_lost_to_a_deployment,
     a_revoked_token_fails_at_once,
     a_changed_password_fails_at_once,
@@ -65,6 +66,19 @@ async fn racing_commands_are_all_applied(database: Database) {
     let signal = Signal { execution, variables: variables("") };
     join_all([&here, &there].iter().cycle().take(60).map(|world| world.ok(SYSTEM, signal.clone()))).await;
     assert_eq!(here.ok(SYSTEM, read(execution)).await, variables("n=60"));
+    here.verify().await;
+}
+
+async fn a_file_that_all_deploy_at_once_gets_one_version(database: Database) {
+    let (here, there) = pair(database).await;
+    let file = File::new("q.bpmn", bpmn::process("q", &[bpmn::start()]).as_bytes());
+    let deploy = Deploy { name: Some("start-up".into()), duplicates: Duplicates::Skip, ..Deploy::default() };
+    let worlds = [&here, &there].into_iter().cycle().take(8);
+    let replies =
+        join_all(worlds.map(|world| world.engine.deploy(SYSTEM, None, deploy.clone(), vec![file.clone()]))).await;
+    let replies: Vec<_> = replies.into_iter().map(|replied| replied.unwrap().reply).collect();
+    assert_eq!(replies.iter().flat_map(|reply| &reply.definitions).count(), 1);
+    assert!(replies.iter().all(|reply| reply.deployment == replies[0].deployment));
     here.verify().await;
 }
 
