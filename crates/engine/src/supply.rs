@@ -59,6 +59,7 @@ impl<'e> Knowledge<'e> {
                 let rows = parts.store.select(Query::of(JournalRow::root().is(root)).then_by_key()).await?;
                 self.facts.journals.insert(root, rows.iter().map(|row| decode(&row.body)).collect::<Result<_, _>>()?);
             }
+            Need::EarlierFiles(wanted) => self.facts.earlier_files = Some(self.engine.earlier_files(*wanted).await?),
             Need::Workloads(tenant, users) => {
                 self.facts.workloads.extend(users.iter().map(|user| ((tenant.clone(), user.clone()), 0)));
                 let held = Query::of(TaskRow::assignee().among(users)).and(TaskRow::governed().is(true));
@@ -90,6 +91,7 @@ impl<'e> Knowledge<'e> {
         if !stale.is_empty() {
             // The same change may have moved a subscription, as a deployment does.
             self.facts.subscribers.clear();
+            self.facts.earlier_files = None;
             self.facts.journals.clear();
         }
         let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
@@ -204,5 +206,6 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
         .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
         .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash, false)))
+        .and_some(wanted.local_variables.iter().map(|&hash| Condition::has_local_variable(hash)))
         .take(wanted.limit as u64)
 }

@@ -4,14 +4,19 @@ mod activity_tree;
 mod batches;
 mod bulk;
 mod decisions;
+mod definitions;
+mod deployed_files;
 mod deployments;
 mod downloads;
+mod engines;
 mod error;
 mod executions;
 mod external_tasks;
 mod extract;
 mod fetch;
+mod groups;
 mod history;
+mod identity;
 mod incidents;
 mod instances;
 mod job_definitions;
@@ -24,6 +29,8 @@ mod statistics;
 mod suspension;
 mod targets;
 mod tasks;
+mod tenants;
+mod users;
 mod variables;
 mod wire;
 
@@ -38,12 +45,19 @@ use operations::Operations;
 
 fn operations() -> Operations {
     let areas = [
+        engines::operations(),
         deployments::operations(),
+        deployed_files::operations(),
+        definitions::operations(),
         decisions::operations(),
         start::operations(),
         instances::operations(),
         executions::operations(),
         messages::operations(),
+        users::operations(),
+        groups::operations(),
+        tenants::operations(),
+        identity::operations(),
         tasks::operations(),
         variables::operations(),
         external_tasks::operations(),
