@@ -10,8 +10,6 @@ use std::thread;
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Database, Server, shared_folder};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_paraf");
-/// Modification and migration, which Paraf does not have.
-const NOT_REPLAYED: &str = "operate";
 /// Names each case in which Paraf differs from Camunda on purpose.
 const COMPATIBILITY: &str = include_str!("../../../docs/compatibility.md");
 
@@ -54,7 +52,7 @@ fn conformance(shared: &Path, database: &Database) -> Outcome {
     let output = Command::new("python3")
         .arg(folder.join("replay"))
         .args([format!("{}/engine-rest", server.url()), format!("--auth={ADMIN_USER}:{ADMIN_PASSWORD}")])
-        .args(groups.filter(|group| !group.ends_with(NOT_REPLAYED)))
+        .args(groups)
         .output()
         .expect("the conformance suite needs Python 3.10 or later: install python3");
     let report = printed(&output);

@@ -14,6 +14,8 @@ pub const EFFORT: u64 = 500_000_000;
 pub const ITEMS: u32 = 20_000;
 /// Levels of subprocesses, loops and calls. A call or a parallel loop takes two. Cancelling recurses through them.
 pub const SCOPES: usize = 250;
+/// In one modification or migration plan.
+pub const INSTRUCTIONS: usize = 2000;
 /// Bytes of a variable that are kept in its root's record. Larger values are stored beside it.
 pub const INLINE_VALUE: usize = 1024;
 /// Levels of lists and maps in a variable.

@@ -261,10 +261,15 @@ impl<'a> Tx<'a> {
             return Ok(None);
         }
         let mut history = History::default();
-        for entry in self.facts.journals.get(&id).ok_or(Need::Journal(id))? {
+        for entry in self.journal(id)? {
             history.replay_entry(entry);
         }
         Ok(Some(history))
+    }
+
+    /// For a root that the caller has found.
+    pub(crate) fn journal(&self, id: RootId) -> Decided<&'a [JournalEntry]> {
+        Ok(&self.facts.journals.get(&id).ok_or(Need::Journal(id))?[..])
     }
 
     /// That of the running instance which `id` is or lies in, or the one that its root stands for.

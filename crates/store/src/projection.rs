@@ -173,9 +173,9 @@ impl Difference<'_> {
                     let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
                     row.state = if *suspended { InstanceRow::SUSPENDED } else { InstanceRow::ACTIVE }.into();
                 }
-                Event::InstanceMigrated { n, definition, .. } => {
+                Event::InstanceMigrated { n, definition, start_node } => {
                     let Some((_, row)) = self.pending(&mut rows, *n) else { continue };
-                    row.definition = *definition;
+                    (row.definition, row.start_node) = (*definition, start_node.clone());
                 }
                 Event::BusinessKeySet { n, key } => {
                     let Some((_, row)) = self.pending(&mut rows, *n) else { continue };

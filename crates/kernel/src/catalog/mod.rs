@@ -185,6 +185,10 @@ impl Catalog {
         self.series.get(&(family, key.clone())).map(Arc::as_ref)
     }
 
+    pub fn has_approvals(&self) -> bool {
+        self.series.keys().any(|(family, _)| *family == Family::Approval)
+    }
+
     pub fn latest(&self, family: Family, key: &Name) -> Option<&Release> {
         self.series(family, key)?.releases.last()
     }

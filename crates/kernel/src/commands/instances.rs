@@ -158,7 +158,7 @@ impl Command for StartProcess {
 }
 
 /// Read from the events, because an instance that has ended has no variables left.
-fn last_values(tx: &Tx<'_>, instance: Id) -> Decided<Variables> {
+pub(super) fn last_values(tx: &Tx<'_>, instance: Id) -> Decided<Variables> {
     let mut history = History::default();
     history.replay(tx.events(instance.root), tx.now);
     let kept = history.variables.into_values().filter(|record| record.scope == instance.n && !record.removed);
@@ -195,9 +195,7 @@ impl Command for CancelInstance {
         }
         run.tx.log("ProcessInstance", "Delete", at.id, Vec::new())?;
         run.tx.overrides_suspension = true;
-        run.skip = self.skip;
-        run.cancel_from_outside(at.id, reason)?;
-        run.skip = Skip::default();
+        run.skipping(self.skip, |run| run.cancel_from_outside(at.id, reason))?;
         run.settle()
     }
 }

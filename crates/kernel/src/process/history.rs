@@ -83,6 +83,13 @@ impl History {
                 let record = self.activities.get_mut(n).filter(|record| record.ended.is_none())?;
                 (record.ended, record.canceled) = (Some(at), *canceled);
             }
+            Event::TokenMoved { n, token } => {
+                let (instance, running) = self.runtime.instance_of(token.scope)?;
+                let scope = self.runtime.scopes(token.scope).find(|n| self.activities.contains_key(n));
+                let record = self.activities.get_mut(n).filter(|record| record.ended.is_none())?;
+                (record.definition, record.node) = (running.definition, token.node.clone());
+                record.scope = scope.unwrap_or(instance);
+            }
             Event::PhaseChanged { n, .. } => {
                 self.activities.get_mut(n)?.ended.get_or_insert(at);
             }

@@ -3,7 +3,7 @@
 use paraf_expr::{Name, Value};
 use paraf_model::{Moment, Node, NodeKind};
 
-use super::{At, Ending, Event, Instance, Phase, Run, Variables};
+use super::{At, Ending, Event, Instance, Run, Variables};
 use crate::access::DEFAULT_TENANT;
 use crate::catalog::{Definition, HistoryLevel};
 use crate::{Code, Decided, Id, limits};
@@ -23,14 +23,36 @@ fn checked_key(key: Option<Name>) -> Decided<Option<Name>> {
 impl<'a> Run<'_, 'a> {
     /// Starts an instance in a root of its own.
     pub fn start_root(&mut self, start: Start<'_, 'a>) -> Decided<Id> {
-        let (owner, root) = (&start.definition.info.tenant, self.tx.new_id());
-        self.tx.create(root, if owner == DEFAULT_TENANT { &self.tx.access.home.tenant } else { owner }.clone());
-        let id = root.with(self.tx.next_number(root));
+        let id = self.new_root(self.tenant_for(start.definition));
         self.start(id, None, start).map(|()| id)
+    }
+
+    /// An instance of a shared definition belongs to the tenant of whoever starts it.
+    pub fn tenant_for(&self, definition: &Definition) -> Name {
+        let owner = &definition.info.tenant;
+        if owner == DEFAULT_TENANT { &self.tx.access.home.tenant } else { owner }.clone()
+    }
+
+    /// Gives the id for the root's first instance.
+    pub fn new_root(&mut self, tenant: Name) -> Id {
+        let root = self.tx.new_id();
+        self.tx.create(root, tenant);
+        root.with(self.tx.next_number(root))
     }
 
     /// `id` must be new in its root. `caller` is the token of the call activity, if there is one.
     pub fn start(&mut self, id: Id, caller: Option<u32>, start: Start<'_, 'a>) -> Decided<()> {
+        self.create(id, caller, None, start).map(|at| self.begin(at))
+    }
+
+    /// An instance with its variables and no token yet.
+    pub fn create(
+        &mut self,
+        id: Id,
+        caller: Option<u32>,
+        restart_of: Option<Id>,
+        start: Start<'_, 'a>,
+    ) -> Decided<At<'a>> {
         let Start { definition, node, business_key, variables } = start;
         if self.tx.controls(definition)?.is_some_and(|controls| controls.suspended) {
             return Err(Code::Suspended
@@ -43,7 +65,7 @@ impl<'a> Run<'_, 'a> {
             definition: definition.info.id,
             business_key,
             history: self.tx.catalog(&self.tx.root(id.root).tenant)?.settings.history_level,
-            restart_of: None,
+            restart_of,
             starter: self.tx.access.user().map(|user| user.id.clone()),
             by_outsider: self.tx.access.home.tenant != self.tx.root(id.root).tenant,
             started: self.tx.now,
@@ -58,8 +80,7 @@ impl<'a> Run<'_, 'a> {
         }
         self.set_all(at, variables)?;
         self.arm_all(at, &definition.graph.event_starts)?;
-        self.begin(at);
-        Ok(())
+        Ok(at)
     }
 
     pub(super) fn set_business_key(&mut self, id: Id, key: Option<Name>) -> Decided<()> {
@@ -90,14 +111,11 @@ impl<'a> Run<'_, 'a> {
             top = outer;
         }
         let top = instance.root.with(top);
-        match self.token(top).map(|token| token.phase) {
-            None => self.cancel_instance(top, &ending),
-            // Its thrower must hear that the handler is over.
-            Some(Phase::Handling { .. } | Phase::Undoing { .. }) => {
-                self.clear(top, &ending).and_then(|()| self.end_path(top))
-            }
-            Some(_) => self.cancel(top, &ending),
+        if self.token(top).is_none() {
+            return self.cancel_instance(top, &ending);
         }
+        self.require_no_gate_around(top)?;
+        self.cancel_branch(top, &ending)
     }
 
     pub(super) fn cancel_instance(&mut self, id: Id, ending: &Ending) -> Decided<()> {

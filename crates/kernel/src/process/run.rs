@@ -8,7 +8,7 @@ use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
 use super::context::Context;
 use super::elements::{Changed, Collection};
-use super::{Event, Phase, Runtime, Token, Wait, WaitKind, Work};
+use super::{Event, Phase, Runtime, Token, Variables, Wait, WaitKind, Work};
 use crate::catalog::Definition;
 use crate::{Code, Decided, Error, Id, RootId, Tx, limits};
 
@@ -38,6 +38,8 @@ pub(crate) struct Run<'t, 'a> {
     /// By the body of their loop.
     pub(super) collections: BTreeMap<Id, Collection>,
     pub skip: Skip,
+    /// The instance that is being modified, which does not end with its last path.
+    pub(super) preserved: Option<Id>,
     steps: u32,
     /// The thread's effort when the steps were at zero.
     effort_before: u64,
@@ -47,6 +49,7 @@ pub(crate) struct Run<'t, 'a> {
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Skip {
     pub listeners: bool,
+    /// Inputs too, where something is entered.
     pub outputs: bool,
 }
 
@@ -84,7 +87,7 @@ impl<'a> At<'a> {
         Self { id: self.id.root.with(scope), ..self }
     }
 
-    fn is_process_start(&self) -> bool {
+    pub(super) fn is_process_start(&self) -> bool {
         self.node.parent.is_none() && matches!(self.node.kind, NodeKind::Start { .. })
     }
 
@@ -120,6 +123,7 @@ impl<'t, 'a> Run<'t, 'a> {
             joins: Vec::new(),
             collections: BTreeMap::new(),
             skip: Skip::default(),
+            preserved: None,
             steps: 0,
             effort_before: effort::spent(),
         }
@@ -172,6 +176,13 @@ impl<'t, 'a> Run<'t, 'a> {
         }
     }
 
+    pub fn skipping(&mut self, skip: Skip, work: impl FnOnce(&mut Self) -> Decided<()>) -> Decided<()> {
+        let before = std::mem::replace(&mut self.skip, skip);
+        let done = work(self);
+        self.skip = before;
+        done
+    }
+
     /// Starts a node in the scope that `at` names, once the current step is over.
     pub(super) fn begin(&mut self, at: At<'a>) {
         self.agenda.push(Move::Arrive(at));
@@ -184,7 +195,7 @@ impl<'t, 'a> Run<'t, 'a> {
         Ok(())
     }
 
-    fn arrive(&mut self, at: At<'a>) -> Decided<()> {
+    pub(super) fn arrive(&mut self, at: At<'a>) -> Decided<()> {
         self.count_step(at)?;
         if matches!(at.node.kind, NodeKind::Throw(Throw::Terminate | Throw::Cancel)) {
             self.interrupt(at.id)?;
@@ -199,6 +210,11 @@ impl<'t, 'a> Run<'t, 'a> {
                 return Ok(());
             }
         }
+        self.step_in(outside, &Variables::new())?.map_or(Ok(()), |at| self.execute(at))
+    }
+
+    /// Places a token and does all that comes before its node's own work. None if that has interrupted it.
+    pub(super) fn step_in(&mut self, outside: At<'a>, locals: &Variables) -> Decided<Option<At<'a>>> {
         let nests =
             matches!(outside.node.kind, NodeKind::SubProcess { .. } | NodeKind::MultiInstance(_) | NodeKind::Call(_));
         let runtime = self.runtime(outside.id.root);
@@ -208,11 +224,19 @@ impl<'t, 'a> Run<'t, 'a> {
                 .into());
         }
         let at = self.place(outside, Phase::Active);
-        self.map_inputs(at)?;
-        self.arm_all(at, &at.node.boundaries)?;
-        self.arm_all(at, &at.node.event_starts)?;
+        self.prepare(at, locals)?;
         let heard = self.notify(at, &at.node.listeners, Moment::Start);
-        if self.unless_thrown(at, heard)?.is_some() && self.survives_entry(at)? { self.execute(at) } else { Ok(()) }
+        Ok((self.unless_thrown(at, heard)?.is_some() && self.survives_entry(at)?).then_some(at))
+    }
+
+    /// Gives a new token its variables and the events that it waits for.
+    pub(super) fn prepare(&mut self, at: At<'a>, locals: &Variables) -> Decided<()> {
+        self.set_all_in(at, locals)?;
+        if !self.skip.outputs {
+            self.map_inputs(at)?;
+        }
+        self.arm_all(at, &at.node.boundaries)?;
+        self.arm_all(at, &at.node.event_starts)
     }
 
     /// Ends a token's visit and follows the flows whose conditions hold.

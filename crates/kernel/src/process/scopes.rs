@@ -8,7 +8,7 @@ use crate::{Decided, Id};
 impl<'a> Run<'_, 'a> {
     /// A path in the scope has ended. The scope ends with its last one.
     pub(super) fn end_path(&mut self, scope: Id) -> Decided<()> {
-        if self.is_busy(scope) {
+        if self.is_busy(scope) || self.preserved == Some(scope) {
             return Ok(());
         }
         let at = self.at(scope)?;
@@ -60,6 +60,17 @@ impl<'a> Run<'_, 'a> {
         }
         self.remove(id, true);
         Ok(())
+    }
+
+    /// Cancels a token from outside the model, while the rest of its scope goes on.
+    pub(super) fn cancel_branch(&mut self, id: Id, ending: &Ending) -> Decided<()> {
+        match self.token(id).map(|token| token.phase) {
+            // Its thrower must hear that the handler is over.
+            Some(Phase::Handling { .. } | Phase::Undoing { .. }) => {
+                self.clear(id, ending).and_then(|()| self.end_path(id))
+            }
+            _ => self.cancel(id, ending),
+        }
     }
 
     /// Ends all that runs in a scope, and as in Camunda all that it waits for, boundary events too. It goes on itself.

@@ -187,6 +187,11 @@ impl Runtime {
         self.held.range((scope, true, 0)..=(scope, true, u32::MAX)).map(|&(.., n)| (n, &self.tokens[&n]))
     }
 
+    /// The running tokens at every depth, each before those inside it. Those of called instances are not among them.
+    pub fn running_within(&self, scope: u32) -> Vec<u32> {
+        self.running_in(scope).flat_map(|(n, _)| std::iter::once(n).chain(self.running_within(n))).collect()
+    }
+
     /// Whether anything runs in a scope, on a shelf or not, other than `but`.
     pub fn runs_in(&self, scope: u32, but: Option<u32>) -> bool {
         self.shelved.contains_key(&scope) || self.running_in(scope).any(|(n, _)| Some(n) != but)

@@ -49,6 +49,15 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// For an instance that is about to be migrated. The versions of a process share their keys.
+    pub(crate) fn move_business_key(&mut self, id: Id, target: &Definition) -> Decided<()> {
+        let instance = self.root(id.root).runtime.instances[&id.n].clone();
+        if self.definition(instance.definition)?.info.key != target.info.key || target.graph.unique_keys.is_none() {
+            self.release_business_key(id)?;
+        }
+        self.take_business_key(id, target, instance.business_key.as_ref())
+    }
+
     fn key_claim(&self, instance: Id, definition: &Definition, key: &str) -> ClaimKey {
         ClaimKey::of(&["business key", &self.root(instance.root).tenant, &definition.info.key, key])
     }

@@ -15,6 +15,8 @@ mod instances;
 mod job_definitions;
 mod jobs;
 mod messages;
+mod migration;
+mod modification;
 mod operations;
 mod query;
 mod start;
@@ -38,6 +40,8 @@ fn operations() -> Operations {
         deployments::operations(),
         decisions::operations(),
         start::operations(),
+        modification::operations(),
+        migration::operations(),
         instances::operations(),
         executions::operations(),
         messages::operations(),

@@ -3,14 +3,14 @@
 use axum::Json;
 use axum::http::{HeaderMap, header};
 use paraf_engine::Name;
-use paraf_engine::commands::StartProcess;
+use paraf_engine::commands::{StartProcess, StartProcessAt};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::error::{Answer, unsupported};
+use super::error::Answer;
 use super::extract::{Body, Named, Signed};
 use super::instances::show_started;
+use super::modification::{Skips, Step};
 use super::operations::Operations;
 use super::variables::{Given, show_all};
 
@@ -25,7 +25,9 @@ struct Start {
     business_key: Option<Name>,
     variables: Given,
     with_variables_in_return: Option<bool>,
-    start_instructions: Option<Vec<IgnoredAny>>,
+    start_instructions: Option<Vec<Step>>,
+    #[serde(flatten)]
+    skips: Skips,
 }
 
 async fn start(
@@ -34,12 +36,15 @@ async fn start(
     headers: HeaderMap,
     Body(body): Body<Start>,
 ) -> Answer {
-    if body.start_instructions.is_some_and(|instructions| !instructions.is_empty()) {
-        return Err(unsupported("startInstructions").into());
-    }
     let (business_key, return_variables) = (body.business_key, body.with_variables_in_return == Some(true));
     let start = StartProcess { definition, business_key, variables: body.variables.read()?, return_variables };
-    let started = session.write(start).await?.reply;
+    let started = match body.start_instructions.filter(|steps| !steps.is_empty()) {
+        None => session.write(start).await?.reply,
+        steps => {
+            let (instructions, skip) = (Step::read_all(steps)?, body.skips.into());
+            session.write(StartProcessAt { start, instructions, skip }).await?.reply
+        }
+    };
     let mut reply = show_started(&started);
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
     let href = format!("http://{host}/engine-rest/process-instance/{}", started.id);

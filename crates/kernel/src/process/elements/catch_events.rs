@@ -11,7 +11,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// Errors, escalations and cancellations need no wait: their throwers look for them in the graph.
-    pub(super) fn arm(&mut self, event: At<'a>) -> Decided<()> {
+    pub(in crate::process) fn arm(&mut self, event: At<'a>) -> Decided<()> {
         let kind = match event.node.trigger() {
             Some(Trigger::Message(name)) => WaitKind::Message(self.name(event, "the message's name", name)?),
             Some(Trigger::Signal(name)) => WaitKind::Signal(self.name(event, "the signal's name", name)?),

@@ -8,7 +8,7 @@ use paraf_model::{MultiInstance, NodeKind};
 use crate::process::context::Context;
 use crate::process::run::Move;
 use crate::process::{At, Ending, Phase, Run, Stored};
-use crate::{Decided, limits};
+use crate::{Decided, Id, limits};
 
 const TOTAL: Name = Name::new_static("nrOfInstances");
 const ACTIVE: Name = Name::new_static("nrOfActiveInstances");
@@ -50,6 +50,40 @@ impl<'a> Run<'_, 'a> {
     pub(in crate::process) fn begin_item(&mut self, inner: At<'a>, next: u32, last: u32) {
         self.agenda.extend((next < last).then_some(Move::Items(inner, next + 1, last)));
         self.begin(inner.within(next));
+    }
+
+    /// For a body that an operator has entered to start something inside it. Gives the scope of its one item.
+    pub(in crate::process) fn only_item(&mut self, body: At<'a>) -> Decided<At<'a>> {
+        let is_sequential = !is_parallel(body);
+        self.set_counter(body, &TOTAL, is_sequential.into())?;
+        self.set_counter(body, &COMPLETED, 0)?;
+        self.set_counter(body, &ACTIVE, is_sequential.into())?;
+        if is_sequential { self.set_counter(body, &INDEX, 0).map(|()| body) } else { self.add_item(body) }
+    }
+
+    /// Gives the scope of an item that an operator adds. It has no element of the collection.
+    pub(in crate::process) fn add_item(&mut self, body: At<'a>) -> Decided<At<'a>> {
+        let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
+        if repetition.sequential {
+            return Err(body.fault("a sequential loop runs one item at a time").into());
+        }
+        let index = self.counter(body, &TOTAL)?;
+        self.set_counter(body, &TOTAL, index.saturating_add(1))?;
+        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_add(1))?;
+        let item = self.place(body.to(&body.graph()[repetition.activity]), Phase::Item);
+        self.set_counter(item, &INDEX, index).map(|()| item)
+    }
+
+    /// For an item that an operator cancels.
+    pub(in crate::process) fn count_item_out(&mut self, item: At<'a>) -> Decided<()> {
+        let body = self.at(self.outside(item).id)?;
+        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))
+    }
+
+    /// As in Camunda, such a parallel loop stays when an operator cancels the rest of its items.
+    pub(in crate::process) fn holds_completed_items(&self, token: Id) -> Decided<bool> {
+        let body = self.at(token)?;
+        Ok(self.is_active(token) && is_parallel(body) && self.counter(body, &COMPLETED)? > 0)
     }
 
     /// `holder` has the item's variables: the body of a sequential loop, or an item's own token.
@@ -125,4 +159,8 @@ impl<'a> Run<'_, 'a> {
     fn set_counter(&mut self, holder: At<'a>, name: &Name, value: i64) -> Decided<()> {
         self.set_in(holder, name, value.try_into().map_or(Value::Long(value), Value::Integer))
     }
+}
+
+fn is_parallel(body: At<'_>) -> bool {
+    matches!(&body.node.kind, NodeKind::MultiInstance(repetition) if !repetition.sequential)
 }

@@ -6,7 +6,7 @@ use paraf_expr::{Name, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::chain::Digest;
-use crate::process::{At, Event, Run};
+use crate::process::{At, Event, Run, Variables};
 use crate::{Decided, RootId, encode};
 
 /// Of all variables of one name in a root, whatever their scopes.
@@ -32,6 +32,15 @@ impl<'a> Run<'_, 'a> {
             self.tx.emit(at.id.root, Event::VariableGiven { name: name.clone(), by, digest: digest(value.plain()) });
         }
         Ok(())
+    }
+
+    /// For a restarted instance. Whoever had a hand in the earlier one is an editor of all that it passes on.
+    pub fn inherit_authors(&mut self, at: At<'a>, variables: &Variables, people: &BTreeSet<Name>) {
+        for (name, value) in variables.iter().filter(|_| at.graph().may_reach_approvals) {
+            for by in people.iter().cloned() {
+                self.tx.emit(at.id.root, Event::VariableGiven { name: name.clone(), by, digest: digest(value) });
+            }
+        }
     }
 
     /// A value that no person gave under its name was worked out, and may stem from anything that anybody gave.
