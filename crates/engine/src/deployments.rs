@@ -44,6 +44,7 @@ impl Engine {
         if definitions.iter().any(|definition| definition.family == Family::Approval.name()) {
             return Err(RetireDeployment::refusal());
         }
+        let keys = definitions.iter().map(|definition| definition.key.clone()).collect();
         let definitions: Vec<_> = definitions.iter().map(|definition| definition.id).collect();
         let instances = Query::of(InstanceRow::definition().among(definitions.iter().copied()));
         let retire = Retire(RetireDeployment { tenant, deployment: id });
@@ -55,8 +56,9 @@ impl Engine {
             }
             return self.execute(caller, retire).await;
         }
-        let own = || InstanceRow::definition().among(definitions.iter().copied());
-        let foreign_caller = InstanceRow::parent().is_null().and(own().negated());
+        // Migration leaves a caller and what it has called on different versions. Such a root stays, with the files.
+        let related = crate::lists::of_processes(InstanceRow::definition(), keys);
+        let foreign_caller = InstanceRow::parent().is_null().and(related.negated());
         let called = instances.clone().and(InstanceRow::root().found_in(InstanceRow::root(), foreign_caller));
         if let Some(called) = self.0.store.select(called.and(InstanceRow::parent().is_set()).take(1)).await?.pop() {
             let message = format!(

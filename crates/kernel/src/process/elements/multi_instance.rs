@@ -80,7 +80,7 @@ impl<'a> Run<'_, 'a> {
         self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))
     }
 
-    /// As in Camunda, such a parallel loop stays when an operator cancels the rest of its items.
+    /// As in Camunda, such a parallel loop stays when an operator cancels what runs inside the rest of its items.
     pub(in crate::process) fn holds_completed_items(&self, token: Id) -> Decided<bool> {
         let body = self.at(token)?;
         Ok(self.is_active(token) && is_parallel(body) && self.counter(body, &COMPLETED)? > 0)

@@ -47,7 +47,11 @@ impl<'a> Run<'_, 'a> {
         let repeats = around(instance.graph(), gate).any(|outer| matches!(outer.kind, NodeKind::MultiInstance(_)));
         let last = history.activities.values().rfind(|visit| visit.instance == instance.id.n && visit.node == gate.id);
         let Some(visit) = last.filter(|visit| visit.ended.is_some() && !visit.canceled) else { return Ok(false) };
-        let then = self.tx.definition(visit.definition)?.node(&visit.node)?;
+        let then = match self.tx.definition(visit.definition) {
+            // It has been deleted since the instance was migrated.
+            Err(Stop::Fail(_)) => return Ok(false),
+            definition => definition?.node(&visit.node)?,
+        };
         Ok(!repeats && gate.governed().is_some_and(|task| !task.always_continues) && has_same_terms(gate, then))
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gates::refusal;
 use super::reach::Sides;
-use super::{around, host, interrupting_start, invalid, usual_start};
+use super::{around, host, interrupting_start, invalid, starts, usual_start};
 use crate::process::{At, Ending, Phase, Run, Skip, Variables};
 use crate::{Decided, Id};
 
@@ -74,7 +74,11 @@ impl<'a> Run<'_, 'a> {
     /// Sets an instance going that has just been created.
     pub fn begin_by(&mut self, instance: At<'a>, instructions: &[Instruction], skip: Skip) -> Decided<()> {
         // The job in front of a start event runs the process's listeners itself.
-        if !(instance.is_process_start() && instance.node.async_before) {
+        let is_held = |id: &Name| starts(instance.graph()).any(|start| start.id == *id && start.async_before);
+        if !instructions
+            .iter()
+            .any(|it| matches!(it, Instruction::Start { place: Place::Before(id), .. } if is_held(id)))
+        {
             self.skipping(skip, |run| run.notify(instance, &instance.graph().listeners, Moment::Start))?;
         }
         self.modify(instance, instructions, skip)
@@ -97,6 +101,8 @@ impl<'a> Run<'_, 'a> {
         self.preserved = None;
         if self.is_running(instance) && !self.is_busy(instance.id) {
             match canceled_last {
+                // As in Camunda, it stays for as long as it has a subprocess that could be compensated.
+                true if self.runtime(instance.id.root).tokens_in(instance.id.n).next().is_some() => {}
                 true => self.skipping(skip, |run| run.cancel_from_outside(instance.id, None))?,
                 false => self.end_path(instance.id)?,
             }
@@ -112,16 +118,16 @@ impl<'a> Run<'_, 'a> {
         skip: Skip,
         gates: &[Sides<'a>],
     ) -> Decided<bool> {
-        let (starts, cancels): (Vec<_>, Vec<_>) =
+        let (begins, cancels): (Vec<_>, Vec<_>) =
             instructions.iter().partition(|instruction| matches!(instruction, Instruction::Start { .. }));
         cancels.into_iter().try_for_each(|cancel| self.follow(instance, cancel, skip, u32::MAX).map(drop))?;
-        if self.is_busy(instance.id) || starts.len() > 1 {
+        if self.is_busy(instance.id) || begins.len() > 1 {
             return Err(refusal(
                 gates[0].node,
                 "so a modification must cancel all that runs and start one activity at most",
             ));
         }
-        let Some(start @ Instruction::Start { place, locals, .. }) = starts.first().copied() else { return Ok(true) };
+        let Some(start @ Instruction::Start { place, locals, .. }) = begins.first().copied() else { return Ok(true) };
         let (graph, (target, _)) = (instance.graph(), place.find(instance.graph())?);
         let is_beginning = graph.initial.is_some_and(|initial| graph[initial].id == target.id);
         if let Some(gate) = gates.iter().find(|gate| !is_beginning && !gate.admits(target)) {
@@ -165,11 +171,14 @@ impl<'a> Run<'_, 'a> {
 
     /// Cancels a token, and each scope that this leaves empty, short of the instance.
     fn cancel_outwards(&mut self, token: Id) -> Decided<()> {
-        let mut top = token;
+        if self.token(token).is_none() {
+            return Ok(());
+        }
+        let (mut top, first) = (token, self.outside(self.at(token)?).id);
         while let Some(outer) = self.token(top).map(|inner| top.root.with(inner.scope))
             && self.token(outer).is_some()
             && !self.runtime(top.root).runs_in(outer.n, Some(top.n))
-            && !self.holds_completed_items(outer)?
+            && !(top != token && top != first && self.holds_completed_items(outer)?)
         {
             top = outer;
         }
