@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use paraf_engine::process::{Phase, Token};
+use paraf_engine::rows::InstanceRow;
 use paraf_engine::{Condition, Error, Found, Id, Query};
 use serde_json::{Value, json};
 
@@ -17,7 +18,10 @@ type Children<'t> = BTreeMap<u32, Vec<&'t Found<Token>>>;
 pub(super) async fn read(Signed(session): Signed, At(id): At) -> Answer {
     let instance: Id = id.parse()?;
     let tokens = session.engine.tokens(&session.caller, Query::of(Condition::id_is(instance))).await?;
-    let definition = &tokens.first().ok_or_else(|| Error::not_found("running process instance", id))?.definition;
+    // A modification can leave an instance with no token.
+    let running = Query::of(Condition::id_is(instance)).and(InstanceRow::ended_at().is_null());
+    let found = session.engine.list(&session.caller, running).await?.pop().and_then(|(_, definition)| definition);
+    let definition = found.ok_or_else(|| Error::not_found("running process instance", id))?;
     let (definition_id, name) = (definition.info.long_id(), &definition.info.name);
     let root = json!({
         "id": instance, "parentActivityInstanceId": null, "activityId": definition_id, "activityName": name,

@@ -74,16 +74,14 @@ impl<'a> Run<'_, 'a> {
         self.set_counter(item, &INDEX, index).map(|()| item)
     }
 
-    /// For an item that an operator cancels.
-    pub(in crate::process) fn count_item_out(&mut self, item: At<'a>) -> Decided<()> {
-        let body = self.at(self.outside(item).id)?;
-        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))
+    pub(in crate::process) fn count_out(&mut self, body: At<'a>, items: i64) -> Decided<()> {
+        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(items))
     }
 
-    /// As in Camunda, such a parallel loop stays when an operator cancels what runs inside the rest of its items.
-    pub(in crate::process) fn holds_completed_items(&self, token: Id) -> Decided<bool> {
+    /// 0 for a token that is not the body of a parallel loop.
+    pub(in crate::process) fn completed_items(&self, token: Id) -> Decided<i64> {
         let body = self.at(token)?;
-        Ok(self.is_active(token) && is_parallel(body) && self.counter(body, &COMPLETED)? > 0)
+        if self.is_active(token) && is_parallel(body) { self.counter(body, &COMPLETED) } else { Ok(0) }
     }
 
     /// `holder` has the item's variables: the body of a sequential loop, or an item's own token.
@@ -107,7 +105,7 @@ impl<'a> Run<'_, 'a> {
         let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
         self.set_counter(body, &COMPLETED, self.counter(body, &COMPLETED)?.saturating_add(1))?;
         if is_item {
-            self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))?;
+            self.count_out(body, 1)?;
         }
         let enough = repetition.completion.as_ref().map_or(Ok(false), |condition| self.holds(holder, condition))?;
         if is_item {

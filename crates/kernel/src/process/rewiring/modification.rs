@@ -178,12 +178,18 @@ impl<'a> Run<'_, 'a> {
         while let Some(outer) = self.token(top).map(|inner| top.root.with(inner.scope))
             && self.token(outer).is_some()
             && !self.runtime(top.root).runs_in(outer.n, Some(top.n))
-            && !(top != token && top != first && self.holds_completed_items(outer)?)
         {
+            // In Camunda the completed items of a parallel loop linger at its activity. They are cancelled with that,
+            // and keep the loop alive where only something inside it is cancelled.
+            match self.completed_items(outer)? {
+                0 => {}
+                completed if top == first => self.count_out(self.at(outer)?, completed)?,
+                _ => break,
+            }
             top = outer;
         }
-        if self.token(top).is_some_and(|item| item.phase == Phase::Item) {
-            self.count_item_out(self.at(top)?)?;
+        if let Some(item) = self.token(top).filter(|item| item.phase == Phase::Item) {
+            self.count_out(self.at(top.root.with(item.scope))?, 1)?;
         }
         self.cancel_branch(top, BY_OPERATOR)
     }
