@@ -63,15 +63,18 @@ impl Engine {
         }
         let found = self.retirement(caller, retire.what.clone()).await?;
         retire.found = Some(found.clone());
-        let own = || InstanceRow::definition().among(found.definitions.iter().copied());
-        let instances = Query::of(own());
+        let instances = Query::of(InstanceRow::definition().among(found.definitions.iter().copied()));
         if !cascade {
             if !self.0.store.select(instances.and(InstanceRow::ended_at().is_null()).take(1)).await?.is_empty() {
                 return Err(Code::InvalidRequest.because("it has running instances; delete it with cascade"));
             }
             return self.execute_once(caller, key, retire).await.map(drop);
         }
-        let foreign_caller = InstanceRow::parent().is_null().and(own().negated());
+        // Migration leaves a caller and what it has called on different versions. Such a root stays, with the files.
+        let rows = self.0.store.select(Query::of(DefinitionRow::id().among(found.definitions.iter().copied()))).await?;
+        let related =
+            crate::lists::of_processes(InstanceRow::definition(), rows.into_iter().map(|row| row.key).collect());
+        let foreign_caller = InstanceRow::parent().is_null().and(related.negated());
         let called = instances.clone().and(InstanceRow::root().found_in(InstanceRow::root(), foreign_caller));
         if let Some(called) = self.0.store.select(called.and(InstanceRow::parent().is_set()).take(1)).await?.pop() {
             let message = format!(

@@ -67,7 +67,7 @@ pub use batches::{
     ReadBatches,
 };
 pub use bulk::{ApplyToAll, Bulk};
-pub use controls::{Control, ControlDefinition, FindProcess, ReadControls, SuspendInstance};
+pub use controls::{Control, ControlDefinition, ReadControls, SuspendInstance};
 pub use history::*;
 pub use incidents::{AnnotateIncident, RaiseIncident, ResolveIncident};
 pub use rewiring::*;
@@ -104,8 +104,8 @@ pub use proposals::{ConfirmProposal, RejectProposal};
 pub use pursue::{Order, Pursue};
 pub use read_cases::{ReadCaseFile, ReadCases};
 pub use read_changes::{Changes, FieldChange, ReadChanges};
-pub use read_executions::{AttemptView, Operation, ReadAttempts, ReadOffers, ReadOperations, Said};
 pub use read_definitions::{LocateProcess, ReadCalledProcesses};
+pub use read_executions::{AttemptView, Operation, ReadAttempts, ReadOffers, ReadOperations, Said};
 pub use read_files::{FileView, ListFiles, ReadFile, ReadResult};
 pub use read_processes::*;
 pub use read_requests::{FindRequest, ReadInbox, ReadRequest, ReadRequests, RequestDetail, TaskView};

@@ -22,6 +22,8 @@ mod instances;
 mod job_definitions;
 mod jobs;
 mod messages;
+mod migration;
+mod modification;
 mod operations;
 mod query;
 mod start;
@@ -51,6 +53,8 @@ fn operations() -> Operations {
         definitions::operations(),
         decisions::operations(),
         start::operations(),
+        modification::operations(),
+        migration::operations(),
         instances::operations(),
         executions::operations(),
         messages::operations(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
-use paraf_engine::commands::{DefinitionRef, FindProcess};
+use paraf_engine::commands::{DefinitionRef, LocateProcess};
 use paraf_engine::rows::{DefinitionRow, IncidentRow, InstanceRow, JobRow};
 use paraf_engine::{Code, Condition, Error, Name, Query, RootId, Tally};
 use serde_json::{Value, json};
@@ -63,7 +63,7 @@ async fn of_activities(
 
 /// The id of a process definition that the caller may see.
 pub(super) async fn find(session: &Session, named: DefinitionRef) -> Result<RootId, Error> {
-    session.engine.execute(&session.caller, FindProcess(named)).await
+    session.engine.execute(&session.caller, LocateProcess(named)).await
 }
 
 async fn failures<K: Ord>(

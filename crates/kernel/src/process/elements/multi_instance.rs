@@ -8,7 +8,7 @@ use paraf_model::{MultiInstance, NodeKind};
 use crate::process::context::Context;
 use crate::process::run::Move;
 use crate::process::{At, Ending, Phase, Run, Stored};
-use crate::{Decided, limits};
+use crate::{Decided, Id, limits};
 
 const TOTAL: Name = Name::new_static("nrOfInstances");
 const ACTIVE: Name = Name::new_static("nrOfActiveInstances");
@@ -52,6 +52,38 @@ impl<'a> Run<'_, 'a> {
         self.begin(inner.within(next));
     }
 
+    /// For a body that an operator has entered to start something inside it. Gives the scope of its one item.
+    pub(in crate::process) fn only_item(&mut self, body: At<'a>) -> Decided<At<'a>> {
+        let is_sequential = !is_parallel(body);
+        self.set_counter(body, &TOTAL, is_sequential.into())?;
+        self.set_counter(body, &COMPLETED, 0)?;
+        self.set_counter(body, &ACTIVE, is_sequential.into())?;
+        if is_sequential { self.set_counter(body, &INDEX, 0).map(|()| body) } else { self.add_item(body) }
+    }
+
+    /// Gives the scope of an item that an operator adds. It has no element of the collection.
+    pub(in crate::process) fn add_item(&mut self, body: At<'a>) -> Decided<At<'a>> {
+        let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
+        if repetition.sequential {
+            return Err(body.fault("a sequential loop runs one item at a time").into());
+        }
+        let index = self.counter(body, &TOTAL)?;
+        self.set_counter(body, &TOTAL, index.saturating_add(1))?;
+        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_add(1))?;
+        let item = self.place(body.to(&body.graph()[repetition.activity]), Phase::Item);
+        self.set_counter(item, &INDEX, index).map(|()| item)
+    }
+
+    pub(in crate::process) fn count_out(&mut self, body: At<'a>, items: i64) -> Decided<()> {
+        self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(items))
+    }
+
+    /// 0 for a token that is not the body of a parallel loop.
+    pub(in crate::process) fn completed_items(&self, token: Id) -> Decided<i64> {
+        let body = self.at(token)?;
+        if self.is_active(token) && is_parallel(body) { self.counter(body, &COMPLETED) } else { Ok(0) }
+    }
+
     /// `holder` has the item's variables: the body of a sequential loop, or an item's own token.
     fn fill_item(
         &mut self,
@@ -73,7 +105,7 @@ impl<'a> Run<'_, 'a> {
         let NodeKind::MultiInstance(repetition) = &body.node.kind else { unreachable!("an item lies in a body") };
         self.set_counter(body, &COMPLETED, self.counter(body, &COMPLETED)?.saturating_add(1))?;
         if is_item {
-            self.set_counter(body, &ACTIVE, self.counter(body, &ACTIVE)?.saturating_sub(1))?;
+            self.count_out(body, 1)?;
         }
         let enough = repetition.completion.as_ref().map_or(Ok(false), |condition| self.holds(holder, condition))?;
         if is_item {
@@ -125,4 +157,8 @@ impl<'a> Run<'_, 'a> {
     fn set_counter(&mut self, holder: At<'a>, name: &Name, value: i64) -> Decided<()> {
         self.set_in(holder, name, value.try_into().map_or(Value::Long(value), Value::Integer))
     }
+}
+
+fn is_parallel(body: At<'_>) -> bool {
+    matches!(&body.node.kind, NodeKind::MultiInstance(repetition) if !repetition.sequential)
 }
