@@ -159,7 +159,8 @@ impl Listed for TaskRow {
         scope.extend(within(&access.tenants(), Self::tenant()));
         if !access.may(Permission::Inspect) {
             let user = access.signed_in()?;
-            let proposed = Condition::id_found_in(CandidateRow::candidate().among(candidate_keys(user)));
+            let keys = candidate_keys(user).chain([CandidateRow::key_of_owner(&user.id)]);
+            let proposed = Condition::id_found_in(CandidateRow::candidate().among(keys));
             scope.push(if user.active {
                 Self::assignee()
                     .is(user.id.clone())

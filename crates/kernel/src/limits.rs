@@ -41,6 +41,11 @@ pub const OPENINGS_BY_TIMEOUT: usize = 500;
 /// Attachments of one revision, files that are added to one request, and files of one case.
 pub const ATTACHMENTS: usize = 100;
 
+/// Comments and attachments of one plain task.
+pub const REMARKS: usize = 1000;
+/// Candidates and other identity links that clients may give one task.
+pub const IDENTITY_LINKS: usize = 1000;
+
 /// Bytes of one stored file.
 pub const FILE: usize = 20 << 20;
 

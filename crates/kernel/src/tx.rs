@@ -267,11 +267,17 @@ impl<'a> Tx<'a> {
         Ok(Some(history))
     }
 
+    /// Without this command's own events, for a root that it has found.
+    pub(crate) fn journal(&self, id: RootId) -> Decided<&'a [JournalEntry]> {
+        Ok(self.facts.journals.get(&id).ok_or(Need::Journal(id))?)
+    }
+
     /// That of the running instance which `id` is or lies in, or the one that its root stands for.
     pub(crate) fn definition_at(&self, id: Id) -> Decided<Option<&'a Definition>> {
         let Some(root) = self.reach(id)?.filter(|root| root.audit.is_none()) else { return Ok(None) };
         match root.runtime.instance_of(id.n) {
             Some((_, instance)) => self.definition(instance.definition).map(Some),
+            None if root.runtime.waits.get(&id.n).is_some_and(|wait| wait.task().is_some()) => Ok(None),
             None => Ok(self.facts.definitions.get(&id.root).ok_or(Need::Definition(id.root))?.as_deref()),
         }
     }

@@ -5,6 +5,7 @@
 mod activities;
 mod decision;
 mod events;
+mod form;
 mod logic;
 
 use std::collections::{BTreeSet, HashMap};
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use activities::*;
 pub use decision::Decision;
 pub use events::*;
+pub use form::*;
 pub use logic::*;
 
 use crate::approval::{Approval, Policy};
@@ -93,6 +95,8 @@ pub struct Node {
     pub connector_inputs: Vec<Parameter>,
     pub outputs: Vec<Parameter>,
     pub listeners: Vec<Listener>,
+    /// Only a start event or a user task has one.
+    pub form: Option<Box<Form>>,
     pub async_before: bool,
     pub async_after: bool,
     /// `camunda:exclusive="false"`: its delegate or request may run beside others of the instance.

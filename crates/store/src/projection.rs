@@ -265,15 +265,15 @@ impl Difference<'_> {
     }
 
     fn lone_task(&mut self, action: Action, n: u32, wait: &Wait, ended_at: Option<Time>) {
-        if wait.token.is_none() && wait.task().is_some_and(|task| !task.governed) {
-            self.commit.write(action, LoneTaskRow { root: self.id, n, ended_at, tenant: self.tenant.clone() });
+        if let Some(task) = wait.task().filter(|task| wait.token.is_none() && !task.governed) {
+            let (tenant, chosen_id) = (self.tenant.clone(), task.details.chosen_id.clone());
+            self.commit.write(action, LoneTaskRow { root: self.id, n, ended_at, tenant, chosen_id });
         }
     }
 
     fn candidates(&mut self, n: u32, before: Option<&Wait>, after: Option<&Wait>) {
-        let of = |wait: Option<&'_ Wait>| {
-            wait.and_then(Wait::task).iter().flat_map(|task| task.candidates.iter().map(CandidateRow::key_of)).collect()
-        };
+        let of =
+            |wait: Option<&'_ Wait>| wait.and_then(Wait::task).into_iter().flat_map(CandidateRow::keys_of).collect();
         let (root, tenant) = (self.id, self.tenant);
         let row = |candidate: &Name| CandidateRow { candidate: candidate.clone(), tenant: tenant.clone(), root, n };
         self.commit.replace_set(&of(before), &of(after), row);

@@ -72,7 +72,9 @@ table!(OperationRow in "operations", key 2 {
     owner: Option<Name>, owning_group: Option<Name>, currency: Option<Name>, amount: Option<Name>,
 });
 
-table!(LoneTaskRow in "lone_tasks", key 2 { root: RootId, n: u32, ended_at: Option<Time>, tenant: Name });
+table!(LoneTaskRow in "lone_tasks", key 2 {
+    root: RootId, n: u32, ended_at: Option<Time>, tenant: Name, chosen_id: Option<Name>,
+});
 table!(BatchRow in "batches", key 2 { root: RootId, n: u32, is_current: bool, tenant: Name, creator: Option<Name> });
 table!(
     /// `subject` is the root of what was acted on.
@@ -201,6 +203,34 @@ impl ExternalTaskRow {
 }
 
 impl CandidateRow {
+    /// A task is found by its owner too, who is offered nothing.
+    pub fn key_of_owner(user: &str) -> Name {
+        format!("owner:{user}").into()
+    }
+
+    /// For a user whom an identity link of a client's own type names.
+    pub fn key_of_linked(user: &str) -> Name {
+        format!("linked:{user}").into()
+    }
+
+    /// None for a row that offers nothing to a user or a group.
+    pub fn offered_to(&self) -> Option<Candidate> {
+        match self.candidate.split_once(':')? {
+            ("user", id) => Some(Candidate::User(id.into())),
+            ("group", id) => Some(Candidate::Group(id.into())),
+            _ => None,
+        }
+    }
+
+    pub fn keys_of(task: &paraf_kernel::process::Task) -> impl Iterator<Item = Name> {
+        let linked = task.details.links.iter().filter_map(|link| match &link.party {
+            Candidate::User(user) => Some(Self::key_of_linked(user)),
+            _ => None,
+        });
+        let owner = task.details.owner.as_deref().map(Self::key_of_owner);
+        task.candidates.iter().map(Self::key_of).chain(owner).chain(linked)
+    }
+
     pub fn key_of(candidate: &Candidate) -> Name {
         match candidate {
             Candidate::User(id) => format!("user:{id}"),

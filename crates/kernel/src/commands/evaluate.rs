@@ -19,7 +19,7 @@ pub struct EvaluateDecision {
 /// Says which definition a key stands for at present.
 pub struct FindDecision(pub DefinitionRef);
 
-struct Given<'g, 'a>(&'g Variables, &'g Tx<'a>);
+pub(super) struct Given<'g, 'a>(pub &'g Variables, pub &'g Tx<'a>);
 
 impl Command for EvaluateDecision {
     type Reply = (DefinitionInfo, Outcome);

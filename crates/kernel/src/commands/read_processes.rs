@@ -65,7 +65,10 @@ impl Command for ReadVariables {
             tx.require_on_variables(Right::Read, self.scope)?;
         }
         let scope = self.scope.root.with(wait.and_then(|wait| wait.token).unwrap_or(self.scope.n));
-        tx.require_process(scope)?;
+        let is_lone = wait.is_some_and(|wait| wait.token.is_none() && wait.task().is_some_and(|task| !task.governed));
+        if !is_lone || tx.root(scope.root).audit.is_some() {
+            tx.require_process(scope)?;
+        }
         self.selection.read(tx, if wait.and_then(Wait::task).is_some() { self.scope } else { scope })
     }
 }

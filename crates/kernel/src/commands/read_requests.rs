@@ -173,7 +173,8 @@ impl ReadInbox {
         let found = tx.reach(id)?.and_then(|root| {
             let wait = root.runtime.waits.get(&id.n)?;
             let instance = wait.token.and_then(|token| root.runtime.instance_of(token));
-            let owner = instance.map(|(n, _)| n).or_else(|| Some(root.document.as_ref()?.latest().n))?;
+            let owner = instance.map(|(n, _)| n).or_else(|| Some(root.document.as_ref()?.latest().n));
+            let owner = owner.or(root.audit.is_none().then_some(id.n))?;
             Some((
                 wait,
                 wait.task()?,

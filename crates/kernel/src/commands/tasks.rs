@@ -1,12 +1,11 @@
 //! Claiming, releasing and completing user tasks. An approval task goes by its policy instead.
 
 use paraf_expr::Name;
-use paraf_model::Moment;
 use serde::Serialize;
 
-use crate::access::{Access, Permission};
-
-use crate::process::{At, Event, Run, Task, Variables, Wait, WaitKind};
+use crate::access::{Access, Permission, Right};
+use crate::operation_log::PropertyChange;
+use crate::process::{At, Run, Task, Variables, Wait};
 use crate::{Code, Command, Decided, Error, Id, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,12 +48,28 @@ pub struct BpmnError {
     pub message: Option<Name>,
 }
 
+/// A plain task that the caller may work on.
+pub(super) struct Taken {
+    pub task: Task,
+    /// None for a task of no process.
+    pub token: Option<Id>,
+    /// Whether the caller is an operator, of everything or of its process.
+    operates: bool,
+}
+
+impl Taken {
+    pub fn require_operator(&self) -> Result<(), Error> {
+        let message = "this needs the role admin or operator without a scope, or the permission to operate the process";
+        if self.operates { Ok(()) } else { Err(Code::NotPermitted.because(message)) }
+    }
+}
+
 impl<'a> Tx<'a> {
-    /// Takes up a plain task that the caller holds or may take, and sets what they sent. Gives its activity, unless
-    /// that has ended.
+    /// Takes up a task of a process that the caller holds or may take, and sets what they sent. Gives its activity,
+    /// unless that has ended.
     fn work_on<'t>(&'t mut self, id: Id, variables: &Variables) -> Decided<(Run<'t, 'a>, Option<At<'a>>)> {
-        let (token, task) = self.own_task(id)?;
-        self.access.require_hold_on(&task)?;
+        let lone = || Code::InvalidRequest.because("the task is of no process");
+        let token = self.held_task(id)?.token.ok_or_else(lone)?;
         let runtime = &self.root(id.root).runtime;
         let leftover = Some(&runtime.waits[&id.n]).filter(|wait| runtime.is_leftover(wait));
         if let Some(successor) = leftover.and_then(|wait| runtime.successor_of(wait)) {
@@ -70,17 +85,32 @@ impl<'a> Tx<'a> {
         Ok(self.find(task.root)?.is_some_and(|root| root.document.is_some()))
     }
 
-    /// A plain task that the caller may work on, with its token.
-    fn own_task(&self, id: Id) -> Decided<(Id, Task)> {
+    /// A plain task that the caller may work on, whoever has claimed it.
+    pub(super) fn own_task(&self, id: Id) -> Decided<Taken> {
         let (wait, task) = self.wait(id, "open task", Wait::task)?;
-        let governed = || Code::Governed.because("an approval task ends only by a decision under its policy");
-        let token = id.root.with(wait.token.filter(|_| !task.governed).ok_or_else(governed)?);
-        if !self.access.may(Permission::Operate) && !self.access.takes_part_in(&task) {
+        if task.governed || self.root(id.root).audit.is_some() {
+            return Err(Code::Governed.because("an approval task changes and ends only under its policy").into());
+        }
+        let is_entitled = |right| self.is_within(&self.access.entitled(right), id);
+        let operates = self.access.may(Permission::Operate) || is_entitled(Right::Operate)?;
+        if !operates && !self.access.takes_part_in(&task) && !is_entitled(Right::Work)? {
             return Err(Code::NotPermitted
                 .because("this task is for its assignee, its candidates and operators")
                 .into());
         }
-        Ok((token, task))
+        self.require_active(id)?;
+        Ok(Taken { task, token: wait.token.map(|token| id.root.with(token)), operates })
+    }
+
+    /// The same, unless somebody else has claimed it. That stops neither its owner nor an operator.
+    pub(super) fn held_task(&self, id: Id) -> Decided<Taken> {
+        let taken = self.own_task(id)?;
+        let caller = self.access.user().map(|user| &user.id);
+        let overrules = taken.operates || taken.task.details.owner.as_ref() == caller;
+        match &taken.task.assignee {
+            Some(holder) if !overrules && Some(holder) != caller => Err(claimed_by(holder).into()),
+            _ => Ok(taken),
+        }
     }
 }
 
@@ -88,16 +118,8 @@ impl Access<'_> {
     pub(super) fn takes_part_in(&self, task: &Task) -> bool {
         self.user().is_some_and(|user| {
             let proposed = task.candidates.iter().any(|candidate| user.is_named_by(candidate));
-            user.active && (proposed || task.assignee.as_ref() == Some(&user.id))
+            user.active && (proposed || task.assignee.iter().chain(&task.details.owner).any(|id| *id == user.id))
         })
-    }
-
-    fn require_hold_on(&self, task: &Task) -> Result<(), Error> {
-        let holder = task.assignee.as_ref().filter(|&holder| self.user().is_some_and(|user| user.id != *holder));
-        match holder {
-            Some(holder) if !self.may(Permission::Operate) => Err(claimed_by(holder)),
-            _ => Ok(()),
-        }
     }
 }
 
@@ -119,27 +141,22 @@ impl Command for ClaimTask {
             }
             return super::intervene::claim(tx, self.task);
         }
-        let (token, task) = tx.own_task(self.task)?;
+        let taken = tx.own_task(self.task)?;
         if for_another {
-            tx.access.require(Permission::Operate)?;
+            taken.require_operator()?;
             limits::name("the user's id", user)?;
         }
-        match &task.assignee {
-            Some(holder) if holder != user => return Err(claimed_by(holder).into()),
-            Some(_) => {}
-            None => return reassign(tx, self.task, token, task, Some(user.clone())),
+        match &taken.task.assignee {
+            Some(holder) if holder != user => Err(claimed_by(holder).into()),
+            Some(_) => Ok(()),
+            None => {
+                if for_another {
+                    tx.log("Task", "Claim", self.task, vec![PropertyChange::to("assignee", user)])?;
+                }
+                tx.update_task(self.task, |task| task.assignee = Some(user.clone()))
+            }
         }
-        Ok(())
     }
-}
-
-fn reassign(tx: &mut Tx<'_>, id: Id, token: Id, task: Task, assignee: Option<Name>) -> Decided<()> {
-    tx.emit(id.root, Event::WaitChanged { n: id.n, kind: WaitKind::Task(Box::new(Task { assignee, ..task })) });
-    let mut run = Run::new(tx);
-    let at = run.at(token)?;
-    run.notify_task(at, Moment::TaskUpdate)?;
-    run.notify_task(at, Moment::TaskAssignment)?;
-    run.settle()
 }
 
 impl Command for ReleaseTask {
@@ -152,9 +169,12 @@ impl Command for ReleaseTask {
         if tx.is_approval(self.task)? {
             return super::intervene::release(tx, self.task);
         }
-        let (token, task) = tx.own_task(self.task)?;
-        tx.access.require_hold_on(&task)?;
-        if task.assignee.is_some() { reassign(tx, self.task, token, task, None) } else { Ok(()) }
+        let Some(holder) = tx.held_task(self.task)?.task.assignee else { return Ok(()) };
+        if tx.access.user().is_none_or(|caller| caller.id != holder) {
+            let change = PropertyChange { property: "assignee".into(), before: Some(holder.to_string()), after: None };
+            tx.log("Task", "Assign", self.task, vec![change])?;
+        }
+        tx.update_task(self.task, |task| task.assignee = None)
     }
 }
 
@@ -166,6 +186,13 @@ impl Command for CompleteTask {
             return tx
                 .complete_case_task(self.task, &self.variables)
                 .map(|()| self.return_variables.then(Variables::new));
+        }
+        if tx.reach(self.task)?.is_some_and(|root| root.runtime.owner(self.task.n).is_none()) {
+            let task = tx.held_task(self.task)?.task;
+            tx.write_variables(self.task, true, &self.variables, &[])?;
+            let seen = self.return_variables.then(|| tx.variables(self.task, true, |_| true)).transpose()?;
+            tx.end_lone_task(self.task, &task, false);
+            return Ok(seen);
         }
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;
         let Some(at) = at else {

@@ -4,6 +4,7 @@ mod context;
 mod elements;
 mod event;
 mod flows;
+pub(crate) mod forms;
 mod governed;
 mod history;
 mod host;

@@ -50,6 +50,15 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// A large value is sealed in a part of its own.
+    pub(crate) fn stored_value(&mut self, root: RootId, name: &str, value: Value) -> Decided<Stored> {
+        if value.size() <= limits::INLINE_VALUE {
+            return Ok(Stored::Inline(value));
+        }
+        self.spend(name, &value, 1)?;
+        Ok(Stored::Large { sealed: self.seal(root, &encode(&value), false), hash: variable_hash(name, &value) })
+    }
+
     pub(crate) fn value(&self, root: RootId, stored: &Stored) -> Decided<Value> {
         match stored {
             Stored::Inline(value) => Ok(value.clone()),
@@ -125,9 +134,13 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub fn set_all_local(&mut self, at: At<'a>, variables: &Variables) -> Decided<()> {
+        self.set_all_in(self.local(at), variables)
+    }
+
+    pub fn set_all_in(&mut self, holder: At<'a>, variables: &Variables) -> Decided<()> {
         variables.iter().try_for_each(|(name, value)| {
-            self.note_author(at, name, value)?;
-            self.set_in(self.local(at), name, value.clone())
+            self.note_author(holder, name, value)?;
+            self.set_in(holder, name, value.clone())
         })
     }
 
@@ -162,16 +175,8 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
-    /// A large value is sealed in a part of its own.
     pub(super) fn stored(&mut self, at: At<'a>, name: &str, value: Value) -> Decided<Stored> {
-        if value.size() <= limits::INLINE_VALUE {
-            return Ok(Stored::Inline(value));
-        }
-        self.tx.spend(name, &value, 1)?;
-        Ok(Stored::Large {
-            sealed: self.tx.seal(at.id.root, &encode(&value), false),
-            hash: variable_hash(name, &value),
-        })
+        self.tx.stored_value(at.id.root, name, value)
     }
 
     pub fn unset(&mut self, at: At<'a>, name: &Name) {
@@ -202,7 +207,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// Where "local" is. In Camunda a lone activity that is no scope runs on its parent's execution.
-    pub(super) fn local(&self, at: At<'a>) -> At<'a> {
+    pub fn local(&self, at: At<'a>) -> At<'a> {
         use NodeKind::{Call, Catch, EventGateway, ExternalTask, MultiInstance, SubProcess};
         let (node, outside) = (at.node, self.outside(at));
         let own_execution = !(node.boundaries.is_empty() && node.inputs.is_empty() && node.outputs.is_empty())

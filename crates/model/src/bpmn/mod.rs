@@ -9,6 +9,7 @@ mod definitions;
 mod draft;
 mod event;
 mod flow;
+mod form;
 mod gateway;
 mod governed;
 mod java_api;

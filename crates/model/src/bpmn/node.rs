@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::xml::{Element, Text};
-use super::{call, event, listener, parameter, service, timer, trigger, user_task};
+use super::{call, event, form, listener, parameter, service, timer, trigger, user_task};
 use crate::{Node, NodeKind};
 
 /// A node's `activity_type` and `kind`.
@@ -22,6 +22,7 @@ pub(super) fn read(reader: &mut Reader, element: Element) -> Node {
         activity_type,
         kind,
         listeners: listener::of_scope(reader, element),
+        form: form::read(element),
         job_priority: reader.priority(element.camunda("jobPriority")),
         ..continuations(reader, element)
     };

@@ -9,6 +9,7 @@ mod error;
 mod executions;
 mod external_tasks;
 mod extract;
+mod forms;
 mod history;
 mod incidents;
 mod instances;
@@ -17,10 +18,14 @@ mod jobs;
 mod messages;
 mod operations;
 mod query;
+mod remarks;
 mod start;
 mod suspension;
 mod targets;
+mod task_query;
 mod tasks;
+mod variable_instances;
+mod variable_scopes;
 mod variables;
 mod wire;
 
@@ -42,7 +47,11 @@ fn operations() -> Operations {
         executions::operations(),
         messages::operations(),
         tasks::operations(),
-        variables::operations(),
+        task_query::operations(),
+        forms::operations(),
+        remarks::operations(),
+        variable_scopes::operations(),
+        variable_instances::operations(),
         external_tasks::operations(),
         jobs::operations(),
         job_definitions::operations(),

@@ -1,27 +1,190 @@
-//! Plain user tasks. Approval tasks are not listed here, and the kernel refuses to complete them.
+//! Working on plain user tasks. The kernel refuses all of it for an approval task, but a claim for oneself.
 
 use axum::Json;
+use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{BpmnError, ClaimTask, CompleteTask, ReadInbox, ReleaseTask, ThrowFromTask, Thrown};
+use paraf_engine::commands::{
+    BpmnError, ChangeTask, ClaimTask, CompleteTask, CreateTask, DeleteTask, ReleaseTask, Repeatable, TaskChange,
+    TaskFields, ThrowFromTask, Thrown,
+};
 use paraf_engine::expr::Candidate;
+use paraf_engine::process::{DelegationState, IdentityLink, Variables};
 use paraf_engine::rows::{CandidateRow, TaskRow};
-use paraf_engine::{Code, Condition, Error, Name};
+use paraf_engine::{Code, Condition, Engine, Error, Id, Name, Query};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::error::Answer;
+use super::error::{Answer, Failure, unsupported};
 use super::extract::{At, Body, Parameters, Signed};
 use super::operations::Operations;
-use super::query::{self, Item, Page, Resource, Sieve, Sort};
+use super::query::{self, Asked, Resource};
 use super::variables::{Given, show_all};
 use super::wire;
+use crate::request::Session;
+
+pub(super) fn operations() -> Operations {
+    Operations::default()
+        .post("/task/create", create)
+        .put("/task/{id}", update)
+        .delete("/task/{id}", delete)
+        .post("/task/{id}/claim", claim)
+        .post("/task/{id}/unclaim", unclaim)
+        .post("/task/{id}/assignee", assign)
+        .post("/task/{id}/delegate", delegate)
+        .post("/task/{id}/resolve", resolve)
+        .post("/task/{id}/complete", complete)
+        .post("/task/{id}/bpmnError", throw_error)
+        .post("/task/{id}/bpmnEscalation", escalate)
+        .get("/task/{id}/identity-links", identity_links)
+        .post("/task/{id}/identity-links", link)
+        .post("/task/{id}/identity-links/delete", unlink)
+}
+
+/// A signed-in request, and the task that its path names.
+pub(super) struct OnTask(pub Session, pub Id);
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Claim {
+struct TaskPath {
+    id: String,
+}
+
+impl FromRequestParts<Engine> for OnTask {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
+        let Signed(session) = Signed::from_request_parts(parts, engine).await?;
+        let path = At::<TaskPath>::from_request_parts(parts, engine).await?.0;
+        let task = engine.task_id(&session.caller, &path.id).await?;
+        Ok(Self(session, task))
+    }
+}
+
+pub(super) async fn done(session: &Session, command: impl Repeatable) -> Answer<StatusCode> {
+    session.write(command).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn change(OnTask(session, task): OnTask, change: TaskChange) -> Answer<StatusCode> {
+    done(&session, ChangeTask { task, change }).await
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Fields {
+    id: Option<Name>,
+    name: Option<Name>,
+    description: Option<Name>,
+    assignee: Option<Name>,
+    owner: Option<Name>,
+    delegation_state: Option<DelegationState>,
+    priority: Option<i32>,
+    due: Option<String>,
+    follow_up: Option<String>,
+    parent_task_id: Option<Name>,
+    case_instance_id: Option<Name>,
+    tenant_id: Option<Name>,
+}
+
+impl Fields {
+    async fn read(self, session: &Session) -> Result<TaskFields, Error> {
+        if self.case_instance_id.is_some() {
+            return Err(unsupported("CMMN, and so caseInstanceId,"));
+        }
+        if let Some(parent) = &self.parent_task_id {
+            let id = session.engine.task_id(&session.caller, parent).await;
+            let found = async { query::find::<TaskRow>(session, &Asked::default(), &id?.to_string()).await };
+            found.await.map_err(|error| match error.code {
+                Code::NotFound => Code::InvalidRequest.because(format!("there is no parent task '{parent}'")),
+                _ => error,
+            })?;
+        }
+        let date = |text: Option<String>| text.as_deref().map(wire::parse_date).transpose();
+        Ok(TaskFields {
+            name: self.name,
+            description: self.description,
+            assignee: somebody(self.assignee),
+            owner: somebody(self.owner),
+            delegation: self.delegation_state,
+            priority: self.priority.unwrap_or_default().into(),
+            due: date(self.due)?,
+            follow_up: date(self.follow_up)?,
+            parent: self.parent_task_id,
+        })
+    }
+}
+
+/// Some clients write nobody as empty text.
+fn somebody(id: Option<Name>) -> Option<Name> {
+    id.filter(|id| !id.is_empty())
+}
+
+async fn create(Signed(session): Signed, Body(mut body): Body<Fields>) -> Answer<StatusCode> {
+    let (chosen_id, tenant) = (body.id.take(), body.tenant_id.take());
+    done(&session, CreateTask { chosen_id, tenant, fields: body.read(&session).await? }).await
+}
+
+async fn update(on: OnTask, Body(body): Body<Fields>) -> Answer<StatusCode> {
+    let fields = body.read(&on.0).await?;
+    change(on, TaskChange::Replace(Box::new(fields))).await
+}
+
+/// As in Camunda, a task that is not there counts as deleted.
+async fn delete(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
+    let delete =
+        async { session.write(DeleteTask { task: session.engine.task_id(&session.caller, &id).await? }).await };
+    match delete.await {
+        Err(error) if error.code != Code::NotFound => Err(error.into()),
+        _ => Ok(StatusCode::NO_CONTENT),
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Party {
     user_id: Option<Name>,
+    group_id: Option<Name>,
+    r#type: Option<Name>,
+}
+
+impl Party {
+    fn user(self) -> Result<Name, Error> {
+        self.user_id.ok_or_else(|| Code::InvalidRequest.because("this needs a userId"))
+    }
+
+    fn link(self) -> Result<IdentityLink, Error> {
+        let party = match (self.user_id, self.group_id) {
+            (Some(user), None) => Candidate::User(user),
+            (None, Some(group)) => Candidate::Group(group),
+            _ => return Err(Code::InvalidRequest.because("an identity link has either a userId or a groupId")),
+        };
+        Ok(IdentityLink { kind: self.r#type.unwrap_or_default(), party })
+    }
+}
+
+async fn claim(OnTask(session, task): OnTask, Body(body): Body<Party>) -> Answer<StatusCode> {
+    done(&session, ClaimTask { task, user: Some(body.user()?) }).await
+}
+
+async fn unclaim(OnTask(session, task): OnTask) -> Answer<StatusCode> {
+    done(&session, ReleaseTask { task }).await
+}
+
+async fn assign(on: OnTask, Body(body): Body<Party>) -> Answer<StatusCode> {
+    change(on, TaskChange::Assign(somebody(body.user_id))).await
+}
+
+async fn delegate(on: OnTask, Body(body): Body<Party>) -> Answer<StatusCode> {
+    change(on, TaskChange::Delegate(body.user()?)).await
+}
+
+async fn link(on: OnTask, Body(body): Body<Party>) -> Answer<StatusCode> {
+    change(on, TaskChange::Link(body.link()?)).await
+}
+
+async fn unlink(on: OnTask, Body(body): Body<Party>) -> Answer<StatusCode> {
+    change(on, TaskChange::Unlink(body.link()?)).await
 }
 
 #[derive(Default, Deserialize)]
@@ -31,127 +194,60 @@ pub(super) struct Completion {
     with_variables_in_return: Option<bool>,
 }
 
-pub(super) fn operations() -> Operations {
-    Operations::default()
-        .searched::<TaskRow>("/task")
-        .get("/task/{id}", query::one::<TaskRow>)
-        .get("/task/{id}/identity-links", identity_links)
-        .post("/task/{id}/claim", claim)
-        .post("/task/{id}/unclaim", unclaim)
-        .post("/task/{id}/complete", complete)
-        .post("/task/{id}/bpmnError", throw_error)
-        .post("/task/{id}/bpmnEscalation", escalate)
+impl Completion {
+    pub fn of(self, task: Id) -> Result<CompleteTask, Error> {
+        let return_variables = self.with_variables_in_return == Some(true);
+        Ok(CompleteTask { task, variables: self.variables.read()?, return_variables })
+    }
 }
 
-pub(super) async fn claim(Signed(session): Signed, At(id): At, Body(claim): Body<Claim>) -> Answer<StatusCode> {
-    let user = claim.user_id.ok_or_else(|| Code::InvalidRequest.because("a claim needs a userId"))?;
-    session.write(ClaimTask { task: id.parse()?, user: Some(user) }).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub(super) fn completed(variables: Option<Variables>) -> Response {
+    variables.map_or(StatusCode::NO_CONTENT.into_response(), |all| Json(show_all(&all, false)).into_response())
 }
 
-pub(super) async fn unclaim(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
-    session.write(ReleaseTask { task: id.parse()? }).await?;
-    Ok(StatusCode::NO_CONTENT)
+async fn complete(OnTask(session, task): OnTask, Body(body): Body<Completion>) -> Answer<Response> {
+    Ok(completed(session.write(body.of(task)?).await?.reply))
 }
 
-pub(super) async fn complete(Signed(session): Signed, At(id): At, Body(body): Body<Completion>) -> Answer<Response> {
-    let return_variables = body.with_variables_in_return == Some(true);
-    let complete = CompleteTask { task: id.parse()?, variables: body.variables.read()?, return_variables };
-    Ok(match session.write(complete).await?.reply {
-        Some(variables) => Json(show_all(&variables, false)).into_response(),
-        None => StatusCode::NO_CONTENT.into_response(),
-    })
+async fn resolve(on: OnTask, Body(body): Body<Completion>) -> Answer<StatusCode> {
+    change(on, TaskChange::Resolve(body.variables.read()?)).await
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Trouble {
+struct Trouble {
     error_code: Option<Name>,
     error_message: Option<Name>,
     escalation_code: Option<Name>,
     variables: Given,
 }
 
-pub(super) async fn throw_error(Signed(session): Signed, At(id): At, Body(body): Body<Trouble>) -> Answer<StatusCode> {
+async fn throw_error(OnTask(session, task): OnTask, Body(body): Body<Trouble>) -> Answer<StatusCode> {
     let thrown = Thrown::Error(BpmnError { code: body.error_code.unwrap_or_default(), message: body.error_message });
-    session.write(ThrowFromTask { task: id.parse()?, thrown, variables: body.variables.read()? }).await?;
-    Ok(StatusCode::NO_CONTENT)
+    done(&session, ThrowFromTask { task, thrown, variables: body.variables.read()? }).await
 }
 
-pub(super) async fn escalate(Signed(session): Signed, At(id): At, Body(body): Body<Trouble>) -> Answer<StatusCode> {
+async fn escalate(OnTask(session, task): OnTask, Body(body): Body<Trouble>) -> Answer<StatusCode> {
     let code =
         body.escalation_code.ok_or_else(|| Code::InvalidRequest.because("an escalation needs an escalationCode"))?;
-    session
-        .write(ThrowFromTask {
-            task: id.parse()?,
-            thrown: Thrown::Escalation { code },
-            variables: body.variables.read()?,
-        })
-        .await?;
-    Ok(StatusCode::NO_CONTENT)
+    done(&session, ThrowFromTask { task, thrown: Thrown::Escalation { code }, variables: body.variables.read()? }).await
 }
 
-pub(super) async fn identity_links(
-    Signed(session): Signed,
-    At(id): At,
-    mut parameters: Parameters,
-) -> Answer<Json<Vec<Value>>> {
-    let found =
-        session.engine.execute(&session.caller, ReadInbox { tasks: vec![id.parse()?], actionable: false }).await?.pop();
-    let task = found.filter(|view| !view.task.governed).ok_or_else(|| Error::not_found(TaskRow::NAME, id))?.task;
-    let candidates = task.candidates.iter().map(|candidate| match candidate {
-        Candidate::User(user) => ("candidate", Some(user), None),
-        Candidate::Group(group) | Candidate::Role(group) => ("candidate", None, Some(group)),
-    });
-    let links = candidates.chain(task.assignee.iter().map(|user| ("assignee", Some(user), None)));
-    let wanted = parameters.take("type");
-    let links = links.filter(|(kind, ..)| wanted.as_ref().is_none_or(|wanted| wanted == kind));
-    Ok(Json(links.map(|(kind, user, group)| json!({ "userId": user, "groupId": group, "type": kind })).collect()))
-}
-
-impl Resource for TaskRow {
-    type Row = Self;
-    const NAME: &str = "open task";
-
-    fn filters(sieve: &mut Sieve<'_, Self>) {
-        sieve.ids("taskId", Condition::id_among);
-        sieve.column("taskDefinitionKey", Self::node());
-        sieve.column("name", Self::name());
-        sieve.column("assignee", Self::assignee());
-        sieve.flag("assigned", || Self::assignee().is_set());
-        sieve.flag("unassigned", || Self::assignee().is_null());
-        sieve.custom("candidateGroup", false, |groups| {
-            let keys = groups.into_iter().map(|group| CandidateRow::key_of(&Candidate::Group(group.into())));
-            Ok(Condition::id_found_in(CandidateRow::candidate().among(keys)).and(Self::assignee().is_null()))
-        });
-        sieve.variables("processVariables", query::Holder::Instance);
-        sieve.wait("");
-    }
-
-    fn sorts() -> Vec<Sort<Self>> {
-        vec![
-            Sort::column("created", "created", Self::created_at()),
-            Sort::column("dueDate", "due", Self::due_at()),
-            Sort::column("priority", "priority", Self::priority()),
-            Sort::column("name", "name", Self::name()),
-            Sort::column("assignee", "assignee", Self::assignee()),
-        ]
-    }
-
-    async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {
-        Ok(page.each(show_task))
-    }
-}
-
-pub(super) fn show_task(row: &TaskRow, definition: Option<&Definition>) -> Value {
-    json!({
-        "id": row.id(), "name": row.name, "assignee": row.assignee, "owner": null,
-        "created": wire::date(row.created_at), "lastUpdated": null, "due": row.due_at.map(wire::date),
-        "followUp": row.follow_up_at.map(wire::date), "delegationState": null, "description": row.description,
-        "executionId": row.execution_id(), "parentTaskId": null, "priority": row.priority,
-        "processDefinitionId": definition.map(|definition| definition.info.long_id()),
-        "processInstanceId": row.instance_id(), "taskDefinitionKey": row.node, "caseExecutionId": null,
-        "caseInstanceId": null, "caseDefinitionId": null, "suspended": false, "formKey": row.form_key,
-        "camundaFormRef": null, "tenantId": wire::tenant(&row.tenant), "taskState": "Created",
-    })
+async fn identity_links(OnTask(session, id): OnTask, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
+    let found = session.engine.list(&session.caller, Query::<TaskRow>::of(Condition::id_is(id))).await?.pop();
+    let task = found.ok_or_else(|| Error::not_found(TaskRow::NAME, id))?.0;
+    let rows = session.engine.store().select(Query::<CandidateRow>::of(Condition::id_is(id))).await;
+    let mut candidates: Vec<_> = rows.map_err(Error::from)?.iter().filter_map(CandidateRow::offered_to).collect();
+    candidates.sort();
+    let (details, wanted) = (task.read_details()?, parameters.take("type"));
+    let of_kind = |kind: &'static str| move |party| IdentityLink { kind: kind.into(), party };
+    let links = (candidates.into_iter().map(of_kind(IdentityLink::CANDIDATE)))
+        .chain(details.links)
+        .chain(task.assignee.map(Candidate::User).map(of_kind(IdentityLink::ASSIGNEE)))
+        .chain(details.owner.map(Candidate::User).map(of_kind(IdentityLink::OWNER)));
+    let show = |IdentityLink { kind, party }| match party {
+        Candidate::User(user) => json!({ "userId": user, "groupId": null, "type": kind }),
+        Candidate::Group(group) | Candidate::Role(group) => json!({ "userId": null, "groupId": group, "type": kind }),
+    };
+    Ok(Json(links.filter(|link| wanted.as_ref().is_none_or(|wanted| link.kind == **wanted)).map(show).collect()))
 }

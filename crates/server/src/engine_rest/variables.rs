@@ -1,25 +1,17 @@
-//! Typed variables on the wire, and the operations on them.
+//! Typed variables on the wire.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use axum::Json;
-use axum::http::StatusCode;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use paraf_engine::commands::{ReadVariables, Selection, SetVariables};
 use paraf_engine::expr::{File, Object};
 use paraf_engine::process::Variables;
-use paraf_engine::rows::InstanceRow;
 use paraf_engine::{Code, Error, Found, Name, Value, VariableView};
 use serde::Deserialize;
 use serde_json::{Value as Raw, json};
 
-use super::error::Answer;
-use super::extract::{At, Body, Parameters, Signed};
-use super::operations::Operations;
-use super::query::{Holder, Item, Page, Resource, Sieve, Sort};
 use super::wire;
 
 /// Variables as a request gives them.
@@ -28,7 +20,7 @@ pub(super) struct Given(Option<BTreeMap<Name, Option<Typed>>>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Typed {
+pub(super) struct Typed {
     value: Raw,
     r#type: Option<Name>,
     value_info: Option<Box<Info>>,
@@ -47,6 +39,10 @@ struct Info {
 }
 
 impl Given {
+    pub fn one(name: Name, typed: Typed) -> Self {
+        Self(Some([(name, Some(typed))].into()))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.as_ref().is_none_or(BTreeMap::is_empty)
     }
@@ -173,61 +169,4 @@ pub(super) fn show_instance(found: &Found<VariableView>, deserialize: bool) -> R
         "tenantId": wire::tenant(&found.instance.tenant),
     });
     wire::merged(shown, show(&found.item.value, deserialize))
-}
-
-/// Those that an instance or a task sees.
-pub(super) async fn visible(Signed(session): Signed, At(id): At, mut parameters: Parameters) -> Answer {
-    let read = ReadVariables { scope: id.parse()?, selection: Selection::default() };
-    let variables = session.engine.execute(&session.caller, read).await?;
-    Ok(Json(show_all(&variables, parameters.flag("deserializeValues", true)?)))
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Patch {
-    modifications: Given,
-    deletions: Option<Vec<Name>>,
-}
-
-pub(super) async fn modify(Signed(session): Signed, At(id): At, Body(patch): Body<Patch>) -> Answer<StatusCode> {
-    let (set, remove) = (patch.modifications.read()?, patch.deletions.unwrap_or_default());
-    session.write(SetVariables { scope: id.parse()?, set, remove }).await?;
-    Ok(StatusCode::NO_CONTENT)
-}
-
-pub(super) fn operations() -> Operations {
-    Operations::default()
-        .searched::<RunningVariable>("/variable-instance")
-        .get("/process-instance/{id}/variables", visible)
-        .post("/process-instance/{id}/variables", modify)
-        .get("/process-instance/{id}/variables/{name}/data", super::downloads::variable)
-        .get("/task/{id}/variables", visible)
-        .get("/task/{id}/variables/{name}/data", super::downloads::variable)
-}
-
-struct RunningVariable;
-
-impl Resource for RunningVariable {
-    type Row = InstanceRow;
-    const NAME: &str = "variable instance";
-    const ONE_PER_ROW: bool = false;
-
-    fn base() -> Option<paraf_engine::Condition<InstanceRow>> {
-        Some(InstanceRow::ended_at().is_null())
-    }
-
-    fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
-        sieve.field("variableName", "name");
-        sieve.variables("variableValues", Holder::Itself);
-        sieve.instance();
-    }
-
-    fn sorts() -> Vec<Sort<InstanceRow>> {
-        vec![Sort::field("variableName", "name")]
-    }
-
-    async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
-        let found = page.session.engine.variables(&page.session.caller, page.instances()).await?;
-        Ok(page.inside(&found, |found| show_instance(found, page.asked.deserialize())))
-    }
 }

@@ -311,8 +311,10 @@ CREATE TABLE lone_tasks (
     n bigint NOT NULL,
     ended_at bigint,
     tenant text COLLATE "C" NOT NULL,
+    chosen_id text COLLATE "C",
     PRIMARY KEY (root, n)
 );
+CREATE INDEX lone_tasks_by_chosen_id ON lone_tasks (chosen_id) WHERE chosen_id IS NOT NULL;
 
 CREATE TABLE batches (
     root bigint NOT NULL,

@@ -314,8 +314,10 @@ CREATE TABLE lone_tasks (
     n INTEGER NOT NULL,
     ended_at INTEGER,
     tenant TEXT NOT NULL,
+    chosen_id TEXT,
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX lone_tasks_by_chosen_id ON lone_tasks (chosen_id) WHERE chosen_id IS NOT NULL;
 
 CREATE TABLE batches (
     root INTEGER NOT NULL,

@@ -35,7 +35,7 @@ impl<'a> Run<'_, 'a> {
                 other => other?,
             },
             governed: false,
-            details: Default::default(),
+            details: self.first_details(at)?,
         };
         self.open(at, WaitKind::Task(Box::new(task)));
         for timeout in &model.timeouts {

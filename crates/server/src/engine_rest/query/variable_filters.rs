@@ -104,21 +104,31 @@ impl Held {
             };
             found.iter().for_each(|variable| held.add(variable));
         }
+        let lone = items.iter().filter(|item| !historic && item.shown.get("processInstanceId") == Some(&Value::Null));
+        let mut roots: Vec<_> = lone.filter_map(|item| Some(item.id("id")?.root)).collect();
+        roots.dedup();
+        for it in engine.lone_variables(roots).await? {
+            held.insert([(Holder::Own, it.task), (Holder::Itself, it.id)], &it.name, &it.value);
+        }
         Ok(held)
     }
 
     fn add(&mut self, Found { id, instance, item, .. }: &Found<VariableView>) {
+        let own = id.root.with(item.task.unwrap_or(item.scope));
+        let shared =
+            [(Holder::Execution, own), (Holder::Instance, instance.id())].into_iter().filter(|_| item.task.is_none());
+        self.insert(shared.chain([(Holder::Own, own), (Holder::Itself, *id)]), &item.name, &item.value);
+    }
+
+    fn insert(&mut self, holders: impl IntoIterator<Item = (Holder, Id)>, name: &Name, value: &paraf_engine::Value) {
         use paraf_engine::Value as Typed;
-        let (value, is_simple) = match &item.value {
+        let (value, is_simple) = match value {
             Typed::Date(time) => (wire::date(*time).into(), false),
             simple if variable_hash("", simple).is_some() => (simple.to_json(), true),
             _ => (Value::Null, false),
         };
-        let own = id.root.with(item.task.unwrap_or(item.scope));
-        let shared =
-            [(Holder::Execution, own), (Holder::Instance, instance.id())].into_iter().filter(|_| item.task.is_none());
-        for key in shared.chain([(Holder::Own, own), (Holder::Itself, *id)]) {
-            self.0.entry(key).or_default().push((item.name.clone(), value.clone(), is_simple));
+        for key in holders {
+            self.0.entry(key).or_default().push((name.clone(), value.clone(), is_simple));
         }
     }
 

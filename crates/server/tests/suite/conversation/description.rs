@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::script::Exchange;
 use crate::harness::Paraf;
 
-/// Camunda too leaves these out, unless they are asked for or apply.
-const OPTIONAL: [&str; 4] = ["variables", "links", "inputs", "outputs"];
+/// Camunda too leaves these out, unless they are asked for or apply. It has the last as `camundaFormRef`.
+const OPTIONAL: [&str; 7] = ["variables", "links", "inputs", "outputs", "comment", "attachment", "operatonFormRef"];
 
 pub struct Description {
     document: Value,
