@@ -213,15 +213,6 @@ impl CandidateRow {
         format!("linked:{user}").into()
     }
 
-    /// None for a row that offers nothing to a user or a group.
-    pub fn offered_to(&self) -> Option<Candidate> {
-        match self.candidate.split_once(':')? {
-            ("user", id) => Some(Candidate::User(id.into())),
-            ("group", id) => Some(Candidate::Group(id.into())),
-            _ => None,
-        }
-    }
-
     pub fn keys_of(task: &paraf_kernel::process::Task) -> impl Iterator<Item = Name> {
         let linked = task.details.links.iter().filter_map(|link| match &link.party {
             Candidate::User(user) => Some(Self::key_of_linked(user)),

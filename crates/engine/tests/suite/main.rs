@@ -27,6 +27,7 @@ mod sealing;
 mod silent_service;
 mod stand_ins;
 mod tampering;
+mod task_changes;
 mod tenants;
 mod timeouts;
 mod timers;

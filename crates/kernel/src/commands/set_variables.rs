@@ -91,12 +91,14 @@ impl Command for ChangeVariables {
             tx.held_task(id)?;
         }
         let holder = self.scope.holder(tx, Right::Work)?;
-        let names = || self.set.keys().chain(&self.remove);
-        tx.log("Variable", "ModifyVariable", id, names().map(|name| PropertyChange::to("name", name)).collect())?;
+        let names = self.set.keys().chain(&self.remove).map(|name| PropertyChange::to("name", name));
+        tx.log("Variable", "ModifyVariable", id, names.collect())?;
         let runtime = &tx.root(id.root).runtime;
-        let is_own = |name: &Name| runtime.variables.contains_key(&(id.n, name.clone()));
-        let sets_own = !self.set.is_empty() && (local || runtime.owner(id.n).is_none());
-        let changes_task = is_task && (sets_own || names().any(is_own));
+        let is_own = |name: &Name| {
+            local || runtime.owner(id.n).is_none() || runtime.variables.contains_key(&(id.n, name.clone()))
+        };
+        // As in Camunda, setting one of its own variables updates a task, and removing one does not.
+        let changes_task = is_task && self.set.keys().any(is_own);
         tx.write_variables(holder, local, &self.set, &self.remove)?;
         if changes_task { tx.update_task(id, |_| {}) } else { Ok(()) }
     }

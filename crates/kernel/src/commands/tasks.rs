@@ -1,11 +1,13 @@
 //! Claiming, releasing and completing user tasks. An approval task goes by its policy instead.
 
+use std::collections::BTreeMap;
+
 use paraf_expr::Name;
 use serde::Serialize;
 
 use crate::access::{Access, Permission, Right};
 use crate::operation_log::PropertyChange;
-use crate::process::{At, Run, Task, Variables, Wait};
+use crate::process::{At, Event, Run, Stored, Task, Variables, Wait};
 use crate::{Code, Command, Decided, Error, Id, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -24,7 +26,7 @@ pub struct ReleaseTask {
 pub struct CompleteTask {
     pub task: Id,
     pub variables: Variables,
-    /// Whether to reply with the variables that the task saw when it ended.
+    /// Whether to reply with the variables that its instance then has, or had when it ended.
     pub return_variables: bool,
 }
 
@@ -194,17 +196,34 @@ impl Command for CompleteTask {
             tx.end_lone_task(self.task, &task, false);
             return Ok(seen);
         }
+        let (root, runtime) = (self.task.root, tx.reach(self.task)?.map(|root| &root.runtime));
+        let instance = runtime.and_then(|runtime| Some(runtime.instance_of(self.task.n)?.0));
+        let earlier = runtime.zip(instance).filter(|_| self.return_variables).map(|(runtime, instance)| {
+            (instance, runtime.variables_in(instance).map(|(name, it)| (name.clone(), it.value.clone())).collect())
+        });
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;
-        let Some(at) = at else {
-            run.fulfil(self.task);
-            return run.settle().map(|()| self.return_variables.then(Variables::new));
-        };
-        let task = run.task_of(at).expect("a running user task has its task");
-        let seen = self.return_variables.then(|| run.tx.variables(task, false, |_| true)).transpose()?;
-        run.complete_task(at, task)?;
+        match at {
+            Some(at) => run.complete_task(at, run.task_of(at).expect("a running user task has its task"))?,
+            None => run.fulfil(self.task),
+        }
         run.settle()?;
-        Ok(seen)
+        earlier.map(|(instance, earlier)| last_values(tx, root.with(instance), earlier)).transpose()
     }
+}
+
+/// From the events, because an instance that has ended has no variables left.
+fn last_values(tx: &Tx<'_>, instance: Id, mut stored: BTreeMap<Name, Stored>) -> Decided<Variables> {
+    for event in tx.events(instance.root) {
+        match event {
+            Event::VariableSet { scope, name, value, .. } if *scope == instance.n => {
+                stored.insert(name.clone(), value.clone());
+            }
+            Event::VariableRemoved { scope, name } if *scope == instance.n => drop(stored.remove(name)),
+            _ => {}
+        }
+    }
+    tx.load_parts(stored.values().filter_map(|value| Some((instance.root, value.sealed()?))))?;
+    stored.into_iter().map(|(name, value)| Ok((name, tx.value(instance.root, &value)?))).collect()
 }
 
 impl Command for ThrowFromTask {

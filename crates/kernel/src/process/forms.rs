@@ -62,7 +62,8 @@ impl<'f> Filling<'f> {
     /// its variable has a value.
     pub fn accept(&mut self, submitted: &Variables, known: &Variables) -> Decided<Variables> {
         let mut accepted = Variables::new();
-        for field in self.fields() {
+        let business_key = self.form.and_then(|form| form.business_key.as_ref());
+        for field in self.fields().iter().filter(|field| Some(&field.id) != business_key) {
             let given = submitted.get(&field.id);
             for (constraint, config) in &field.constraints {
                 check(field, constraint, config, given.map_or(&Value::Null, Value::plain), known)?;

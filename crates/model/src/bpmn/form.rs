@@ -13,6 +13,7 @@ pub(super) fn read(element: Element) -> Option<Box<Form>> {
         reference: text("formRef"),
         binding: text("formRefBinding"),
         version: text("formRefVersion"),
+        business_key: element.extension("formData").and_then(|data| data.attribute("businessKey")).map(Text::name),
         fields: element.extensions("formData").flat_map(Element::camunda_children).filter_map(field).collect(),
     };
     (form != Form::default()).then(|| Box::new(form))

@@ -10,6 +10,8 @@ pub struct Form {
     pub reference: Option<Name>,
     pub binding: Option<Name>,
     pub version: Option<Name>,
+    /// The field that stands for the business key, which is not submitted as a variable.
+    pub business_key: Option<Name>,
     pub fields: Vec<FormField>,
 }
 

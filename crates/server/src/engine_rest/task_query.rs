@@ -1,14 +1,14 @@
 //! Lists of plain user tasks. Approval tasks are not among them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use axum::Json;
 use paraf_engine::catalog::Definition;
-use paraf_engine::commands::{ReadScope, VariableScope};
+use paraf_engine::commands::{ReadInbox, ReadScope, VariableScope};
 use paraf_engine::expr::Candidate;
 use paraf_engine::process::TaskDetails;
 use paraf_engine::rows::{CandidateRow, LoneTaskRow, TaskRow};
-use paraf_engine::{Code, Condition, Error, Name, Query};
+use paraf_engine::{Caller, Code, Condition, Error, Name, Query};
 use serde_json::{Map, Value, json};
 
 use super::error::Answer;
@@ -73,24 +73,22 @@ async fn with_memberships(session: &Session, mut asked: Asked) -> Result<Asked, 
 /// Of the tasks that nobody has claimed. Those that are offered to no group count under null.
 async fn count_by_group(Signed(session): Signed) -> Answer {
     let first = Query::of(TaskRow::assignee().is_null()).then_by_key().take(REPORT_PAGE);
-    let (mut counts, mut next) = (BTreeMap::<Option<String>, usize>::new(), Some(first.clone()));
+    let (mut counts, mut next) = (BTreeMap::<Option<Name>, usize>::new(), Some(first.clone()));
     while let Some(query) = next {
         let tasks = session.engine.list(&session.caller, query).await?;
-        let ids: Vec<_> = tasks.iter().map(|(row, _)| row.id()).collect();
-        let near = Query::of(Condition::ids_around(CandidateRow::n(), &ids));
-        let mut offered = BTreeSet::new();
-        for row in session.engine.store().select(near).await.map_err(Error::from)? {
-            let group = row.candidate.strip_prefix("group:");
-            if group.is_some() && ids.binary_search(&row.root.with(row.n)).is_ok() {
-                offered.insert(row.root.with(row.n));
-                *counts.entry(group.map(str::to_owned)).or_default() += 1;
-            }
+        let read = ReadInbox { tasks: tasks.iter().map(|(row, _)| row.id()).collect(), actionable: false };
+        for view in session.engine.execute(&Caller::System, read).await? {
+            let groups = view.task.candidates.into_iter().filter_map(|candidate| match candidate {
+                Candidate::Group(group) => Some(Some(group)),
+                _ => None,
+            });
+            let mut groups: Vec<_> = groups.collect();
+            groups.resize(groups.len().max(1), None);
+            groups.into_iter().for_each(|group| *counts.entry(group).or_default() += 1);
         }
-        *counts.entry(None).or_default() += ids.len() - offered.len();
         next = tasks.last().map(|(row, _)| first.clone().after(row.clone()));
     }
-    let counts = counts.iter().filter(|(_, count)| **count > 0);
-    Ok(Json(counts.map(|(group, count)| json!({ "groupName": group, "taskCount": count })).collect()))
+    Ok(Json(counts.iter().map(|(group, count)| json!({ "groupName": group, "taskCount": count })).collect()))
 }
 
 /// By the ids that Paraf issued, and by those that clients chose.
@@ -108,10 +106,7 @@ fn found_by(keys: impl IntoIterator<Item = Name>) -> Condition<TaskRow> {
 fn candidate_filters(sieve: &mut Sieve<'_, TaskRow>) {
     let with_assigned = sieve.sibling("includeAssignedTasks");
     let open = |it: Condition<TaskRow>| if with_assigned { it } else { it.and(TaskRow::assignee().is_null()) };
-    let like = |pattern: &str| {
-        let of_task = Condition::literal("candidates.n = tasks.n");
-        Condition::has_row(of_task.and(CandidateRow::candidate().like(pattern)))
-    };
+    let like = |pattern: &str| Condition::id_found_in(CandidateRow::candidate().like(pattern));
     let of_groups = |ids: Vec<String>| {
         Ok(open(found_by(ids.into_iter().map(|id| CandidateRow::key_of(&Candidate::Group(id.into()))))))
     };
@@ -165,7 +160,7 @@ impl Resource for TaskRow {
             |sieve| sieve.column("followUpIfAny", Self::follow_up_at()),
         );
         sieve.column("created", Self::created_at());
-        sieve.date_field("updated", "lastUpdated");
+        sieve.date_field("updated", "changed");
         sieve.suspension(Self::suspended());
         sieve.variables("taskVariables", Holder::Own);
         sieve.variables("processVariables", Holder::Instance);
@@ -211,8 +206,10 @@ impl Resource for TaskRow {
                     variables => shown["variables"] = show_all(&variables?, true),
                 }
             }
+            let changed = wire::date(details.updated.unwrap_or(row.created_at));
             let folded = row.name.as_ref().map(|name| name.to_lowercase());
-            let facts = json!({ "id": row.id(), "shownId": shown["id"], "nameCaseInsensitive": folded });
+            let facts =
+                json!({ "id": row.id(), "shownId": shown["id"], "nameCaseInsensitive": folded, "changed": changed });
             items.push(Item { row: place, shown, facts });
         }
         Ok(items)

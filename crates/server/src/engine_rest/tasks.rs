@@ -6,13 +6,13 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use paraf_engine::commands::{
-    BpmnError, ChangeTask, ClaimTask, CompleteTask, CreateTask, DeleteTask, ReleaseTask, Repeatable, TaskChange,
-    TaskFields, ThrowFromTask, Thrown,
+    BpmnError, ChangeTask, ClaimTask, CompleteTask, CreateTask, DeleteTask, ReadInbox, ReleaseTask, Repeatable,
+    TaskChange, TaskFields, ThrowFromTask, Thrown,
 };
 use paraf_engine::expr::Candidate;
-use paraf_engine::process::{DelegationState, IdentityLink, Variables};
-use paraf_engine::rows::{CandidateRow, TaskRow};
-use paraf_engine::{Code, Condition, Engine, Error, Id, Name, Query};
+use paraf_engine::process::{DelegationState, IdentityLink, Task, Variables};
+use paraf_engine::rows::TaskRow;
+use paraf_engine::{Caller, Code, Engine, Error, Id, Name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -234,16 +234,14 @@ async fn escalate(OnTask(session, task): OnTask, Body(body): Body<Trouble>) -> A
 }
 
 async fn identity_links(OnTask(session, id): OnTask, mut parameters: Parameters) -> Answer<Json<Vec<Value>>> {
-    let found = session.engine.list(&session.caller, Query::<TaskRow>::of(Condition::id_is(id))).await?.pop();
-    let task = found.ok_or_else(|| Error::not_found(TaskRow::NAME, id))?.0;
-    let rows = session.engine.store().select(Query::<CandidateRow>::of(Condition::id_is(id))).await;
-    let mut candidates: Vec<_> = rows.map_err(Error::from)?.iter().filter_map(CandidateRow::offered_to).collect();
-    candidates.sort();
-    let (details, wanted) = (task.read_details()?, parameters.take("type"));
+    query::find::<TaskRow>(&session, &Asked::default(), &id.to_string()).await?;
+    let found = session.engine.execute(&Caller::System, ReadInbox { tasks: vec![id], actionable: false }).await?.pop();
+    let Task { candidates, assignee, details, .. } = found.ok_or_else(|| Error::not_found(TaskRow::NAME, id))?.task;
+    let wanted = parameters.take("type");
     let of_kind = |kind: &'static str| move |party| IdentityLink { kind: kind.into(), party };
     let links = (candidates.into_iter().map(of_kind(IdentityLink::CANDIDATE)))
         .chain(details.links)
-        .chain(task.assignee.map(Candidate::User).map(of_kind(IdentityLink::ASSIGNEE)))
+        .chain(assignee.map(Candidate::User).map(of_kind(IdentityLink::ASSIGNEE)))
         .chain(details.owner.map(Candidate::User).map(of_kind(IdentityLink::OWNER)));
     let show = |IdentityLink { kind, party }| match party {
         Candidate::User(user) => json!({ "userId": user, "groupId": null, "type": kind }),

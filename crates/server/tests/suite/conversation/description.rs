@@ -118,7 +118,8 @@ impl Description {
             Some("string") if ["dueDates", "createTimes"].contains(&name) => json!("gt_2027-01-01T00:00:00.000%2B0000"),
             Some("string") if name.ends_with("ariables") || name == "variableValues" => json!("a_eq_b"),
             Some("string")
-                if schema["format"] == "date-time" || ["Before", "After"].iter().any(|it| name.ends_with(it)) =>
+                if schema["format"] == "date-time"
+                    || ["Before", "After", "Date", "On", "Existent"].iter().any(|it| name.ends_with(it)) =>
             {
                 json!("2027-01-01T00:00:00.000")
             }
@@ -154,7 +155,7 @@ fn each_list_takes_every_filter_and_order_that_is_described() {
                 .as_object()
                 .unwrap()
                 .iter()
-                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], "")));
+                .map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']', ' '], "")));
             let reply = match *method {
                 "GET" => client.get(&format!("/engine-rest{path}?{}", pairs.collect::<Vec<_>>().join("&"))),
                 _ => client.post(&format!("/engine-rest{path}"), &query),
