@@ -14,6 +14,7 @@ mod executions;
 mod external_tasks;
 mod extract;
 mod fetch;
+mod forms;
 mod groups;
 mod history;
 mod identity;
@@ -26,13 +27,17 @@ mod migration;
 mod modification;
 mod operations;
 mod query;
+mod remarks;
 mod start;
 mod statistics;
 mod suspension;
 mod targets;
+mod task_query;
 mod tasks;
 mod tenants;
 mod users;
+mod variable_instances;
+mod variable_scopes;
 mod variables;
 mod wire;
 
@@ -63,7 +68,11 @@ fn operations() -> Operations {
         tenants::operations(),
         identity::operations(),
         tasks::operations(),
-        variables::operations(),
+        task_query::operations(),
+        forms::operations(),
+        remarks::operations(),
+        variable_scopes::operations(),
+        variable_instances::operations(),
         external_tasks::operations(),
         jobs::operations(),
         job_definitions::operations(),

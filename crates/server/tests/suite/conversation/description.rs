@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::script::Exchange;
 use crate::harness::Paraf;
 
-/// Camunda too leaves these out, unless they are asked for or apply.
-const OPTIONAL: [&str; 4] = ["variables", "links", "inputs", "outputs"];
+/// Camunda too leaves these out, unless they are asked for or apply. It has the last as `camundaFormRef`.
+const OPTIONAL: [&str; 7] = ["variables", "links", "inputs", "outputs", "comment", "attachment", "operatonFormRef"];
 
 pub struct Description {
     document: Value,
@@ -120,7 +120,8 @@ impl Description {
             Some("string") if ["dueDates", "createTimes"].contains(&name) => json!("gt_2027-01-01T00:00:00.000%2B0000"),
             Some("string") if name.ends_with("ariables") || name == "variableValues" => json!("a_eq_b"),
             Some("string")
-                if schema["format"] == "date-time" || ["Before", "After"].iter().any(|it| name.ends_with(it)) =>
+                if schema["format"] == "date-time"
+                    || ["Before", "After", "Date", "On", "Existent"].iter().any(|it| name.ends_with(it)) =>
             {
                 json!("2027-01-01T00:00:00.000")
             }
