@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use paraf_kernel::access::Tenants;
+
 use crate::Engine;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(60);
@@ -10,6 +12,7 @@ const HOUSEKEEPING: Duration = Duration::from_secs(60);
 impl Engine {
     /// Keeps the clock in step with the database's, and drops idempotency keys and turns that have expired.
     pub(crate) fn start_housekeeping(&self) {
+        self.start_cleaning();
         let parts = Arc::downgrade(&self.0);
         tokio::spawn(async move {
             loop {
@@ -22,6 +25,25 @@ impl Engine {
                 };
                 if let Err(error) = tidy.await {
                     tracing::warn!("housekeeping failed and will be tried again: {error}");
+                }
+            }
+        });
+    }
+
+    /// An engine that runs jobs cleans up history within a minute, and then each hour. A backlog may take long, so
+    /// this has a task of its own.
+    fn start_cleaning(&self) {
+        let (parts, mut due) = (Arc::downgrade(&self.0), self.0.store.now());
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(HOUSEKEEPING).await;
+                let Some(engine) = parts.upgrade().map(Self) else { return };
+                if !engine.runs_jobs() || engine.0.store.now() < due {
+                    continue;
+                }
+                due = engine.next_cleanup();
+                if let Err(error) = engine.clean_history(&Tenants::All).await {
+                    tracing::warn!("cleaning up history failed and will be tried again: {error}");
                 }
             }
         });

@@ -1,14 +1,14 @@
 //! What is inside process instances, now and in the past. Indexed columns narrow the instances first; the rest is
 //! read from their records and journals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use paraf_expr::{Name, Time, Value};
 use paraf_kernel::access::Caller;
-use paraf_kernel::catalog::Definition;
+use paraf_kernel::catalog::{Definition, HistoryLevel};
 use paraf_kernel::commands::{ReadRuntime, ReadValues};
-use paraf_kernel::process::{ActivityRecord, DecisionRecord, History, JournalEntry, Runtime, Stored, Token};
+use paraf_kernel::process::{ActivityRecord, DecisionRecord, History, Runtime, Stored, Token};
 use paraf_kernel::{Error, Id, RootId, decode};
 use paraf_store::Query;
 use paraf_store::rows::{InstanceRow, JournalRow};
@@ -77,7 +77,7 @@ impl Engine {
         caller: &Caller,
         instances: Query<InstanceRow>,
     ) -> Result<Vec<Found<ActivityRecord>>, Error> {
-        self.in_history(caller, instances, |history| {
+        self.in_history(caller, instances, HistoryLevel::Activity, |history| {
             history.activities.into_iter().map(|(n, record)| (n, record.instance, record)).collect()
         })
         .await
@@ -89,7 +89,7 @@ impl Engine {
         caller: &Caller,
         instances: Query<InstanceRow>,
     ) -> Result<Vec<Found<VariableView>>, Error> {
-        let stored = self.in_history(caller, instances, |history| {
+        let stored = self.in_history(caller, instances, HistoryLevel::Audit, |history| {
             let kept = history.variables.into_iter().filter(|(_, record)| !record.removed).map(|(n, record)| {
                 let view = VariableView {
                     scope: record.scope,
@@ -111,13 +111,14 @@ impl Engine {
         caller: &Caller,
         instances: Query<InstanceRow>,
     ) -> Result<Vec<Found<(ActivityRecord, DecisionRecord<Value>)>>, Error> {
-        let found = self.in_history(caller, instances, |History { decisions, activities, .. }| {
-            let with_task = |(n, record): (u32, DecisionRecord)| {
-                let task = activities.get(&record.token)?;
-                Some((n, task.instance, (task.clone(), record)))
-            };
-            decisions.into_iter().filter_map(with_task).collect()
-        });
+        let found =
+            self.in_history(caller, instances, HistoryLevel::Full, |History { decisions, activities, .. }| {
+                let with_task = |(n, record): (u32, DecisionRecord)| {
+                    let task = activities.get(&record.token)?;
+                    Some((n, task.instance, (task.clone(), record)))
+                };
+                decisions.into_iter().filter_map(with_task).collect()
+            });
         let mut read = Vec::new();
         for Found { id, instance, definition, item: (task, record) } in found.await? {
             let DecisionRecord { token, definition: evaluated, decision, rules, inputs, result } = record;
@@ -141,22 +142,31 @@ impl Engine {
         Ok(views.iter().flat_map(|view| found(&instances, view.id, items(&view.root.runtime))).collect())
     }
 
+    /// The history level binds users. The program itself sees all that the journal has.
     async fn in_history<T>(
         &self,
         caller: &Caller,
         query: Query<InstanceRow>,
+        level: HistoryLevel,
         items: impl Fn(History) -> Vec<Item<T>>,
     ) -> Result<Vec<Found<T>>, Error> {
         let instances = self.instances(caller, query).await?;
         let mut all = Vec::new();
         for roots in roots_of(&instances).chunks(256) {
-            let rows =
-                self.0.store.select(Query::of(JournalRow::root().among(roots.iter().copied())).then_by_key()).await?;
-            for journal in rows.chunk_by(|a, b| a.root == b.root) {
-                all.extend(found(&instances, journal[0].root, items(replay(journal)?)));
+            for (root, history) in self.known_histories(roots).await? {
+                let shown = |n: &u32| *caller == Caller::System || history.shows(*n, level);
+                let shown: BTreeSet<_> = history.instances.keys().copied().filter(shown).collect();
+                all.extend(found(&instances, root, items(history)).filter(|found| shown.contains(&found.instance.n)));
             }
         }
         Ok(all)
+    }
+
+    /// For roots that the caller has been shown something of.
+    pub async fn known_histories(&self, roots: &[RootId]) -> Result<BTreeMap<RootId, History>, Error> {
+        let rows =
+            self.0.store.select(Query::of(JournalRow::root().among(roots.iter().copied())).then_by_key()).await?;
+        rows.chunk_by(|a, b| a.root == b.root).map(|journal| Ok((journal[0].root, replay(journal)?))).collect()
     }
 
     async fn instances(&self, caller: &Caller, query: Query<InstanceRow>) -> Result<Instances, Error> {
@@ -181,8 +191,7 @@ impl Engine {
 pub(crate) fn replay(journal: &[JournalRow]) -> Result<History, Error> {
     let mut history = History::default();
     for row in journal {
-        let entry: JournalEntry = decode(&row.body)?;
-        history.replay(&entry.events, entry.at);
+        history.replay_entry(&decode(&row.body)?);
     }
     Ok(history)
 }

@@ -87,7 +87,8 @@ impl Session {
         loop {
             let progress = self.engine.0.progress.notified();
             if self.has_ended(instance).await? {
-                let history = self.engine.variable_history(&self.caller, Query::of(Condition::id_is(instance))).await?;
+                let history =
+                    self.engine.variable_history(&Caller::System, Query::of(Condition::id_is(instance))).await?;
                 let own = history.into_iter().map(|found| found.item).filter(|variable| variable.scope == instance.n);
                 return Ok(own.map(|variable| (variable.name, variable.value)).collect());
             }

@@ -18,7 +18,7 @@ on_both_databases!(
     a_visitor_is_not_taken_for_the_tenants_own_user,
 );
 
-fn governed(document_id: &str) -> String {
+pub fn governed(document_id: &str) -> String {
     let approval = format!(
         "<approval xmlns='urn:paraf:bpmn' definition='EXPENSE' documentId='{document_id}' variables='purpose'/>"
     );
@@ -32,13 +32,13 @@ async fn organise(world: &World, admin: &Caller, activity: String) {
     world.deploy(admin, &[bpmn::start(), activity, task("next")]).await;
 }
 
-async fn world_with(database: Database, activity: String) -> World {
+pub async fn world_with(database: Database, activity: String) -> World {
     let world = World::new(database).await;
     organise(&world, SYSTEM, activity).await;
     world
 }
 
-async fn request(world: &World, row: &RequestRow) -> RequestView {
+pub async fn request(world: &World, row: &RequestRow) -> RequestView {
     world.ok(SYSTEM, ReadRequest { request: row.root.with(row.n) }).await.request
 }
 

@@ -4,6 +4,7 @@ mod authorization;
 mod bpmn;
 mod business_system;
 mod calendars;
+mod cleanup;
 mod connector;
 mod delegates;
 mod elements;

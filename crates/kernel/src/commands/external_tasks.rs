@@ -7,7 +7,7 @@ use paraf_model::NodeKind;
 use serde::Serialize;
 
 use crate::access::Right;
-use crate::process::{At, ExternalTask, Job, Run, Variables, Wait, WaitKind, incidents};
+use crate::process::{At, Event, ExternalTask, Job, Run, Variables, Wait, WaitKind, incidents};
 use crate::{Command, Decided, Id, Lease, Leased, Tx, limits};
 
 #[derive(Clone, Debug, Serialize)]
@@ -67,6 +67,7 @@ impl<'a> Tx<'a> {
         self.require_active(id)?;
         let token = wait.token.expect("an external task has a token");
         self.hold(Lease { on: Leased::ExternalTask, id, holder: worker.clone() });
+        self.emit(id.root, Event::WorkReported { n: id.n, worker: worker.clone() });
         let mut run = Run::new(self);
         let at = run.at(id.root.with(token))?;
         run.set_all(at, variables[0])?;

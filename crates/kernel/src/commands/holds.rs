@@ -82,14 +82,18 @@ impl DataOf {
                 (&tx.root(id.root).retention.holds, people.collect())
             }
             Self::Document(request) => {
-                let requests = tx.request(*request)?.0.requests.iter();
-                let people = requests.flat_map(|request| request.participants().chain(&request.submission.editors));
-                (&tx.root(request.root).retention.holds, people.collect())
+                let people = people_of(tx.request(*request)?.0).collect();
+                (&tx.root(request.root).retention.holds, people)
             }
         };
         let on_people = on_people.filter(|hold| hold.user.as_ref().is_some_and(|user| people.contains(&user)));
         Ok(own.iter().chain(on_people).cloned().collect())
     }
+}
+
+/// Those whose holds keep a document.
+pub(super) fn people_of(document: &Document) -> impl Iterator<Item = &Name> {
+    document.requests.iter().flat_map(|request| request.participants().chain(&request.submission.editors))
 }
 
 fn lacking(permission: Permission) -> crate::Stop {

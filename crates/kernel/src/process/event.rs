@@ -109,6 +109,11 @@ pub enum Event {
     VariableForgotten {
         n: u32,
     },
+    /// A worker reports on an external task. Its lock is in no event, so only this names it.
+    WorkReported {
+        n: u32,
+        worker: Name,
+    },
 }
 
 /// One decision that a business rule task evaluated: its own, or one that this required.

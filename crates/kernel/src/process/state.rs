@@ -148,6 +148,7 @@ impl Runtime {
                 rebound.into_iter().for_each(|wait| self.add_wait(*n, wait));
             }
             Event::DecisionEvaluated { .. } | Event::Remarked { .. } | Event::VariableForgotten { .. } => {}
+            Event::WorkReported { .. } => {}
             Event::VariableGiven { name, by, digest } => {
                 let given = self.authors.entry(name.clone()).or_default();
                 given.people.insert(by.clone());

@@ -15,7 +15,11 @@ const ANY_BYTES: HeaderValue = HeaderValue::from_static("application/octet-strea
 pub(super) async fn variable(Signed(session): Signed, At((id, name)): At<(String, Name)>) -> Answer<Response> {
     let selection = Selection { names: Some([name.clone()].into()), only_local: false };
     let variables = session.engine.execute(&session.caller, ReadVariables { scope: id.parse()?, selection }).await?;
-    let (media_type, file_name, content) = match variables.get(&name).map(Value::plain) {
+    content(&name, variables.get(&name))
+}
+
+pub(super) fn content(name: &Name, value: Option<&Value>) -> Answer<Response> {
+    let (media_type, file_name, content) = match value.map(Value::plain) {
         Some(Value::File(file)) => {
             let charset = file.encoding.as_ref().map(|name| format!("; charset={name}")).unwrap_or_default();
             let media_type = file.media_type.as_ref().and_then(|kind| format!("{kind}{charset}").parse().ok());

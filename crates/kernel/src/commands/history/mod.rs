@@ -1,29 +1,36 @@
-//! Deleting history.
+//! Deleting history, and annotating the operation log.
 
-use serde::Serialize;
+mod annotate;
+mod delete;
+mod expire;
+mod read;
 
-use crate::access::Permission;
-use crate::{Code, Command, Decided, Error, Id, Tx};
+pub use annotate::AnnotateOperation;
+pub use delete::{DeleteHistory, ForgetVariables};
+pub use expire::{ExpireHistory, OrderCleanup};
+pub use read::ReadPastFailure;
 
-/// Erases an ended instance with those that it called.
-#[derive(Clone, Debug, Serialize)]
-pub struct DeleteHistory {
-    pub instance: Id,
-}
+use super::holds::people_of;
+use crate::process::History;
+use crate::{Decided, RootId, Tx};
 
-impl Command for DeleteHistory {
-    type Reply = ();
-
-    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        let id = self.instance;
-        tx.access.require(Permission::Administer)?;
-        if !tx.history(id.root)?.is_some_and(|history| history.activities.values().any(|it| it.instance == id.n)) {
-            return Err(Error::not_found("historic process instance", id).into());
+impl Tx<'_> {
+    /// A process's history is held with each document that it submitted, and with each person who took part in it.
+    fn is_history_held(&self, root: RootId, history: &History) -> Decided<bool> {
+        let tasks = history.waits.values().flat_map(|wait| wait.tasks());
+        let given = tasks.flat_map(|(_, task)| task.assignee.iter().chain(&task.details.owner));
+        let mut people: Vec<_> = history.actors.iter().chain(given).collect();
+        let documents: Vec<_> = history.requests().iter().map(|request| request.root).collect();
+        self.load(&documents)?;
+        for id in documents {
+            let Some(submitted) = self.stored(id)? else { continue };
+            if !submitted.retention.holds.is_empty() {
+                return Ok(true);
+            }
+            people.extend(submitted.document.iter().flat_map(|document| people_of(document)));
         }
-        if id.n != 0 || !tx.root(id.root).runtime.instances.is_empty() {
-            return Err(Code::InvalidRequest.because("only an ended instance that nobody called is deleted").into());
-        }
-        tx.log("ProcessInstance", "DeleteHistory", id, Vec::new())?;
-        tx.erase(id.root)
+        let catalog = self.stored(self.catalog(&self.root(root).tenant)?.root)?;
+        let mut held = catalog.into_iter().flat_map(|it| &it.retention.holds).filter_map(|hold| hold.user.as_ref());
+        Ok(held.any(|user| people.contains(&user)))
     }
 }

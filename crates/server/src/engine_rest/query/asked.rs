@@ -73,6 +73,19 @@ impl Asked {
         !self.keep_serialized
     }
 
+    /// For a reply that has one order only.
+    pub fn descends_by(&self, only: &str) -> Result<bool, Error> {
+        match self.sorting.first().map(|it| (it.sort_by.as_deref() == Some(only), it.sort_order.as_deref())) {
+            None | Some((true, Some("asc"))) => Ok(false),
+            Some((true, Some("desc"))) => Ok(true),
+            _ => Err(Code::InvalidRequest.because(format!("sortBy is {only}, and goes with sortOrder asc or desc"))),
+        }
+    }
+
+    pub fn is_set(&self, flag: &str) -> Result<bool, Error> {
+        is_set(&self.filters, flag)
+    }
+
     /// Whether it has a filter whose name passes, so that what only that one needs is worth reading.
     pub fn has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         let alternatives = self.filters.get("orQueries").and_then(Value::as_array).into_iter().flatten();

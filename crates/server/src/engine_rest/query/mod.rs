@@ -5,6 +5,7 @@
 
 mod asked;
 mod common;
+mod narrowing;
 mod operand;
 mod search;
 mod sieve;

@@ -139,6 +139,6 @@ fn holder_id(item: &Item, holder: Holder) -> Option<Id> {
     }
 }
 
-fn folded(value: &Value, fold: bool) -> Value {
+pub(super) fn folded(value: &Value, fold: bool) -> Value {
     value.as_str().filter(|_| fold).map_or_else(|| value.clone(), |text| text.to_lowercase().into())
 }
