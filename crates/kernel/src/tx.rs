@@ -269,7 +269,8 @@ impl<'a> Tx<'a> {
 
     /// That of the running instance which `id` is or lies in, or the one that its root stands for.
     pub(crate) fn definition_at(&self, id: Id) -> Decided<Option<&'a Definition>> {
-        let Some(root) = self.reach(id)?.filter(|root| root.audit.is_none()) else { return Ok(None) };
+        let is_process = |root: &&Root| root.audit.is_none() && root.batch.is_none();
+        let Some(root) = self.reach(id)?.filter(is_process) else { return Ok(None) };
         match root.runtime.instance_of(id.n) {
             Some((_, instance)) => self.definition(instance.definition).map(Some),
             None => Ok(self.facts.definitions.get(&id.root).ok_or(Need::Definition(id.root))?.as_deref()),
