@@ -1,5 +1,6 @@
 //! The engine's parts, and the calls that run commands.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use jiff::tz::TimeZone;
@@ -49,11 +50,15 @@ pub(crate) struct Parts {
     pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
     pub work_arrived: Notify,
+    /// Has the other replicas wake their workers too.
+    pub work_for_others: Notify,
     /// Wakes sessions that are waiting for a user task, an incident or an end.
     pub progress: Notify,
     /// Wakes workers that are waiting for approved requests.
     pub approval_arrived: Notify,
     pub watchers: Watchers,
+    /// Whether long polls return at once.
+    pub closing: AtomicBool,
 }
 
 impl Engine {
@@ -76,9 +81,11 @@ impl Engine {
             passwords: Passwords::new(),
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),
+            work_for_others: Notify::new(),
             progress: Notify::new(),
             approval_arrived: Notify::new(),
             watchers: Watchers::default(),
+            closing: false.into(),
             store,
         }));
         engine.start_housekeeping();

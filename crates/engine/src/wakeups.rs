@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use paraf_kernel::process::{Event, Wait, WaitKind, Work};
 use paraf_kernel::{Change, RootId};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
+use tokio::time::Instant;
 
 use crate::Engine;
 use crate::calls::Kind;
@@ -48,6 +50,28 @@ impl Drop for Watch<'_> {
 }
 
 impl Engine {
+    /// For as long as it is polled, replicas tell each other's waiting workers of new work.
+    pub async fn keep_in_touch(&self) -> std::convert::Infallible {
+        self.0.store.keep_in_touch(&self.0.work_for_others, || self.0.work_arrived.notify_waiters()).await
+    }
+
+    pub(crate) fn announce_work(&self) {
+        self.0.work_arrived.notify_waiters();
+        self.0.work_for_others.notify_one();
+    }
+
+    /// For shutting down: from now on, every long poll returns at once with what it has.
+    pub fn end_long_polls(&self) {
+        self.0.closing.store(true, SeqCst);
+        self.0.work_arrived.notify_waiters();
+        self.0.approval_arrived.notify_waiters();
+        self.0.watchers.0.lock().values().for_each(|(change, _)| change.notify_waiters());
+    }
+
+    pub(crate) fn is_wait_over(&self, deadline: Instant) -> bool {
+        Instant::now() >= deadline || self.0.closing.load(SeqCst)
+    }
+
     pub(crate) fn announce(&self, change: &Change) {
         for root in change.roots.iter().filter(|root| root.audit.is_some()) {
             let Some(document) = root.after.as_ref().and_then(|after| after.document.as_ref()) else { continue };
@@ -62,6 +86,7 @@ impl Engine {
         for event in change.roots.iter().flat_map(|root| &root.events) {
             let (Event::WaitOpened { wait: Wait { kind, .. }, .. } | Event::WaitChanged { kind, .. }) = event else {
                 progress |= matches!(event, Event::InstanceEnded { .. });
+                work |= matches!(event, Event::InstanceSuspended { suspended: false, .. });
                 continue;
             };
             match kind {
@@ -79,7 +104,7 @@ impl Engine {
             }
         }
         if work {
-            self.0.work_arrived.notify_waiters();
+            self.announce_work();
         }
         if progress {
             self.0.progress.notify_waiters();

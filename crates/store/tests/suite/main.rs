@@ -1,6 +1,7 @@
 //! The store contract. Every test runs on both databases.
 
 mod batches;
+mod bell;
 mod fixtures;
 mod leases;
 mod opening;
