@@ -54,10 +54,14 @@ impl Resource for PastDecision {
             let own = json!({
                 "decisionDefinitionId": info.map(DefinitionInfo::long_id),
                 "decisionDefinitionName": info.map(|info| &info.name),
-                "inputs": inputs.map(|inputs| show_inputs(&item.shown, &inputs, deserialize)),
-                "outputs": result.map(|result| show_outputs(&item.shown, &record.rules, &result, deserialize)),
             });
             item.shown = wire::merged(item.shown, own);
+            if let Some(inputs) = inputs {
+                item.shown["inputs"] = show_inputs(&item.shown, &inputs, deserialize).into();
+            }
+            if let Some(result) = result {
+                item.shown["outputs"] = show_outputs(&item.shown, &record.rules, &result, deserialize).into();
+            }
             item
         };
         Ok(found.into_iter().map(complete).collect())

@@ -42,11 +42,13 @@ impl Resource for ExternalTaskLog {
 
 fn lines(past: &Past<'_>, n: u32, record: &WaitRecord) -> Vec<Item> {
     let line = |step: Step<'_>| {
-        let WaitKind::ExternalTask(task) = step.after else { return None };
+        let (WaitKind::ExternalTask(before), WaitKind::ExternalTask(task)) = (step.before, step.after) else {
+            return None;
+        };
         let worker = record.workers.iter().rfind(|(command, _)| *command <= step.mark.command);
         let own = json!({
             "externalTaskId": past.id(n), "topicName": task.topic, "workerId": worker.map(|(_, worker)| worker),
-            "retries": task.retries, "priority": task.priority,
+            "retries": before.retries, "priority": task.priority,
             "errorMessage": task.error.as_ref().filter(|_| step.outcome == Outcome::Failure),
             "activityInstanceId": record.token.map(|token| past.activity_instance(token)),
         });

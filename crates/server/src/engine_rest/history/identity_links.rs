@@ -3,7 +3,7 @@
 use paraf_engine::Error;
 use paraf_engine::catalog::HistoryLevel;
 use paraf_engine::expr::Candidate;
-use paraf_engine::process::{Task, WaitRecord};
+use paraf_engine::process::{IdentityLink, Task, WaitRecord};
 use paraf_engine::rows::InstanceRow;
 use serde_json::{Value, json};
 
@@ -11,25 +11,25 @@ use super::replay::{Past, gather};
 use crate::engine_rest::query::{Item, Page, Resource, Sieve, Sort};
 use crate::engine_rest::wire;
 
-pub(super) const CANDIDATE: &str = "candidate";
-
 pub(super) struct LinkLog;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Link<'t> {
-    pub kind: &'static str,
+    pub kind: &'t str,
     pub is_group: bool,
     pub id: &'t str,
 }
 
 pub(super) fn of(task: &Task) -> Vec<Link<'_>> {
-    let holders = [("assignee", &task.assignee), ("owner", &task.details.owner)];
+    let holders = [(IdentityLink::ASSIGNEE, &task.assignee), (IdentityLink::OWNER, &task.details.owner)];
     let holders = holders.into_iter().filter_map(|(kind, id)| Some(Link { kind, is_group: false, id: id.as_ref()? }));
-    let candidates = task.candidates.iter().map(|candidate| {
-        let (Candidate::User(id) | Candidate::Group(id) | Candidate::Role(id)) = candidate;
-        Link { kind: CANDIDATE, is_group: !matches!(candidate, Candidate::User(_)), id }
+    let candidates = task.candidates.iter().map(|party| (IdentityLink::CANDIDATE, party));
+    let others = task.details.links.iter().map(|link| (link.kind.as_str(), &link.party));
+    let parties = candidates.chain(others).map(|(kind, party)| {
+        let (Candidate::User(id) | Candidate::Group(id) | Candidate::Role(id)) = party;
+        Link { kind, is_group: !matches!(party, Candidate::User(_)), id }
     });
-    holders.chain(candidates).collect()
+    holders.chain(parties).collect()
 }
 
 impl Resource for LinkLog {

@@ -2,13 +2,13 @@
 
 use axum::Json;
 use paraf_engine::catalog::HistoryLevel;
-use paraf_engine::process::{Mark, Task, WaitRecord};
+use paraf_engine::process::{IdentityLink, Mark, Task, WaitRecord};
 use paraf_engine::rows::{InstanceRow, LoneTaskRow};
 use paraf_engine::store::Row;
 use paraf_engine::{Condition, Error, Id, Permission};
 use serde_json::{Value, json};
 
-use super::identity_links::{self, CANDIDATE, Link};
+use super::identity_links::{self, Link};
 use super::replay::{Past, duration, gather};
 use crate::engine_rest::error::Answer;
 use crate::engine_rest::extract::Signed;
@@ -74,6 +74,10 @@ impl Resource for Lone {
 
     fn filters(sieve: &mut Sieve<'_, LoneTaskRow>) {
         sieve.tenant(LoneTaskRow::tenant(), "");
+        sieve.custom("taskId", false, |ids| {
+            let issued = Condition::id_among(ids.iter().filter_map(|id| id.parse().ok()).collect());
+            Ok(issued.or(LoneTaskRow::chosen_id().among(ids.into_iter().map(Into::into))))
+        });
         sieve.via(|_| Condition::never(), process_filters);
         sieve.flag("unfinished", || LoneTaskRow::ended_at().is_null());
         sieve.date_field("started", "startTime");
@@ -171,15 +175,17 @@ fn show(id: Id, record: &WaitRecord, reason: Option<&str>) -> Option<(Value, Val
         _ => ("Created", None),
     };
     let shown = json!({
-        "id": id, "name": name, "description": description, "assignee": assignee, "owner": details.owner,
-        "priority": priority, "due": due.map(wire::date), "followUp": follow_up.map(wire::date), "parentTaskId": null,
+        "id": details.chosen_id.as_ref().map_or_else(|| json!(id), |chosen| json!(chosen)),
+        "name": name, "description": description, "assignee": assignee, "owner": details.owner,
+        "priority": priority, "due": due.map(wire::date), "followUp": follow_up.map(wire::date), "parentTaskId": details.parent,
         "startTime": wire::date(began.at), "endTime": ended.map(wire::date), "duration": duration(began.at, ended),
         "deleteReason": reason, "taskState": state, "caseDefinitionKey": null, "caseDefinitionId": null,
         "caseInstanceId": null, "caseExecutionId": null,
     });
     let links: Vec<_> = record.tasks().flat_map(|(_, task)| identity_links::of(task)).collect();
     let named = |is_group, only_candidates: bool| {
-        let fits = |link: &&Link<'_>| link.is_group == is_group && (link.kind == CANDIDATE || !only_candidates);
+        let fits =
+            |link: &&Link<'_>| link.is_group == is_group && (link.kind == IdentityLink::CANDIDATE || !only_candidates);
         Vec::from_iter(links.iter().filter(fits).map(|link| link.id))
     };
     let facts = json!({

@@ -66,7 +66,8 @@ pub(super) async fn data(Signed(session): Signed, At(id): At) -> Answer<Response
 }
 
 pub(super) async fn download(session: &Session, root: RootId, (name, stored): (Name, Stored)) -> Answer<Response> {
-    downloads::content(&name, replay::values(&session.engine, vec![(root, stored)]).await?.first())
+    let values = replay::values(&session.engine, vec![(root, stored)]).await?;
+    Ok(downloads::variable(&name, &values[0])?)
 }
 
 pub(super) fn of<'r>(past: &Past<'r>) -> impl Iterator<Item = (u32, &'r VariableRecord)> {
