@@ -84,11 +84,11 @@ pub struct RemarkView {
     pub at: Time,
     /// None for a task of no process.
     pub root_instance: Option<Id>,
-    pub said: Said,
+    pub said: RemarkContent,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Said {
+pub enum RemarkContent {
     Comment { text: String, instance: Option<Id> },
     Attachment(TaskFileLabel),
 }
@@ -204,13 +204,13 @@ impl Command for AddRemark {
                 }
                 let remark =
                     Remark::Comment { text: tx.seal(root, text.as_bytes(), false), instance: instance.map(|id| id.n) };
-                ("Comment", remark, Said::Comment { text: text.clone(), instance: *instance })
+                ("Comment", remark, RemarkContent::Comment { text: text.clone(), instance: *instance })
             }
             NewRemark::Attachment { label, content } => {
                 label.check(content.as_ref())?;
                 let content = content.as_ref().map(|content| tx.seal(root, &content.bytes, false));
                 let remark = Remark::Attachment { label: tx.seal(root, &encode(label), false), content };
-                ("Attachment", remark, Said::Attachment(label.clone()))
+                ("Attachment", remark, RemarkContent::Attachment(label.clone()))
             }
         };
         tx.log(entity, &format!("Add{entity}"), self.task, Vec::new())?;
@@ -263,11 +263,11 @@ impl Command for ReadRemarks {
         let root_instance = found.definition.map(|_| root.with(0));
         let view = |(n, Written { task, remark, by, at })| {
             let said = match remark {
-                Remark::Comment { text, instance } => Said::Comment {
+                Remark::Comment { text, instance } => RemarkContent::Comment {
                     text: String::from_utf8_lossy(tx.unseal(root, &text)?).into_owned(),
                     instance: instance.map(|n| root.with(n)),
                 },
-                Remark::Attachment { label, .. } => Said::Attachment(decode(tx.unseal(root, &label)?)?),
+                Remark::Attachment { label, .. } => RemarkContent::Attachment(decode(tx.unseal(root, &label)?)?),
             };
             Ok(RemarkView { id: root.with(n), task: root.with(task), by, at, root_instance, said })
         };

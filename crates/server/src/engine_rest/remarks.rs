@@ -8,7 +8,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::Response;
 use paraf_engine::commands::{
-    AddRemark, DeleteRemarks, EditComment, NewRemark, ReadRemarks, ReadTaskFile, RemarkView, Remarks, Said,
+    AddRemark, DeleteRemarks, EditComment, NewRemark, ReadRemarks, ReadTaskFile, RemarkContent, RemarkView, Remarks,
     TaskFileLabel, Upload,
 };
 use paraf_engine::{Code, Engine, Error, Id, Name};
@@ -88,10 +88,10 @@ impl Place {
 
     fn show(&self, view: &RemarkView) -> Value {
         let own = match &view.said {
-            Said::Comment { text, instance } => json!({
+            RemarkContent::Comment { text, instance } => json!({
                 "userId": view.by, "time": wire::date(view.at), "message": text, "processInstanceId": instance,
             }),
-            Said::Attachment(label) => json!({
+            RemarkContent::Attachment(label) => json!({
                 "name": label.name, "description": label.description, "type": label.kind, "url": label.url,
                 "createTime": wire::date(view.at),
             }),

@@ -9,7 +9,8 @@ use super::script::Exchange;
 use crate::harness::Paraf;
 
 /// Camunda too leaves these out, unless they are asked for or apply. It has the last as `camundaFormRef`.
-const OPTIONAL: [&str; 7] = ["variables", "links", "inputs", "outputs", "comment", "attachment", "operatonFormRef"];
+const OPTIONAL: [&str; 9] =
+    ["fieldId", "fieldValue", "variables", "links", "inputs", "outputs", "comment", "attachment", "operatonFormRef"];
 
 pub struct Description {
     document: Value,
