@@ -12,6 +12,7 @@ use crate::world::*;
 
 /// Times are in milliseconds. An action on a job or task takes the oldest.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a box would clutter every script")]
 pub enum Action {
     /// A new version of the process `p`.
     Deploy(Vec<String>),

@@ -156,11 +156,6 @@ impl History {
                 let running = self.activities.values_mut().filter(|it| it.instance == *n && it.ended.is_none());
                 running.for_each(|record| record.definition = *definition);
             }
-            Event::TokenMoved { n, token } => {
-                let scope = self.runtime.scopes(token.scope).find(|n| self.activities.contains_key(n));
-                let record = self.activities.get_mut(n).filter(|record| record.ended.is_none())?;
-                (record.node, record.scope) = (token.node.clone(), scope.unwrap_or(record.instance));
-            }
             Event::WaitOpened { n, wait } => self.note_task(*n, wait.token?, &wait.kind)?,
             Event::WaitChanged { n, kind } => {
                 let wait = self.runtime.waits.get(n).filter(|wait| !self.runtime.is_leftover(wait))?;

@@ -144,13 +144,6 @@ impl<'a> Run<'_, 'a> {
         })
     }
 
-    pub(super) fn set_all_in(&mut self, holder: At<'a>, variables: &Variables) -> Decided<()> {
-        variables.iter().try_for_each(|(name, value)| {
-            self.note_author(holder, name, value)?;
-            self.set_in(holder, name, value.clone())
-        })
-    }
-
     pub fn unset_all(&mut self, at: At<'a>, names: &[Name]) -> Decided<()> {
         for name in names {
             if self.nearest(at, name).is_some() {

@@ -93,13 +93,12 @@ async fn deploy(session: &Session, headers: &HeaderMap, settings: Deploy, files:
         let by_id: Map<_, _> = all.into_iter().filter_map(|it| Some((it["id"].as_str()?.to_owned(), it))).collect();
         Some(by_id).filter(|by_id| !by_id.is_empty())
     };
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    let href = format!("http://{host}/engine-rest/deployment/{}", deployed.deployment.id);
+    let links = super::wire::self_link(&headers, &format!("deployment/{}", deployed.deployment.id));
     let more = json!({
         "deployedProcessDefinitions": by_id(definitions::shown::<DefinitionRow>(session, ids()).await?),
         "deployedDecisionDefinitions": by_id(definitions::shown::<Decision>(session, ids()).await?),
         "deployedCaseDefinitions": null, "deployedDecisionRequirementsDefinitions": null,
-        "links": [{ "method": "GET", "href": href, "rel": "self" }],
+        "links": links,
     });
     Ok(Json(wire::merged(show_deployment(&deployed.deployment.into(), None), more)))
 }

@@ -89,6 +89,6 @@ async fn submit_start(
 ) -> Answer {
     let start = StartProcess { definition, business_key, variables: variables.read()?, return_variables: false };
     let started = session.write(SubmitStartForm(start)).await?.reply;
-    let links = super::remarks::self_link(&headers, &format!("process-instance/{}", started.id));
+    let links = super::wire::self_link(&headers, &format!("process-instance/{}", started.id));
     Ok(Json(wire::merged(show_started(&started), json!({ "links": links }))))
 }

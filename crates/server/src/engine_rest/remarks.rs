@@ -82,7 +82,7 @@ impl Place {
     async fn add(&self, headers: &HeaderMap, folder: &str, remark: NewRemark) -> Answer {
         let added = self.session.write(AddRemark { task: self.subject, remark }).await?.reply;
         let task = utf8_percent_encode(self.task.as_deref().unwrap_or_default(), IN_PATH);
-        let links = self_link(headers, &format!("task/{task}/{folder}/{}", added.id));
+        let links = wire::self_link(headers, &format!("task/{task}/{folder}/{}", added.id));
         Ok(Json(wire::merged(self.show(&added), json!({ "links": links }))))
     }
 
@@ -102,12 +102,6 @@ impl Place {
         });
         wire::merged(common, own)
     }
-}
-
-/// The `links` of a reply that has made something. `path` is within the API.
-pub(super) fn self_link(headers: &HeaderMap, path: &str) -> Value {
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    json!([{ "method": "GET", "href": format!("http://{host}/engine-rest/{path}"), "rel": "self" }])
 }
 
 async fn list(place: Place) -> Answer {

@@ -46,9 +46,8 @@ async fn start(
         }
     };
     let mut reply = show_started(&started);
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    let href = format!("http://{host}/engine-rest/process-instance/{}", started.id);
-    reply["links"] = json!([{ "method": "GET", "href": href, "rel": "self" }]);
+    let links = super::wire::self_link(&headers, &format!("process-instance/{}", started.id));
+    reply["links"] = links;
     if let Some(variables) = &started.variables {
         reply["variables"] = show_all(variables, false);
     }

@@ -43,10 +43,6 @@ impl Given {
         Self(Some([(name, Some(typed))].into()))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.as_ref().is_none_or(BTreeMap::is_empty)
-    }
-
     pub fn read(self) -> Result<Variables, Error> {
         let read = |(name, typed): (Name, Option<Typed>)| match typed.unwrap_or_default().read() {
             Ok(value) => Ok((name, value)),

@@ -1,12 +1,12 @@
 //! How Camunda writes ids, tenants and dates.
 
-use axum::http::StatusCode;
-use axum::http::header::X_CONTENT_TYPE_OPTIONS;
+use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::{HOST, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use paraf_engine::{Code, Error, Id, RootId, Time};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// As `2025-01-31T10:00:00.000+0000`. Clients need the milliseconds and the offset.
 pub(super) fn date(time: Time) -> String {
@@ -49,3 +49,10 @@ pub(super) fn plain_text(text: Option<String>) -> Response {
         ([(X_CONTENT_TYPE_OPTIONS, "nosniff")], text).into_response()
     })
 }
+
+/// The `links` of a reply that has made something. `path` is within the API.
+pub(super) fn self_link(headers: &HeaderMap, path: &str) -> Value {
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
+    json!([{ "method": "GET", "href": format!("http://{host}/engine-rest/{path}"), "rel": "self" }])
+}
+

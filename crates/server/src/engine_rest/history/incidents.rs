@@ -76,14 +76,14 @@ fn show(past: &Past<'_>, (n, record, incident): (u32, &WaitRecord, &Incident)) -
     let job_kind = incident.job_kind.as_ref().filter(|_| incident.below.is_none());
     let failed = job_kind.map(|_| past.id(incident.cause).to_string());
     let steps = job_kind.and(past.history.waits.get(&incident.cause)).into_iter().flat_map(job_log::steps);
-    let failures = steps.filter(|step| step.outcome == Outcome::Failure && step.mark.event < record.began().event);
+    let mut failures = steps.filter(|step| step.outcome == Outcome::Failure && step.mark.event < record.began().event);
     let shown = json!({
         "id": past.id(n), "executionId": record.token.map(|token| past.id(token)), "activityId": record.node,
         "createTime": wire::date(record.began().at), "endTime": record.ended.as_ref().map(|mark| wire::date(mark.at)),
         "incidentType": incident.kind, "failedActivityId": incident.failed_node, "causeIncidentId": past.id(cause),
         "rootCauseIncidentId": past.id(root_cause), "incidentMessage": incident.message,
         "configuration": failed.as_deref().or(incident.configuration.as_deref()), "annotation": incident.annotation,
-        "historyConfiguration": failures.last().map(|step| past.id(step.mark.event)),
+        "historyConfiguration": failures.next_back().map(|step| past.id(step.mark.event)),
         "jobDefinitionId": job_kind.and_then(|kind| job_definitions::id_of(past.definition, &record.node, kind)),
     });
     let flags = STATES.iter().map(|&name| (name, name == status(record))).collect();

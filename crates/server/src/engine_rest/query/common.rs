@@ -2,31 +2,29 @@
 
 use paraf_engine::rows::*;
 use paraf_engine::store::{Column, Row};
-use paraf_engine::{Condition, Id, Name, RootId};
+use paraf_engine::{Condition, Name, RootId};
 
 use super::Sieve;
 
 /// The row of something that an instance waits for.
 pub(in crate::engine_rest) trait WaitRow: Row {
-    /// Its instance, its token and its definition, and then its tenant and its node.
-    fn place() -> ([Column<Self, u32>; 2], Column<Self, RootId>, [Column<Self, Name>; 2]);
-}
+    fn place() -> Place<Self>; }
+
+/// The columns that say where a wait is.
+pub(in crate::engine_rest) struct Place<R> { instance: Column<R, u32>, token: Column<R, u32>, definition: Column<R, RootId>, tenant: Column<R, Name>, node: Column<R, Name> }
 
 macro_rules! wait_rows {
     ($($row:ident),+) => {$(
         impl WaitRow for $row {
-            fn place() -> ([Column<Self, u32>; 2], Column<Self, RootId>, [Column<Self, Name>; 2]) {
-                ([Self::instance(), Self::token()], Self::definition(), [Self::tenant(), Self::node()])
+            fn place() -> Place<Self> {
+                let (instance, token, definition) = (Self::instance(), Self::token(), Self::definition());
+                Place { instance, token, definition, tenant: Self::tenant(), node: Self::node() }
             }
         }
     )+};
 }
 
 wait_rows!(TaskRow, JobRow, ExternalTaskRow, SubscriptionRow, IncidentRow);
-
-fn waits_in<R: WaitRow>(instances: Vec<Id>) -> Condition<R> {
-    Condition::ids_in(R::place().0[0], instances)
-}
 
 impl<R: Row> Sieve<'_, R> {
     /// `including` names the flag that adds what has no tenant to a list of tenants.
@@ -58,8 +56,8 @@ impl<R: Row> Sieve<'_, R> {
 
 impl<R: WaitRow> Sieve<'_, R> {
     pub fn wait(&mut self, including: &str) {
-        let ([_, token], definition, [tenant, node]) = R::place();
-        self.ids("processInstanceId", waits_in);
+        let Place { instance, token, definition, tenant, node } = R::place();
+        self.ids("processInstanceId", |ids| Condition::ids_in(instance, ids));
         self.ids("executionId", |ids| Condition::ids_in(token, ids));
         self.column("activityId", node);
         self.definition(definition);

@@ -38,9 +38,12 @@ pub(super) struct VariableFilter {
     fold_value: bool,
 }
 
-/// The variables around a page of items. Dates and what is not a simple value are left out, as nothing equals them.
+/// Its name, its value to sort by, and whether that is simple enough for a filter to match.
+type Variable = (Name, Value, bool);
+
+/// The variables around a page of items.
 #[derive(Default)]
-pub(super) struct Held(HashMap<(Holder, Id), Vec<(Name, Value, bool)>>);
+pub(super) struct Held(HashMap<(Holder, Id), Vec<Variable>>);
 
 impl<R: Row> Sieve<'_, R> {
     pub fn variables(&mut self, name: &str, holder: Holder) {
@@ -136,7 +139,7 @@ impl Held {
         self.of(item, holder).iter().find(|(own, ..)| own == name).map_or(Value::Null, |(_, value, _)| value.clone())
     }
 
-    fn of(&self, item: &Item, holder: Holder) -> &[(Name, Value, bool)] {
+    fn of(&self, item: &Item, holder: Holder) -> &[Variable] {
         holder_id(item, holder).and_then(|id| self.0.get(&(holder, id))).map_or(&[], Vec::as_slice)
     }
 }
