@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Multipart;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use paraf_engine::catalog::{Definition, Family};
 use paraf_engine::commands::{Deploy, Duplicates};
 use paraf_engine::model::Format;
@@ -93,7 +93,7 @@ async fn deploy(session: &Session, headers: &HeaderMap, settings: Deploy, files:
         let by_id: Map<_, _> = all.into_iter().filter_map(|it| Some((it["id"].as_str()?.to_owned(), it))).collect();
         Some(by_id).filter(|by_id| !by_id.is_empty())
     };
-    let links = super::wire::self_link(&headers, &format!("deployment/{}", deployed.deployment.id));
+    let links = super::wire::self_link(headers, &format!("deployment/{}", deployed.deployment.id));
     let more = json!({
         "deployedProcessDefinitions": by_id(definitions::shown::<DefinitionRow>(session, ids()).await?),
         "deployedDecisionDefinitions": by_id(definitions::shown::<Decision>(session, ids()).await?),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use paraf_engine::commands::{
     AddRemark, DeleteRemarks, EditComment, NewRemark, ReadRemarks, ReadTaskFile, RemarkContent, RemarkView, Remarks,

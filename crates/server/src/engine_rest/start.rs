@@ -1,11 +1,10 @@
 //! Starting process instances.
 
 use axum::Json;
-use axum::http::{HeaderMap, header};
+use axum::http::HeaderMap;
 use paraf_engine::Name;
 use paraf_engine::commands::{StartProcess, StartProcessAt};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::error::Answer;
 use super::extract::{Body, Named, Signed};

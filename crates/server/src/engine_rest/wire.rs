@@ -1,7 +1,7 @@
 //! How Camunda writes ids, tenants and dates.
 
-use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::{HOST, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -55,4 +55,3 @@ pub(super) fn self_link(headers: &HeaderMap, path: &str) -> Value {
     let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
     json!([{ "method": "GET", "href": format!("http://{host}/engine-rest/{path}"), "rel": "self" }])
 }
-

@@ -8,10 +8,17 @@ use super::Sieve;
 
 /// The row of something that an instance waits for.
 pub(in crate::engine_rest) trait WaitRow: Row {
-    fn place() -> Place<Self>; }
+    fn place() -> Place<Self>;
+}
 
 /// The columns that say where a wait is.
-pub(in crate::engine_rest) struct Place<R> { instance: Column<R, u32>, token: Column<R, u32>, definition: Column<R, RootId>, tenant: Column<R, Name>, node: Column<R, Name> }
+pub(in crate::engine_rest) struct Place<R> {
+    instance: Column<R, u32>,
+    token: Column<R, u32>,
+    definition: Column<R, RootId>,
+    tenant: Column<R, Name>,
+    node: Column<R, Name>,
+}
 
 macro_rules! wait_rows {
     ($($row:ident),+) => {$(
