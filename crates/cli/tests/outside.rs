@@ -57,8 +57,11 @@ fn conformance(shared: &Path, database: &Database) -> Outcome {
         .expect("the conformance suite needs Python 3.10 or later: install python3");
     let report = printed(&output);
     let differing: BTreeSet<_> = report.lines().filter_map(|line| line.strip_prefix("FAIL ")).collect();
-    let listed =
-        COMPATIBILITY.lines().filter(|line| line.starts_with('|')).flat_map(|row| row.split('`').skip(1).step_by(2));
+    let listed = COMPATIBILITY
+        .lines()
+        .skip_while(|line| *line != "## Deliberate differences")
+        .filter(|line| line.starts_with('|'))
+        .flat_map(|row| row.split('`').skip(1).step_by(2));
     let listed: BTreeSet<_> = listed.collect();
     let unexpected: Vec<_> = differing.symmetric_difference(&listed).collect();
     if !unexpected.is_empty() || !report.lines().any(|line| line.ends_with(" failed")) {

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use paraf_expr::Name;
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::catalog::Family;
-use paraf_kernel::commands::{DropFiles, EraseInstance, Retirement};
+use paraf_kernel::commands::{DropFiles, EraseInstance, RequireUnheld, Retirement};
 use paraf_kernel::{Code, Command, Decided, Error, RootId, Tx};
 use paraf_store::Query;
 use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow};
@@ -85,6 +85,9 @@ impl Engine {
         }
         // An instance is erased with its root, so only those that nobody called.
         let (all, instances) = (instances.clone(), instances.and(InstanceRow::parent().is_null()));
+        for some in self.ids(&Caller::System, instances.clone(), InstanceRow::id).await?.chunks(256) {
+            try_join_all(some.iter().map(|id| self.execute(&Caller::System, RequireUnheld(id.root)))).await?;
+        }
         self.erase(&instances).await?;
         self.execute_once(caller, key, retire).await?;
         // Instances could still be started until it was retired.

@@ -205,7 +205,7 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
         .and_some(within(&wanted.tenants, Row::tenant()))
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
         .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
-        .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash, false)))
+        .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash)))
         .and_some(wanted.local_variables.iter().map(|&hash| Condition::has_local_variable(hash)))
         .take(wanted.limit as u64)
 }

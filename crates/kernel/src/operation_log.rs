@@ -37,7 +37,7 @@ impl PropertyChange {
 }
 
 impl Tx<'_> {
-    /// Call it while `target` still runs. What the engine does by itself, and each item of a batch, is left out.
+    /// Call it while `target` still runs. What the engine does by itself, and each retry of a batch, is left out.
     pub(crate) fn log(
         &mut self,
         entity: &str,
@@ -45,7 +45,7 @@ impl Tx<'_> {
         target: Id,
         changes: Vec<PropertyChange>,
     ) -> Decided<Option<RootId>> {
-        if self.access.is_system() || self.in_batch {
+        if self.access.is_system() || self.unlogged {
             return Ok(None);
         }
         let root = self.reach(target)?;

@@ -49,7 +49,8 @@ pub struct Tx<'a> {
     pub(crate) backlog: Backlog,
     /// Set by what may change a suspended instance, such as cancelling it.
     pub(crate) overrides_suspension: bool,
-    pub(crate) in_batch: bool,
+    /// Set for what is left out of the operation log.
+    pub(crate) unlogged: bool,
 }
 
 /// What comes in from outside besides facts.
@@ -95,7 +96,7 @@ impl<'a> Tx<'a> {
             own_claims: BTreeMap::new(),
             backlog: Backlog::default(),
             overrides_suspension: false,
-            in_batch: false,
+            unlogged: false,
         })
     }
 

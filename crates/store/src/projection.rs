@@ -228,15 +228,11 @@ impl Difference<'_> {
                 .variables
                 .iter()
                 .filter(|&(key, variable)| other.runtime.variables.get(key) != Some(variable));
-            differing
-                .filter_map(|((scope, name), variable)| {
-                    Some((variable.value.hash(name)?, *scope, one.runtime.scopes(*scope).last()?))
-                })
-                .collect()
+            differing.filter_map(|((scope, name), variable)| Some((variable.value.hash(name)?, *scope))).collect()
         };
         let root = self.id;
         let (old, new) = (only_in(self.before, self.after), only_in(self.after, self.before));
-        self.commit.replace_set(&old, &new, |&(hash, scope, instance)| VariableHashRow { hash, root, scope, instance });
+        self.commit.replace_set(&old, &new, |&(hash, scope)| VariableHashRow { hash, root, scope });
     }
 
     fn waits(&mut self, offer: Offer<'_>) {

@@ -30,7 +30,7 @@ table!(
 );
 table!(ShelfRow in "shelves", key 2 { root: RootId, item: u32, state: Vec<u8> });
 table!(ShelvedRow in "shelved", key 3 { root: RootId, n: u32, item: u32 });
-table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, scope: u32, instance: u32 });
+table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, scope: u32 });
 table!(CandidateRow in "candidates", key 4 { candidate: Name, tenant: Name, root: RootId, n: u32 });
 table!(ParticipantRow in "participants", key 2 { participant: Name, root: RootId });
 

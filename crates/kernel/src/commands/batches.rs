@@ -94,8 +94,11 @@ impl Command for CreateBatch {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<BatchView> {
         tx.access.bounds(Right::Operate)?;
-        if self.targets.is_empty() || self.per_second == Some(0) {
-            return Err(Code::InvalidRequest.because("a batch needs something to act on, and a rate above 0").into());
+        if self.targets.is_empty() {
+            return Err(Code::InvalidRequest.because("nothing matches, so there is nothing to do").into());
+        }
+        if self.per_second == Some(0) {
+            return Err(Code::InvalidRequest.because("a batch's rate must be above 0").into());
         }
         if self.targets.len() > limits::BATCH {
             return Err(Code::TooLarge.because(format!("a batch may have {} items", limits::BATCH)).into());
@@ -219,7 +222,7 @@ impl Command for DoBatchItem {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.in_batch = true;
+        tx.unlogged = matches!(*self.action, Bulk::Adjust(..));
         if self.action.finds(tx, self.target)? { self.action.apply(tx, self.target) } else { Ok(()) }
     }
 }

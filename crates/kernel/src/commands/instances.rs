@@ -209,6 +209,7 @@ impl Command for EraseInstance {
         if root.audit.is_some() {
             return Err(Code::Governed.because("an audit record cannot be erased").into());
         }
+        super::RequireUnheld(self.root).decide(tx)?;
         tx.erase(self.root)
     }
 }

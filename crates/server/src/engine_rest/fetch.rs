@@ -122,14 +122,16 @@ impl Wanted {
         let has_variable = |(name, value): (&String, &Value)| {
             let hash = variable_hash(name, &paraf_engine::Value::from_json(value));
             let hash = hash.ok_or_else(|| unsupported("lists and objects in processVariables"))?;
-            Ok::<_, Error>(Condition::has_variable(hash, true))
+            Ok::<_, Error>(Condition::has_variable(hash))
         };
+        // In Camunda, any one of them is enough.
+        let variables = self.process_variables.iter().flatten().map(has_variable).collect::<Result<Vec<_>, _>>()?;
         let filter = Query::all()
             .and_some(self.business_key.clone().map(|key| Row::business_key().is(key)))
             .and_some(lists(&self.process_definition_id, &self.process_definition_id_in, &ids).into_iter().flatten())
             .and_some(lists(&self.process_definition_key, &self.process_definition_key_in, &keys).into_iter().flatten())
             .and_some((!tenants.is_empty()).then(|| Row::tenant().among(tenants)))
-            .and_some(self.process_variables.iter().flatten().map(has_variable).collect::<Result<Vec<_>, _>>()?);
+            .and_some((!variables.is_empty()).then(|| Condition::any(variables)));
         Ok(Topic {
             name: self.topic_name.clone(),
             lock_for: Duration::from_millis(self.lock_duration),

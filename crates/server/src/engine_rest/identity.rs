@@ -7,7 +7,7 @@ use paraf_engine::access::Access;
 use paraf_engine::catalog::Catalog;
 use paraf_engine::commands::ChangeIdentity;
 use paraf_engine::rows::RootRow;
-use paraf_engine::{Code, Error, Name, Permission};
+use paraf_engine::{Caller, Code, Error, Name, Permission};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -29,7 +29,11 @@ pub(super) fn operations() -> Operations {
 }
 
 async fn verify(Signed(session): Signed, Body(Login { username, password }): Body<Login>) -> Answer {
-    let authenticated = signs_in(&session, &username, &password).await?;
+    let login = match &session.caller {
+        Caller::User { tenant, .. } if !tenant.is_empty() => format!("{tenant}/{username}"),
+        _ => username.clone(),
+    };
+    let authenticated = signs_in(&session, &login, &password).await?;
     Ok(Json(json!({ "authenticatedUser": username, "authenticated": authenticated, "groups": null, "tenants": null })))
 }
 

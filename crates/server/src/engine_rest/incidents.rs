@@ -102,21 +102,25 @@ impl Resource for IncidentRow {
 fn show(row: &IncidentRow, incident: &Incident, definition: Option<&Definition>) -> Value {
     let (cause, root_cause) = incident.below.unwrap_or((row.n, row.n));
     let job_kind = incident.job_kind.as_ref().filter(|_| incident.below.is_none());
-    let failed_node = match incident.below {
-        None => (row.kind == Incident::OF_JOB)
-            .then(|| row.message.as_deref().and_then(Incident::node_named_by).unwrap_or(&row.node)),
-        Some(_) => Some(row.node.as_str()),
-    };
     let failed = job_kind.map(|_| row.root.with(row.cause).to_string());
     json!({
         "id": row.id(), "processDefinitionId": definition.map(|definition| definition.info.long_id()),
         "processInstanceId": row.instance_id(), "executionId": row.execution_id(),
         "incidentTimestamp": wire::date(row.created_at), "incidentType": row.kind, "activityId": row.node,
-        "failedActivityId": failed_node,
+        "failedActivityId": failed_node(incident, &row.node),
         "causeIncidentId": row.root.with(cause),
         "rootCauseIncidentId": row.root.with(root_cause),
         "configuration": failed.as_deref().or(incident.configuration.as_deref()), "tenantId": wire::tenant(&row.tenant),
         "incidentMessage": row.message, "annotation": incident.annotation,
         "jobDefinitionId": definition.zip(job_kind).and_then(|(it, kind)| job_definitions::id_of(it, &row.node, kind)),
     })
+}
+
+/// Camunda names none for an external task, or for what a person raised.
+pub(super) fn failed_node<'i>(incident: &'i Incident, own: &'i str) -> Option<&'i str> {
+    match incident.below {
+        None => (incident.kind == Incident::OF_JOB)
+            .then(|| incident.message.as_deref().and_then(Incident::node_named_by).unwrap_or(own)),
+        Some(_) => Some(own),
+    }
 }

@@ -163,7 +163,6 @@ CREATE TABLE variable_hashes (
     hash bigint NOT NULL,
     root bigint NOT NULL,
     scope bigint NOT NULL,
-    instance bigint NOT NULL,
     PRIMARY KEY (hash, root, scope)
 );
 

@@ -166,7 +166,6 @@ CREATE TABLE variable_hashes (
     hash INTEGER NOT NULL,
     root INTEGER NOT NULL,
     scope INTEGER NOT NULL,
-    instance INTEGER NOT NULL,
     PRIMARY KEY (hash, root, scope)
 ) STRICT, WITHOUT ROWID;
 

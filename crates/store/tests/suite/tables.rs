@@ -111,7 +111,7 @@ async fn an_instance_is_written_and_erased(database: Database) {
     };
     assert_eq!(all::<ClaimRow>(&store).await, [claim]);
     let hash = variable_hash("x", &Value::Long(1)).unwrap();
-    assert_eq!(all::<VariableHashRow>(&store).await, [VariableHashRow { hash, root, scope: 0, instance: 0 }]);
+    assert_eq!(all::<VariableHashRow>(&store).await, [VariableHashRow { hash, root, scope: 0 }]);
     assert_eq!(
         all::<CandidateRow>(&store).await,
         [CandidateRow { candidate: "group:sales".into(), tenant: "acme".into(), root, n: 3 }]

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::access::Permission;
 use crate::operation_log::PropertyChange;
 use crate::process::{Event, History};
-use crate::{Code, Command, Decided, Error, Id, Tx};
+use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
 
 /// Erases an ended instance with those that it called.
 #[derive(Clone, Debug, Serialize)]
@@ -25,15 +25,34 @@ impl Tx<'_> {
     fn deletable(&self, what: &str, id: Id, has: impl Fn(&History) -> bool) -> Decided<History> {
         self.access.require(Permission::Administer)?;
         let history = self.history(id.root)?.filter(has).ok_or_else(|| Error::not_found(what, id))?;
-        if self.is_history_held(id.root, &history)? {
-            let why = "a legal hold stands on a person who took part in this instance, or on a document of it";
-            return Err(Code::LegalHold.because(why).into());
-        }
+        self.require_unheld(id.root, &history)?;
         Ok(history)
+    }
+
+    fn require_unheld(&self, root: RootId, history: &History) -> Decided<()> {
+        let why = "a legal hold stands on a person who took part in the instance, or on a document of it";
+        if self.is_history_held(root, history)? {
+            Err(Code::LegalHold.because(format!("{why}: {root}")).into())
+        } else {
+            Ok(())
+        }
     }
 
     fn deletable_instance(&self, id: Id) -> Decided<History> {
         self.deletable("historic process instance", id, |history| history.instances.contains_key(&id.n))
+    }
+}
+
+/// For the engine: refuses an instance that a legal hold keeps from being erased.
+pub struct RequireUnheld(pub RootId);
+
+impl Command for RequireUnheld {
+    type Reply = ();
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require_system()?;
+        tx.history(self.0)?.map_or(Ok(()), |history| tx.require_unheld(self.0, &history))
     }
 }
 

@@ -6,7 +6,7 @@ mod expire;
 mod read;
 
 pub use annotate::AnnotateOperation;
-pub use delete::{DeleteHistory, ForgetVariables};
+pub use delete::{DeleteHistory, ForgetVariables, RequireUnheld};
 pub use expire::{ExpireHistory, OrderCleanup};
 pub use read::ReadPastFailure;
 

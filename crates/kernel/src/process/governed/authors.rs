@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chain::Digest;
 use crate::process::{At, Event, Run, Variables};
-use crate::{Decided, RootId, encode};
+use crate::{Code, Decided, RootId, encode};
 
 /// Of all variables of one name in a root, whatever their scopes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +20,13 @@ pub struct Authorship {
 impl<'a> Run<'_, 'a> {
     /// Before a value from the caller is set. A form that only hands back what it was shown edits nothing.
     pub(in crate::process) fn note_author(&mut self, at: At<'a>, name: &Name, value: &Value) -> Decided<()> {
-        if self.settling || self.tx.access.person().is_none() {
+        if self.settling {
+            return Ok(());
+        }
+        if at.graph().may_reach_approvals {
+            self.keep_outcome(at, name, value)?;
+        }
+        if self.tx.access.person().is_none() {
             return Ok(());
         }
         let root = self.tx.root(at.id.root);
@@ -30,6 +36,17 @@ impl<'a> Run<'_, 'a> {
             && self.get(at, name, false)?.as_ref() != Some(value.plain())
         {
             self.tx.emit(at.id.root, Event::VariableGiven { name: name.clone(), by, digest: digest(value.plain()) });
+        }
+        Ok(())
+    }
+
+    /// Flows may depend on what a governed task has reported, so no caller changes that.
+    fn keep_outcome(&mut self, at: At<'a>, name: &Name, value: &Value) -> Decided<()> {
+        let mut tasks = at.graph().nodes.iter().filter_map(|node| node.governed());
+        if tasks.any(|task| task.outcome_variable == *name || task.request_variable == *name)
+            && self.get(at, name, false)?.is_some_and(|held| held != *value.plain())
+        {
+            return Err(Code::Governed.because(format!("only its approval task sets the variable '{name}'")).into());
         }
         Ok(())
     }

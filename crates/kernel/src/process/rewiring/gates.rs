@@ -121,8 +121,18 @@ impl<'a> Run<'_, 'a> {
             let lacking = || refusal(old.node, "the target must have it too, under the same id and on the same terms");
             let new = Sides::of(target, twin(target, old.node).ok_or_else(lacking)?);
             let scopes = |graph, node| around(graph, node).map(|outer| &outer.id).collect::<Vec<_>>();
+            // After such a task, only the flows tell an approval from a rejection.
+            if old.node.governed().is_some_and(|task| task.always_continues) && old.later_flows() != new.later_flows() {
+                return Err(refusal(old.node, "the target must have the same flows and conditions after it"));
+            }
             for &(from, to) in &moves {
-                let is_alike = (from.id == to.id || positions.len() == 1 && from.id != old.node.id)
+                // In a loop, every node lies both before and behind the gate, so that tells nothing of a move.
+                let is_renamed = target.node(&from.id).is_none() && source.node(&to.id).is_none();
+                let may_move = positions.len() == 1
+                    && from.id != old.node.id
+                    && (is_renamed || old.admits(from) && new.admits(to));
+                let is_alike = (from.id == to.id || may_move)
+                    && !old.is_opened_by(from, &new, to)
                     && scopes(source, from) == scopes(target, to)
                     && (new.is_ahead_of(to) || !old.is_ahead_of(from))
                     && (old.is_behind(from) || !new.is_behind(to))

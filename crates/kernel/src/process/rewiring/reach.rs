@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::iter::once;
 
-use paraf_model::{Graph, Node, NodeKind};
+use paraf_model::{Graph, Logic, Node, NodeKind};
 
 use super::{around, starts};
 
@@ -37,8 +37,35 @@ impl<'g> Sides<'g> {
 
     /// Whether a token can get from there to what follows the node, other than by the node's own flows.
     pub fn is_avoidable(&self, from: &'g Node) -> bool {
-        let reached = walk(self.graph, vec![from], true, |next| next.id != self.node.id);
-        reached.into_iter().filter_map(|id| self.graph.node(id)).any(|next| self.is_behind(next))
+        self.reached_around(from).any(|next| self.is_behind(next))
+    }
+
+    /// Whether another version has a new way around the node, from `to`, to something that follows it in this one.
+    pub fn is_opened_by(&self, from: &'g Node, other: &Self, to: &'g Node) -> bool {
+        let before: Ids<'_> = self.reached_around(from).map(|node| node.id.as_str()).collect();
+        other.reached_around(to).any(|next| self.late.contains(next.id.as_str()) && !before.contains(next.id.as_str()))
+    }
+
+    /// The flows from the node onwards: their ends, their conditions, and whether they are defaults.
+    pub fn later_flows(&self) -> BTreeSet<(&'g str, &'g str, Option<String>, bool)> {
+        let graph = self.graph;
+        let nodes = self.late.iter().filter_map(|id| graph.node(id)).chain([self.node]);
+        let flows = nodes.flat_map(|node| node.outgoing.iter().map(move |&flow| (node, flow)));
+        flows
+            .map(|(node, flow)| {
+                (
+                    node.id.as_str(),
+                    graph[graph[flow].target].id.as_str(),
+                    graph[flow].condition.as_ref().map(written),
+                    node.default_flow == Some(flow),
+                )
+            })
+            .collect()
+    }
+
+    fn reached_around(&self, from: &'g Node) -> impl Iterator<Item = &'g Node> {
+        let graph = self.graph;
+        walk(graph, vec![from], true, |next| next.id != self.node.id).into_iter().filter_map(|id| graph.node(id))
     }
 
     /// Whether a token that begins there is on its ordinary way to the node, with no item of a loop left out.
@@ -77,4 +104,11 @@ fn walk<'g>(graph: &'g Graph, mut open: Vec<&'g Node>, by_events: bool, passes: 
 fn exits<'g>(graph: &'g Graph, node: &'g Node) -> Vec<&'g Node> {
     let left = once(node).chain(around(graph, node)).find(|left| !left.outgoing.is_empty());
     left.into_iter().flat_map(|left| &left.outgoing).map(|&flow| &graph[graph[flow].target]).collect()
+}
+
+fn written(condition: &Logic) -> String {
+    match condition {
+        Logic::Expression(expression) => expression.source().to_owned(),
+        other => format!("{other:?}"),
+    }
 }

@@ -80,7 +80,8 @@ fn show(past: &Past<'_>, (n, record, incident): (u32, &WaitRecord, &Incident)) -
     let shown = json!({
         "id": past.id(n), "executionId": record.token.map(|token| past.id(token)), "activityId": record.node,
         "createTime": wire::date(record.began().at), "endTime": record.ended.as_ref().map(|mark| wire::date(mark.at)),
-        "incidentType": incident.kind, "failedActivityId": incident.failed_node, "causeIncidentId": past.id(cause),
+        "incidentType": incident.kind, "causeIncidentId": past.id(cause),
+        "failedActivityId": crate::engine_rest::incidents::failed_node(incident, &record.node),
         "rootCauseIncidentId": past.id(root_cause), "incidentMessage": incident.message,
         "configuration": failed.as_deref().or(incident.configuration.as_deref()), "annotation": incident.annotation,
         "historyConfiguration": failures.next_back().map(|step| past.id(step.mark.event)),

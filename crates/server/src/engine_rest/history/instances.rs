@@ -35,7 +35,7 @@ impl Resource for InstanceRow {
         sieve.column("startedBy", Self::starter());
         sieve.column("started", Self::started_at());
         sieve.column("finished", Self::ended_at());
-        sieve.variables("variables", Holder::Instance);
+        sieve.variables("variables", Holder::Anywhere);
         sieve.flag_present("withIncidents", "incidentId", true);
         sieve.flag_field("withRootIncidents", "isRootIncident", true);
         sieve.narrowed(

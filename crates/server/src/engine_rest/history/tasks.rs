@@ -118,8 +118,6 @@ fn task_filters<R: Row>(sieve: &mut Sieve<'_, R>) {
     sieve.inner_ids("activityInstanceId", "activityInstanceId");
     let renamed = [
         ("taskParentTaskId", "parentTaskId"),
-        ("taskName", "name"),
-        ("taskDescription", "description"),
         ("taskDeleteReason", "deleteReason"),
         ("taskAssignee", "assignee"),
         ("taskOwner", "owner"),
@@ -133,8 +131,12 @@ fn task_filters<R: Row>(sieve: &mut Sieve<'_, R>) {
     sieve.flag_present("withoutTaskDueDate", "due", false);
     sieve.flag_present("withCandidateGroups", "taskHadCandidateGroup", true);
     sieve.flag_present("withoutCandidateGroups", "taskHadCandidateGroup", false);
-    sieve.date_field("taskDueDate", "due");
-    sieve.date_field("taskFollowUpDate", "followUp");
+    sieve.field_ignoring_case("taskName", "name");
+    sieve.field_ignoring_case("taskDescription", "description");
+    sieve.with_exclusive_bounds(|sieve| {
+        sieve.date_field("taskDueDate", "due");
+        sieve.date_field("taskFollowUpDate", "followUp");
+    });
     sieve.variables("taskVariables", Holder::Own);
     sieve.variables("processVariables", Holder::Instance);
 }

@@ -144,6 +144,13 @@ impl<'s, R: Row> Sieve<'s, R> {
         }
     }
 
+    /// For the few bounds in history that leave their own time out.
+    pub fn with_exclusive_bounds(&mut self, offer: impl FnOnce(&mut Self)) {
+        let historic = std::mem::take(&mut self.historic);
+        offer(self);
+        self.historic = historic;
+    }
+
     /// A filter of its own kind. It is given one text, or with `is_list` any number.
     pub fn custom(&mut self, name: &str, is_list: bool, make: impl FnOnce(Vec<String>) -> Result<Condition<R>, Error>) {
         let operator = if is_list { Operator::In } else { Operator::Is };

@@ -15,6 +15,8 @@ use super::operand::{Operator, compare, pattern};
 use super::sieve::{Check, Filter, Sieve, invalid};
 use crate::engine_rest::wire;
 
+const DATE_LENGTH: usize = "2025-01-31T10:00:00.000+0000".len();
+
 /// Whose variables a filter means.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::engine_rest) enum Holder {
@@ -24,6 +26,8 @@ pub(in crate::engine_rest) enum Holder {
     Execution,
     /// Any scope of the item's instance, other than a task.
     Instance,
+    /// Any scope or task of the instance that the item is.
+    Anywhere,
     /// The item is a variable.
     Itself,
 }
@@ -32,14 +36,22 @@ pub(super) struct VariableFilter {
     holder: Holder,
     name: String,
     operator: Operator,
+    kind: Kind,
     value: Value,
     like: Option<Regex>,
     fold_name: bool,
     fold_value: bool,
 }
 
-/// Its name, its value to sort by, and whether that is simple enough for a filter to match.
-type Variable = (Name, Value, bool);
+/// A filter matches only values of its own kind.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Simple,
+    Date,
+    Other,
+}
+
+type Variable = (Name, Value, Kind);
 
 /// The variables around a page of items.
 #[derive(Default)]
@@ -54,8 +66,14 @@ impl<R: Row> Sieve<'_, R> {
             let filter = |[variable, operator, value]: [Value; 3]| {
                 let variable = variable.as_str().ok_or_else(|| invalid(name, "needs a name in each entry"))?;
                 let operator = Operator::named(operator.as_str().unwrap_or_default())?;
-                let value = folded(&value, fold_value);
                 let is_like = matches!(operator, Operator::Like | Operator::NotLike);
+                // As in Camunda, text in the full form of its dates is a date.
+                let date = value
+                    .as_str()
+                    .filter(|text| !is_like && text.len() == DATE_LENGTH)
+                    .and_then(|text| wire::parse_date(text).ok());
+                let (kind, fold_value) = if date.is_some() { (Kind::Date, false) } else { (Kind::Simple, fold_value) };
+                let value = date.map_or_else(|| folded(&value, fold_value), |date| wire::date(date).into());
                 match value {
                     Value::String(_) => {}
                     Value::Number(_) if !is_like => {}
@@ -64,11 +82,17 @@ impl<R: Row> Sieve<'_, R> {
                 }
                 // The hashes are of running instances' variables.
                 let is_indexed = operator == Operator::Is && !(fold_name || fold_value || sieve.historic);
-                let hash =
-                    is_indexed.then(|| variable_hash(variable, &paraf_engine::Value::from_json(&value))).flatten();
+                let hash = is_indexed
+                    .then(|| {
+                        variable_hash(
+                            variable,
+                            &date.map_or_else(|| paraf_engine::Value::from_json(&value), paraf_engine::Value::Date),
+                        )
+                    })
+                    .flatten();
                 let like = value.as_str().filter(|_| is_like).map(pattern).transpose()?;
                 let name = if fold_name { variable.to_lowercase() } else { variable.to_owned() };
-                let filter = VariableFilter { holder, name, operator, value, like, fold_name, fold_value };
+                let filter = VariableFilter { holder, name, operator, kind, value, like, fold_name, fold_value };
                 Ok(Filter::Check(Check::Variable(filter), hash.map(Condition::root_has_variable)))
             };
             sieve.expressions(true)?.into_iter().map(filter).collect()
@@ -79,7 +103,7 @@ impl<R: Row> Sieve<'_, R> {
 impl VariableFilter {
     pub fn passes(&self, item: &Item, held: &Held) -> bool {
         let is_named = |name: &str| if self.fold_name { name.to_lowercase() == self.name } else { name == self.name };
-        held.of(item, self.holder).iter().any(|(name, value, is_simple)| {
+        held.of(item, self.holder).iter().any(|(name, value, kind)| {
             let matches = || {
                 let value = folded(value, self.fold_value);
                 match &self.like {
@@ -87,7 +111,7 @@ impl VariableFilter {
                     None => compare(&value, &self.value).is_some_and(|found| self.operator.accepts(found)),
                 }
             };
-            is_named(name) && (*is_simple && matches()) != self.operator.is_negated()
+            is_named(name) && (*kind == self.kind && matches()) != self.operator.is_negated()
         })
     }
 }
@@ -120,18 +144,22 @@ impl Held {
         let own = id.root.with(item.task.unwrap_or(item.scope));
         let shared =
             [(Holder::Execution, own), (Holder::Instance, instance.id())].into_iter().filter(|_| item.task.is_none());
-        self.insert(shared.chain([(Holder::Own, own), (Holder::Itself, *id)]), &item.name, &item.value);
+        self.insert(
+            shared.chain([(Holder::Own, own), (Holder::Itself, *id), (Holder::Anywhere, instance.id())]),
+            &item.name,
+            &item.value,
+        );
     }
 
     fn insert(&mut self, holders: impl IntoIterator<Item = (Holder, Id)>, name: &Name, value: &paraf_engine::Value) {
         use paraf_engine::Value as Typed;
-        let (value, is_simple) = match value {
-            Typed::Date(time) => (wire::date(*time).into(), false),
-            simple if variable_hash("", simple).is_some() => (simple.to_json(), true),
-            _ => (Value::Null, false),
+        let (value, kind) = match value {
+            Typed::Date(time) => (wire::date(*time).into(), Kind::Date),
+            simple if variable_hash("", simple).is_some() => (simple.to_json(), Kind::Simple),
+            _ => (Value::Null, Kind::Other),
         };
         for key in holders {
-            self.0.entry(key).or_default().push((name.clone(), value.clone(), is_simple));
+            self.0.entry(key).or_default().push((name.clone(), value.clone(), kind));
         }
     }
 
@@ -146,7 +174,7 @@ impl Held {
 
 fn holder_id(item: &Item, holder: Holder) -> Option<Id> {
     match holder {
-        Holder::Own | Holder::Itself => item.id("id"),
+        Holder::Own | Holder::Itself | Holder::Anywhere => item.id("id"),
         Holder::Execution => item.id("executionId"),
         Holder::Instance => item.id("processInstanceId").or_else(|| item.id("id")),
     }
