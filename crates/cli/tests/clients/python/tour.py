@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import quote
 
 from checks import expect, refused
 from pycamunda import (
@@ -32,6 +33,8 @@ from pycamunda import (
 )
 
 URL, USER, PASSWORD = (os.environ[f"ENGINE_{name}"] for name in ("URL", "USER", "PASSWORD"))
+# pycamunda asks for an external task's error details without its `auth`, so the address has the credentials too.
+SIGNED_URL = URL.replace("://", f"://{quote(USER)}:{quote(PASSWORD)}@")
 HERE = Path(__file__).parent
 KEY, TOPIC = "pycamunda-claim", "pycamunda-pay"
 CLERK, CLERKS = "pycamundaClerk", "pycamundaClerks"
@@ -45,7 +48,7 @@ def send(request):
 
 
 def call(kind, *arguments, variables=None, **options):
-    request = kind(URL, *arguments, **options)
+    request = kind(SIGNED_URL, *arguments, **options)
     for name, value in (variables or {}).items():
         request.add_variable(name, value)
     return send(request)
