@@ -222,7 +222,7 @@ impl Difference<'_> {
     }
 
     fn variable_hashes(&mut self) {
-        let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32, u32)> {
+        let only_in = |one: &Root, other: &Root| -> BTreeSet<(i64, u32)> {
             let differing = one
                 .runtime
                 .variables
