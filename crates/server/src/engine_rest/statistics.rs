@@ -52,8 +52,8 @@ async fn of_activities(
     let (engine, caller, definition) = (&session.engine, &session.caller, find(&session, named).await?);
     let mut counts = failures(&session, parameters, Some(definition), |tally| tally.node.clone()).await?;
     let running = Query::of(InstanceRow::definition().is(definition)).and(InstanceRow::ended_at().is_null());
-    for ids in engine.ids(caller, running.clone(), InstanceRow::id).await?.chunks(500) {
-        let tokens = engine.tokens(caller, running.clone().and(Condition::ids_around(InstanceRow::n(), ids))).await?;
+    for ids in engine.ids(caller, running, InstanceRow::id).await?.chunks(500) {
+        let tokens = engine.tokens(caller, Query::of(Condition::ids_around(InstanceRow::n(), ids))).await?;
         for token in tokens.into_iter().filter(|token| ids.binary_search(&token.instance.id()).is_ok()) {
             counts.entry(token.item.node).or_default().instances += 1;
         }
