@@ -29,6 +29,10 @@ impl Engine {
                 Code::TooLarge.because(format!("an idempotency key covers {ATOMIC} instances here; use a batch"))
             );
         }
+        self.do_once(caller, key, &all, self.apply_in_parts(caller, &all)).await.map(drop)
+    }
+
+    async fn apply_in_parts(&self, caller: &Caller, all: &ApplyToAll) -> Result<(), Error> {
         for parts in all.targets.chunks(CHUNK * 8) {
             let part = |targets: &[Id]| ApplyToAll {
                 action: all.action.clone(),

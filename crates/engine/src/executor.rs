@@ -246,7 +246,7 @@ where
     let Err(error) = result else { return Ok(Ok(())) };
     match error.code {
         Code::Unavailable | Code::CommitUnknown => return Err(error),
-        Code::LeaseNotHeld | Code::NotPermitted | Code::Unauthenticated => return Ok(Err(error)),
+        Code::LeaseNotHeld | Code::NotPermitted | Code::Governed | Code::Unauthenticated => return Ok(Err(error)),
         _ => {}
     }
     match record(error.message.clone()).await {

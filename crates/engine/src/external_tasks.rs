@@ -1,6 +1,7 @@
 //! Locking external tasks for workers. A lock is in the task's row alone; the command that ends the task checks it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use paraf_expr::Name;
@@ -11,8 +12,8 @@ use paraf_store::rows::ExternalTaskRow;
 use paraf_store::{Condition, Grant, Order, Query};
 use tokio::time::{Instant, timeout_at};
 
-use crate::Engine;
 use crate::lists::{of_processes, within};
+use crate::{Engine, Replied};
 
 const MOST_TASKS: usize = 1000;
 const MOST_TOPICS: usize = 500;
@@ -80,6 +81,36 @@ impl Engine {
             }
             drop(timeout_at(deadline.min(Instant::now() + POLL), arrival).await);
         }
+    }
+
+    /// A repeat under the same key gives those of the first reply's tasks that the worker still holds.
+    pub async fn fetch_once(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        fetch: &FetchAndLock,
+    ) -> Result<Replied<Vec<LockedTask>>, Error> {
+        type Row = ExternalTaskRow;
+        let mut locked = Vec::new();
+        let work = async {
+            locked = self.fetch_and_lock(caller, fetch).await?;
+            Ok(Vec::from_iter(locked.iter().map(|task| (task.row.id(), task.topic))))
+        };
+        let topics = Vec::from_iter(fetch.topics.iter().map(|topic| &topic.name));
+        let first = self.do_once(caller, key, ("fetch", &fetch.worker, fetch.max_tasks, topics), work).await?;
+        if !first.repeated {
+            return Ok(Replied { reply: locked, repeated: false });
+        }
+        let held = Query::of(Row::holder().is(fetch.worker.clone())).and_some(self.worker_scope(caller).await?);
+        // Two fetches raced under one key, and the other won.
+        for lost in locked.iter().filter(|task| first.reply.iter().all(|(id, _)| *id != task.row.id())) {
+            self.0.store.unlock(held.clone().and(Condition::id_is(lost.row.id()))).await?;
+        }
+        let held = held.and(Row::root().among(first.reply.iter().map(|(id, _)| id.root)));
+        let rows = self.0.store.select(held.and(Row::available_at().above(self.0.store.now()))).await?;
+        let topics = BTreeMap::from_iter(first.reply);
+        let rows = rows.into_iter().filter_map(|row| topics.get(&row.id()).map(|&topic| (row, topic)));
+        Ok(Replied { reply: self.with_work(caller, fetch, rows.collect()).await?, repeated: true })
     }
 
     /// Lets any worker fetch the task again at once.
@@ -155,6 +186,15 @@ impl Engine {
                 rows.extend(locked.into_iter().map(|row| (row, index)));
             }
         }
+        self.with_work(caller, fetch, rows).await
+    }
+
+    async fn with_work(
+        &self,
+        caller: &Caller,
+        fetch: &FetchAndLock,
+        mut rows: Vec<(ExternalTaskRow, usize)>,
+    ) -> Result<Vec<LockedTask>, Error> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }

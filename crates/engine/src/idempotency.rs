@@ -6,9 +6,11 @@ use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Caller, Proof};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::Repeatable;
-use paraf_kernel::{Claim, ClaimKey, Code, Error, decode, encode, limits};
+use paraf_kernel::{Claim, ClaimKey, Code, Command, Decided, Error, Tx, decode, encode, limits};
 use paraf_store::Query;
 use paraf_store::rows::ClaimRow;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::Engine;
 use crate::pipeline::Reply;
@@ -53,8 +55,9 @@ impl Once {
             }
             Caller::User { tenant, id, .. } => (tenant.clone(), id.clone()),
         };
-        let kind = std::any::type_name::<C>().rsplit("::").next().unwrap_or_default();
-        let mut content = serde_json::to_value(command).map_err(|error| Code::Internal.because(error.to_string()))?;
+        let kind =
+            std::any::type_name::<C>().split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
+        let mut content = as_json(command)?;
         content.sort_all_objects();
         Ok(Self {
             key: ClaimKey::of(&["idempotency", &tenant, &user, key]),
@@ -77,7 +80,42 @@ impl Once {
     }
 }
 
+/// Puts on record that a request has been answered.
+#[derive(Serialize)]
+#[serde(bound = "")]
+struct Answered<T> {
+    request: serde_json::Value,
+    #[serde(skip)]
+    reply: Option<T>,
+}
+
+impl<T: Clone + Send + Sync + 'static> Command for Answered<T> {
+    type Reply = T;
+
+    fn decide(&self, _: &mut Tx<'_>) -> Decided<T> {
+        Ok(self.reply.clone().expect("it is run once the reply is known"))
+    }
+}
+
 impl Engine {
+    /// [`Self::execute_once`] for work that is no single command. Its reply is stored afterwards, so work that is cut
+    /// short is done again. `request` tells it from other work.
+    pub async fn do_once<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static>(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        request: impl Serialize,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<Replied<T>, Error> {
+        let Some(key) = key else { return Ok(Replied { reply: work.await?, repeated: false }) };
+        let asked = Answered::<T> { request: as_json(&request)?, reply: None };
+        self.with_access(caller, |_| Ok(())).await?;
+        if let Some(first) = self.first_reply(Some(&Once::new(caller, key, &asked)?)).await? {
+            return first.map(Replied::typed);
+        }
+        self.execute_once(caller, Some(key), Answered { reply: Some(work.await?), ..asked }).await
+    }
+
     /// What to answer if the key has been used before.
     pub(crate) async fn first_reply(&self, once: Option<&Once>) -> Result<Option<Answer<Replied<Reply>>>, Error> {
         let Some(once) = once else { return Ok(None) };
@@ -92,4 +130,8 @@ impl Engine {
             None => Err(Code::IdempotencyKeyReused.because("this idempotency key was used for another command")),
         }))
     }
+}
+
+fn as_json(request: &impl Serialize) -> Result<serde_json::Value, Error> {
+    serde_json::to_value(request).map_err(|error| Code::Internal.because(error.to_string()))
 }

@@ -10,7 +10,8 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use paraf_engine::access::unauthenticated;
 use paraf_engine::commands::Repeatable;
-use paraf_engine::{Caller, Code, Engine, Error, Replied};
+use paraf_engine::{Caller, Code, Engine, Error, FetchAndLock, LockedTask, Replied};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
@@ -58,6 +59,19 @@ impl Session {
     /// Runs a command that writes, under the request's idempotency key if it has one.
     pub async fn write<C: Repeatable>(&self, command: C) -> Result<Replied<C::Reply>, Error> {
         self.engine.execute_once(&self.caller, self.idempotency_key.as_deref(), command).await
+    }
+
+    /// The same, for work that is no single command and has no reply.
+    pub async fn once(
+        &self,
+        request: impl Serialize,
+        work: impl Future<Output = Result<(), Error>>,
+    ) -> Result<Replied<()>, Error> {
+        self.engine.do_once(&self.caller, self.idempotency_key.as_deref(), request, work).await
+    }
+
+    pub async fn fetch(&self, fetch: &FetchAndLock) -> Result<Replied<Vec<LockedTask>>, Error> {
+        self.engine.fetch_once(&self.caller, self.idempotency_key.as_deref(), fetch).await
     }
 }
 

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::{Body, Call, Target};
+use super::call::{Body, Call, Target, respond};
 use super::openapi::Once;
 use super::problem::{Answer, Problem};
 use super::wire::{self, Time, Variables, each};
@@ -80,9 +80,9 @@ struct ExternalTask {
 }
 
 /// Fetch external tasks and lock them for a worker
-#[utoipa::path(post, path = "/external-tasks/fetch", tag = "workers", request_body = Fetch,
+#[utoipa::path(post, path = "/external-tasks/fetch", tag = "workers", params(Once), request_body = Fetch,
     responses((status = OK, body = ExternalTasks)))]
-async fn fetch_external_tasks(call: Call, Body(body): Body<Fetch>) -> Answer<Json<ExternalTasks>> {
+async fn fetch_external_tasks(call: Call, Body(body): Body<Fetch>) -> Answer {
     let max_tasks = body.max_tasks.unwrap_or(1);
     if !(1..=MOST_TASKS).contains(&max_tasks) {
         return Err(Problem::invalid(format!("maxTasks must be from 1 to {MOST_TASKS}")));
@@ -98,7 +98,7 @@ async fn fetch_external_tasks(call: Call, Body(body): Body<Fetch>) -> Answer<Jso
         topics: each(body.topics),
         wait: seconds(body.wait_seconds),
     };
-    Ok(Json(ExternalTasks { items: each(call.engine.fetch_and_lock(&call.caller, &fetch).await?) }))
+    Ok(respond(call.fetch(&fetch).await?, |tasks| Json(ExternalTasks { items: each(tasks) })))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -12,7 +12,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::batches::Batch;
-use super::call::{Body, Call, Named, Nothing};
+use super::call::{Body, Call, Named, Nothing, respond};
 use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
@@ -118,29 +118,32 @@ async fn list_incident_groups(Listing(call, window, filter): Listing<Filter>) ->
 }
 
 /// Hold back the jobs or external tasks of a group's element, those to come too
-#[utoipa::path(post, path = "/incident-groups/{id}/pause", tag = "operations", params(("id" = String, Path)),
+#[utoipa::path(post, path = "/incident-groups/{id}/pause", tag = "operations", params(("id" = String, Path), Once),
     responses((status = NO_CONTENT)))]
-async fn pause_incident_group(call: Call, Named(id): Named, _: Body<Nothing>) -> Answer<StatusCode> {
+async fn pause_incident_group(call: Call, Named(id): Named, _: Body<Nothing>) -> Answer {
     let place = Place::of(&id)?;
     let pause = Control::SuspendJobs { kind: place.failing(&call).await?, node: place.node, suspended: true };
-    call.engine.control(&call.caller, place.definition, pause, true).await?;
-    Ok(StatusCode::NO_CONTENT)
+    let work = call.engine.control(&call.caller, place.definition, pause, true);
+    Ok(respond(call.once(("pause", id), work).await?, |()| StatusCode::NO_CONTENT))
 }
 
 /// Let the jobs or external tasks of a group's element run again, even if the group is gone
-#[utoipa::path(post, path = "/incident-groups/{id}/resume", tag = "operations", params(("id" = String, Path)),
+#[utoipa::path(post, path = "/incident-groups/{id}/resume", tag = "operations", params(("id" = String, Path), Once),
     responses((status = NO_CONTENT)))]
-async fn resume_incident_group(call: Call, Named(id): Named, _: Body<Nothing>) -> Answer<StatusCode> {
+async fn resume_incident_group(call: Call, Named(id): Named, _: Body<Nothing>) -> Answer {
     let place = Place::of(&id)?;
     let found = call.engine.list(&call.caller, Query::of(DefinitionRow::id().is(place.definition))).await?.pop();
     let definition =
-        found.and_then(|(_, definition)| definition).ok_or_else(|| Error::not_found("incident group", id))?;
+        found.and_then(|(_, definition)| definition).ok_or_else(|| Error::not_found("incident group", &id))?;
     let controls = call.engine.controls(vec![definition]).await?.into_values().flat_map(|controls| controls.jobs);
-    for paused in controls.filter(|control| control.node == place.node && control.suspended) {
-        let resume = Control::SuspendJobs { node: paused.node, kind: paused.kind, suspended: false };
-        call.engine.control(&call.caller, place.definition, resume, true).await?;
-    }
-    Ok(StatusCode::NO_CONTENT)
+    let work = async {
+        for paused in controls.filter(|control| control.node == place.node && control.suspended) {
+            let resume = Control::SuspendJobs { node: paused.node, kind: paused.kind, suspended: false };
+            call.engine.control(&call.caller, place.definition, resume, true).await?;
+        }
+        Ok(())
+    };
+    Ok(respond(call.once(("resume", &id), work).await?, |()| StatusCode::NO_CONTENT))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -87,7 +87,7 @@ async fn throw_error(Signed(session): Signed, At(id): At, Body(report): Body<Rep
 }
 
 async fn unlock(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
-    session.engine.unlock(&session.caller, id.parse()?).await?;
+    session.once(("unlock", &id), session.engine.unlock(&session.caller, id.parse()?)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -100,10 +100,9 @@ struct Lock {
 }
 
 async fn lock(Signed(session): Signed, At(id): At, Body(body): Body<Lock>, only_held: bool) -> Answer<StatusCode> {
-    session
-        .engine
-        .lock(&session.caller, id.parse()?, body.worker_id, Duration::from_millis(body.lock_duration), only_held)
-        .await?;
+    let (worker, lock_for) = (body.worker_id, Duration::from_millis(body.lock_duration));
+    let lock = session.engine.lock(&session.caller, id.parse()?, worker.clone(), lock_for, only_held);
+    session.once(("lock", id, worker, lock_for, only_held), lock).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

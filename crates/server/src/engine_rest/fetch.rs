@@ -83,7 +83,7 @@ pub(super) async fn fetch_and_lock(Signed(session): Signed, Body(body): Body<Fet
         topics,
         wait: Duration::from_millis(wait),
     };
-    let locked = session.engine.fetch_and_lock(&session.caller, &fetch).await?;
+    let locked = session.fetch(&fetch).await?.reply;
     Ok(Json(locked.iter().map(|task| wanted[task.topic].show(task)).collect()))
 }
 

@@ -97,9 +97,9 @@ async fn set_priority(Signed(session): Signed, At(id): At, Body(body): Body<Prio
         return Err(Code::InvalidRequest.because("includeJobs needs a priority to give them").into());
     }
     let (node, kind) = find(&session, id).await?;
+    let change = Control::JobPriority { node, kind, priority: body.priority };
     session
-        .engine
-        .control(&session.caller, id.root, Control::JobPriority { node, kind, priority: body.priority }, running)
+        .once((id, &change, running), session.engine.control(&session.caller, id.root, change.clone(), running))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -6,7 +6,7 @@ use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{AdjustWork, Adjustment};
 use paraf_engine::process::{Incident, Job};
 use paraf_engine::rows::JobRow;
-use paraf_engine::{Condition, Error, Leased};
+use paraf_engine::{Code, Condition, Error, Leased};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ use super::extract::{At, Body, Parameters, Signed};
 use super::operations::Operations;
 use super::query::{self, Asked, Item, Page, Resource, Sieve, Sort};
 use super::{job_definitions, wire};
+use crate::request::Session;
 
 pub(super) fn operations() -> Operations {
     Operations::default()
@@ -31,7 +32,15 @@ pub(super) fn operations() -> Operations {
 }
 
 async fn execute(Signed(session): Signed, At(id): At) -> Answer<StatusCode> {
-    session.engine.execute_job(&session.caller, id.parse()?).await?;
+    let Session { engine, caller, idempotency_key: key, .. } = &session;
+    // A failure has cost a retry, so it is a reply to be kept too.
+    let attempt = async {
+        match engine.execute_job(caller, id.parse()?).await {
+            Err(error) if error.code != Code::ExecutionFailed => Err(error),
+            outcome => Ok(outcome),
+        }
+    };
+    engine.do_once(caller, key.as_deref(), ("execute", &id), attempt).await?.reply?;
     Ok(StatusCode::NO_CONTENT)
 }
 

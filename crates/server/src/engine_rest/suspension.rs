@@ -80,8 +80,11 @@ impl Suspend {
 
     async fn control(&self, session: &Session, definition: Id, change: Control) -> Result<(), Error> {
         let running = self.include_process_instances == Some(true);
+        // One request may change several, and each needs a key of its own.
+        let key = session.idempotency_key.as_ref().map(|key| format!("{key} {definition}"));
         let Some(date) = self.execution_date.as_deref().filter(|date| !date.is_empty()) else {
-            return session.engine.control(&session.caller, definition.root, change, running).await;
+            let work = session.engine.control(&session.caller, definition.root, change.clone(), running);
+            return session.engine.do_once(&session.caller, key.as_deref(), (change, running), work).await.map(drop);
         };
         let (action, not_before) = (Bulk::Control { change, running }, Some(wire::parse_date(date)?));
         let later = CreateBatch {
@@ -91,8 +94,7 @@ impl Suspend {
             per_second: None,
             not_before,
         };
-        // One request may make several, and each needs a key of its own.
-        let key = session.idempotency_key.as_ref().map(|key| format!("{key} {definition}"));
+
         session.engine.execute_once(&session.caller, key.as_deref(), later).await.map(drop)
     }
 

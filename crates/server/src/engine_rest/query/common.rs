@@ -37,7 +37,9 @@ impl<R: Row> Sieve<'_, R> {
     /// `including` names the flag that adds what has no tenant to a list of tenants.
     pub fn tenant(&mut self, tenant: Column<R, Name>, including: &str) {
         let shared = self.sibling(including).then(Name::default);
-        self.custom("tenantIdIn", true, |ids| Ok(tenant.among(ids.into_iter().map(Name::from).chain(shared))));
+        self.custom("tenantIdIn", true, |ids| {
+            Ok(tenant.among(ids.into_iter().filter(|id| !id.is_empty()).map(Name::from).chain(shared)))
+        });
         self.flag("withoutTenantId", || tenant.is(""));
         self.options(&[including]);
     }
