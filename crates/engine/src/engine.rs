@@ -18,7 +18,7 @@ use crate::connector::{Connector, Sites};
 use crate::delegates::Delegates;
 use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
-use crate::idempotency::{Once, Replied};
+use crate::idempotency::{KeysInUse, Once, Replied};
 use crate::locks::Locks;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
@@ -35,6 +35,7 @@ pub(crate) struct Parts {
     pub zone: TimeZone,
     pub entropy: SystemEntropy,
     pub locks: Locks,
+    pub keys_in_use: KeysInUse,
     /// Turns at deciding on a thread of one's own.
     pub lengthy: Arc<Semaphore>,
     pub caches: Caches,
@@ -69,6 +70,7 @@ impl Engine {
             zone,
             entropy: SystemEntropy::new(),
             locks: Locks::new(),
+            keys_in_use: KeysInUse::default(),
             lengthy: Arc::new(Semaphore::new(LENGTHY)),
             caches: Caches::new(),
             catalogs: Catalogs::default(),

@@ -88,6 +88,7 @@ impl Engine {
         &self,
         caller: &Caller,
         key: Option<&str>,
+        request: impl serde::Serialize,
         fetch: &FetchAndLock,
     ) -> Result<Replied<Vec<LockedTask>>, Error> {
         type Row = ExternalTaskRow;
@@ -96,13 +97,13 @@ impl Engine {
             locked = self.fetch_and_lock(caller, fetch).await?;
             Ok(Vec::from_iter(locked.iter().map(|task| (task.row.id(), task.topic))))
         };
-        let topics = Vec::from_iter(fetch.topics.iter().map(|topic| &topic.name));
-        let first = self.do_once(caller, key, ("fetch", &fetch.worker, fetch.max_tasks, topics), work).await?;
+
+        let first = self.do_once(caller, key, ("fetch", request), work).await?;
         if !first.repeated {
             return Ok(Replied { reply: locked, repeated: false });
         }
         let held = Query::of(Row::holder().is(fetch.worker.clone())).and_some(self.worker_scope(caller).await?);
-        // Two fetches raced under one key, and the other won.
+        // Two replicas raced under one key, and the other won.
         for lost in locked.iter().filter(|task| first.reply.iter().all(|(id, _)| *id != task.row.id())) {
             self.0.store.unlock(held.clone().and(Condition::id_is(lost.row.id()))).await?;
         }

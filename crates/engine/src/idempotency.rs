@@ -1,5 +1,7 @@
 //! Idempotency keys. A key's record is committed with its command, and holds the reply.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use paraf_expr::{Name, Time};
@@ -11,6 +13,7 @@ use paraf_store::Query;
 use paraf_store::rows::ClaimRow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Mutex;
 
 use crate::Engine;
 use crate::pipeline::Reply;
@@ -80,6 +83,20 @@ impl Once {
     }
 }
 
+/// Has a repeat wait for the work that is still going on under its key.
+#[derive(Default)]
+pub(crate) struct KeysInUse(parking_lot::Mutex<BTreeMap<ClaimKey, Weak<Mutex<()>>>>);
+
+impl KeysInUse {
+    fn turn(&self, key: ClaimKey) -> Arc<Mutex<()>> {
+        let mut keys = self.0.lock();
+        keys.retain(|_, turn| turn.strong_count() > 0);
+        let turn = keys.get(&key).and_then(Weak::upgrade).unwrap_or_default();
+        keys.insert(key, Arc::downgrade(&turn));
+        turn
+    }
+}
+
 /// Puts on record that a request has been answered.
 #[derive(Serialize)]
 #[serde(bound = "")]
@@ -110,7 +127,9 @@ impl Engine {
         let Some(key) = key else { return Ok(Replied { reply: work.await?, repeated: false }) };
         let asked = Answered::<T> { request: as_json(&request)?, reply: None };
         self.with_access(caller, |_| Ok(())).await?;
-        if let Some(first) = self.first_reply(Some(&Once::new(caller, key, &asked)?)).await? {
+        let once = Once::new(caller, key, &asked)?;
+        let _turn = self.0.keys_in_use.turn(once.key).lock_owned().await;
+        if let Some(first) = self.first_reply(Some(&once)).await? {
             return first.map(Replied::typed);
         }
         self.execute_once(caller, Some(key), Answered { reply: Some(work.await?), ..asked }).await

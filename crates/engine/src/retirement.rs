@@ -121,7 +121,8 @@ impl Engine {
                 (rows.first().ok_or_else(|| Error::not_found("process definition", key))?.tenant.clone(), None, rows)
             }
         };
-        let tenant = self.with_access(caller, move |access| access.tenant(Some(&tenant))).await?;
+        let tenant =
+            self.with_access(caller, move |access| access.require_own(&tenant).map(|()| tenant.clone())).await?;
         if rows.iter().any(|row| row.family == Family::Approval.name()) {
             return Err(Retirement::refusal());
         }

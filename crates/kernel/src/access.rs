@@ -229,6 +229,13 @@ impl<'a> Access<'a> {
         self.home.tenant == tenant || self.tenants().contains(tenant)
     }
 
+    /// For the tenant of a definition that the caller can see.
+    pub fn require_own(&self, tenant: &str) -> Result<(), Error> {
+        let shared =
+            || Code::NotPermitted.because("a definition that all tenants share is the default tenant's to change");
+        self.reaches(tenant).then_some(()).ok_or_else(shared)
+    }
+
     pub fn tenants(&self) -> Tenants {
         match self.user {
             Some(_) if self.home.tenant != DEFAULT_TENANT => Tenants::Only(vec![self.home.tenant.clone()]),

@@ -70,8 +70,12 @@ impl Session {
         self.engine.do_once(&self.caller, self.idempotency_key.as_deref(), request, work).await
     }
 
-    pub async fn fetch(&self, fetch: &FetchAndLock) -> Result<Replied<Vec<LockedTask>>, Error> {
-        self.engine.fetch_once(&self.caller, self.idempotency_key.as_deref(), fetch).await
+    pub async fn fetch(
+        &self,
+        request: impl Serialize,
+        fetch: &FetchAndLock,
+    ) -> Result<Replied<Vec<LockedTask>>, Error> {
+        self.engine.fetch_once(&self.caller, self.idempotency_key.as_deref(), request, fetch).await
     }
 }
 

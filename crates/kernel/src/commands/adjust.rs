@@ -95,7 +95,7 @@ impl AdjustWork {
                 return Ok(());
             }
         };
-        tx.require_no_sooner(id, &wait, wait.job().expect("it was taken as one"), job.due)?;
+        Run::new(tx).require_no_sooner(id, &wait, job.due)?;
         tx.log("Job", kind, id, changes)?;
         incidents::update(tx, id, WaitKind::Job(Box::new(job)));
         Ok(())

@@ -97,6 +97,9 @@ impl Command for CreateBatch {
         if self.targets.is_empty() {
             return Err(Code::InvalidRequest.because("nothing matches, so there is nothing to do").into());
         }
+        if let Bulk::Control { change, .. } = &self.action {
+            self.targets.iter().try_for_each(|target| tx.controllable(target.root, change).map(drop))?;
+        }
         if self.per_second == Some(0) {
             return Err(Code::InvalidRequest.because("a batch's rate must be above 0").into());
         }

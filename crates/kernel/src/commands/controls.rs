@@ -11,7 +11,7 @@ use crate::access::{Permission, Right};
 use crate::catalog::{Controls, Definition, Entry, Family, JobControl, TimeToLive};
 use crate::operation_log::PropertyChange;
 use crate::process::{Event, Job, WaitKind};
-use crate::{Code, Command, Decided, Error, Id, RootId, Tx};
+use crate::{Command, Decided, Error, Id, RootId, Tx};
 
 /// Its called instances are not suspended with it.
 #[derive(Clone, Debug, Serialize)]
@@ -81,24 +81,26 @@ impl Command for SuspendInstance {
     }
 }
 
+impl<'a> Tx<'a> {
+    pub(super) fn controllable(&self, id: RootId, change: &Control) -> Decided<&'a Definition> {
+        self.access.bounds(Right::Operate)?;
+        let family = self.definition(id)?.info.family;
+        let is_decision = family == Family::Decision && matches!(change, Control::HistoryDays(_));
+        let definition = self.deployed(if is_decision { family } else { Family::Process }, &DefinitionRef::Id(id))?;
+        match change {
+            // It erases history, which operating does not.
+            Control::HistoryDays(_) => self.access.require(Permission::Administer)?,
+            _ => self.access.require_on(Right::Operate, &definition.info.key)?,
+        }
+        Ok(self.access.require_own(&definition.info.tenant).map(|()| definition)?)
+    }
+}
+
 impl Command for ControlDefinition {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
-        tx.access.bounds(Right::Operate)?;
-        let (id, family) = (self.definition, tx.definition(self.definition)?.info.family);
-        let is_decision = family == Family::Decision && matches!(self.change, Control::HistoryDays(_));
-        let definition = tx.deployed(if is_decision { family } else { Family::Process }, &DefinitionRef::Id(id))?;
-        match self.change {
-            // It erases history, which operating does not.
-            Control::HistoryDays(_) => tx.access.require(Permission::Administer)?,
-            _ => tx.access.require_on(Right::Operate, &definition.info.key)?,
-        }
-        if !tx.access.reaches(&definition.info.tenant) {
-            return Err(Code::NotPermitted
-                .because("a definition that all tenants share is the default tenant's to change")
-                .into());
-        }
+        let (id, definition) = (self.definition, tx.controllable(self.definition, &self.change)?);
         let before = tx.controls(definition)?.cloned().unwrap_or(Controls { definition: id, ..Controls::default() });
         let mut controls = before.clone();
         let (entity, kind, changes) = match self.change.clone() {
@@ -118,7 +120,7 @@ impl Command for ControlDefinition {
                     ..PropertyChange::to("historyTimeToLive", "")
                 };
                 (
-                    if is_decision { "DecisionDefinition" } else { "ProcessDefinition" },
+                    if definition.info.family == Family::Decision { "DecisionDefinition" } else { "ProcessDefinition" },
                     "UpdateHistoryTimeToLive",
                     vec![change.from(definition.history_days(Some(&before)))],
                 )

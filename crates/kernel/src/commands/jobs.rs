@@ -1,11 +1,11 @@
 //! Running jobs, and recording their failures.
 
-use paraf_expr::{Name, Time};
+use paraf_expr::Name;
 use serde::Serialize;
 
 use crate::access::Right;
-use crate::process::{Job, Run, Wait, WaitKind, Work, incidents};
-use crate::{Code, Command, Decided, Error, Id, Lease, Leased, Tx, limits};
+use crate::process::{Job, Run, Wait, WaitKind, incidents};
+use crate::{Command, Decided, Error, Id, Lease, Leased, Tx, limits};
 
 /// Runs a job now, whether or not it is due.
 #[derive(Clone, Debug, Serialize)]
@@ -36,25 +36,6 @@ impl Tx<'_> {
         }
         Ok((wait, job))
     }
-
-    /// A timer on or around an approval is a way out of it, which opens at the model's time and no sooner.
-    pub(super) fn require_no_sooner(&self, id: Id, wait: &Wait, job: &Job, at: Time) -> Decided<()> {
-        let (Work::Timer(_), Some(token), true) = (&job.work, wait.token, at < job.due) else { return Ok(()) };
-        if self.access.is_system() || !self.catalog(&self.root(id.root).tenant)?.has_approvals() {
-            return Ok(());
-        }
-        self.open_all_shelves(id.root)?;
-        let runtime = &self.root(id.root).runtime;
-        let is_within = |approval: &&Wait| {
-            matches!(approval.kind, WaitKind::Approval(_))
-                && std::iter::successors(approval.token, |&scope| runtime.outer(scope)).any(|scope| scope == token)
-        };
-        runtime.waits.values().find(is_within).map_or(Ok(()), |approval| {
-            let why =
-                format!("the approval at '{}' is outstanding, so this timer is not brought forward", approval.node);
-            Err(Code::Governed.because(why).into())
-        })
-    }
 }
 
 /// Refuses a caller who may not run this job.
@@ -78,7 +59,8 @@ impl Command for RunJob {
         if self.lease.is_some() && tx.root(self.job.root).runtime.is_suspended(&wait) {
             return Ok(());
         }
-        tx.require_no_sooner(self.job, &wait, &job, tx.now)?;
+        let now = tx.now;
+        Run::new(tx).require_no_sooner(self.job, &wait, now)?;
         tx.log("Job", "Execute", self.job, Vec::new())?;
         let mut run = Run::new(tx);
         run.perform(self.job, &wait, job.work)?;

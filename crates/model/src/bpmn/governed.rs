@@ -34,8 +34,8 @@ pub(super) fn read(reader: &mut Reader, task: Element) -> Option<Box<Governed>> 
 
     let mut name = |attribute| Some(Name::from(reader.short(element.attribute(attribute)?)?.value.trim()));
     let document = name("document");
-    let outcome_variable = name("outcomeVariable").unwrap_or_else(|| "approvalOutcome".into());
-    let request_variable = name("requestVariable").unwrap_or_else(|| "approvalRequest".into());
+    let outcome_variable = name("outcomeVariable").unwrap_or_else(|| Governed::USUAL_VARIABLES[0].into());
+    let request_variable = name("requestVariable").unwrap_or_else(|| Governed::USUAL_VARIABLES[1].into());
     let listed = element.attribute("variables").into_iter().flat_map(|list| list.value.split(','));
     let fields: Vec<Name> = listed.map(str::trim).filter(|name| !name.is_empty()).map(Name::from).collect();
     let inputs: BTreeSet<_> = document.iter().chain(&fields).collect();

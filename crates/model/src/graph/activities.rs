@@ -148,3 +148,8 @@ pub enum Mapping {
     Computed { source: Expression, target: Name, local: bool },
     BusinessKey(Expression),
 }
+
+impl Governed {
+    /// For the outcome and for the request's id.
+    pub const USUAL_VARIABLES: [&str; 2] = ["approvalOutcome", "approvalRequest"];
+}

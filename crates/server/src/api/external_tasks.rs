@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
         .routes(routes!(fail_external_task))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Fetch {
     /// Any name. Only a report under the same name ends the lock.
@@ -44,7 +44,7 @@ struct Fetch {
     by_priority: bool,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Topic {
     name: String,
@@ -92,13 +92,13 @@ async fn fetch_external_tasks(call: Call, Body(body): Body<Fetch>) -> Answer {
     }
     let fetch = FetchAndLock {
         by_age: None,
-        worker: body.worker.into(),
+        worker: body.worker.as_str().into(),
         max_tasks,
         use_priority: body.by_priority,
-        topics: each(body.topics),
+        topics: each(body.topics.clone()),
         wait: seconds(body.wait_seconds),
     };
-    Ok(respond(call.fetch(&fetch).await?, |tasks| Json(ExternalTasks { items: each(tasks) })))
+    Ok(respond(call.fetch(&body, &fetch).await?, |tasks| Json(ExternalTasks { items: each(tasks) })))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -8,7 +8,7 @@ use paraf_engine::model::NodeKind;
 use paraf_engine::process::variable_hash;
 use paraf_engine::rows::{DefinitionRow, ExternalTaskRow};
 use paraf_engine::{Age, Caller, Code, Condition, Engine, Error, FetchAndLock, LockedTask, Name, Query, Topic};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::error::{Answer, unsupported};
@@ -19,7 +19,7 @@ use super::wire;
 
 const LONGEST_POLL_MILLIS: u64 = 1_800_000;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Fetch {
     worker_id: Option<Name>,
@@ -30,7 +30,7 @@ pub(super) struct Fetch {
     sorting: Option<Vec<Sorting>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Wanted {
     topic_name: Name,
@@ -50,7 +50,7 @@ struct Wanted {
     tenant_id_in: Option<Vec<Name>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Sorting {
     sort_by: String,
@@ -70,20 +70,20 @@ pub(super) async fn fetch_and_lock(Signed(session): Signed, Body(body): Body<Fet
             .because(format!("asyncResponseTimeout may be {LONGEST_POLL_MILLIS} at most"))
             .into());
     }
-    let wanted = body.topics.unwrap_or_default();
+    let wanted = body.topics.as_deref().unwrap_or_default();
     let mut topics = wanted.iter().map(Wanted::topic).collect::<Result<Vec<_>, _>>()?;
     if wanted.iter().any(|wanted| wanted.process_definition_version_tag.is_some()) {
-        keep_to_tags(&session.engine, &wanted, &mut topics).await?;
+        keep_to_tags(&session.engine, wanted, &mut topics).await?;
     }
     let fetch = FetchAndLock {
         by_age,
-        worker: body.worker_id.unwrap_or_default(),
+        worker: body.worker_id.clone().unwrap_or_default(),
         max_tasks: body.max_tasks,
         use_priority: body.use_priority == Some(true),
         topics,
         wait: Duration::from_millis(wait),
     };
-    let locked = session.fetch(&fetch).await?.reply;
+    let locked = session.fetch(&body, &fetch).await?.reply;
     Ok(Json(locked.iter().map(|task| wanted[task.topic].show(task)).collect()))
 }
 

@@ -78,29 +78,44 @@ impl Suspend {
         Targets::default().and_found::<R>(session, &Some(filters)).await
     }
 
-    async fn control(&self, session: &Session, definition: Id, change: Control) -> Result<(), Error> {
+    /// Changes the definitions or job definitions that `changes` finds, all under the request's one idempotency key.
+    async fn control(
+        &self,
+        session: &Session,
+        named: (&str, Option<Id>),
+        changes: impl Future<Output = Result<Vec<(Id, Control)>, Error>>,
+    ) -> Answer<StatusCode> {
+        let Session { engine, caller, .. } = session;
         let running = self.include_process_instances == Some(true);
-        // One request may change several, and each needs a key of its own.
-        let key = session.idempotency_key.as_ref().map(|key| format!("{key} {definition}"));
-        let Some(date) = self.execution_date.as_deref().filter(|date| !date.is_empty()) else {
-            let work = session.engine.control(&session.caller, definition.root, change.clone(), running);
-            return session.engine.do_once(&session.caller, key.as_deref(), (change, running), work).await.map(drop);
+        let not_before =
+            self.execution_date.as_deref().filter(|date| !date.is_empty()).map(wire::parse_date).transpose()?;
+        let work = async {
+            for (id, change) in changes.await? {
+                if not_before.is_none() {
+                    engine.control(caller, id.root, change, running).await?;
+                    continue;
+                }
+                let (action, targets) = (Bulk::Control { change, running }, vec![id.root.with(0)]);
+                engine
+                    .execute(
+                        caller,
+                        CreateBatch { action, targets, chosen_by: id.to_string(), per_second: None, not_before },
+                    )
+                    .await?;
+            }
+            Ok(())
         };
-        let (action, not_before) = (Bulk::Control { change, running }, Some(wire::parse_date(date)?));
-        let later = CreateBatch {
-            action,
-            targets: vec![definition.root.with(0)],
-            chosen_by: definition.to_string(),
-            per_second: None,
-            not_before,
-        };
-
-        session.engine.execute_once(&session.caller, key.as_deref(), later).await.map(drop)
+        session.once((named, self.choice()?, self.suspended, running, not_before), work).await?;
+        Ok(StatusCode::NO_CONTENT)
     }
 
-    async fn control_jobs(&self, session: &Session, id: Id) -> Result<(), Error> {
-        let (node, kind) = job_definitions::find(session, id).await?;
-        self.control(session, id, Control::SuspendJobs { node, kind, suspended: self.suspended }).await
+    async fn of_jobs(&self, session: &Session, ids: Vec<Id>) -> Result<Vec<(Id, Control)>, Error> {
+        let mut changes = Vec::new();
+        for id in ids {
+            let (node, kind) = job_definitions::find(session, id).await?;
+            changes.push((id, Control::SuspendJobs { node, kind, suspended: self.suspended }));
+        }
+        Ok(changes)
     }
 }
 
@@ -146,10 +161,11 @@ async fn definition(Signed(session): Signed, Named(named): Named, Body(body): Bo
 }
 
 async fn definitions(Signed(session): Signed, Body(body): Body<Suspend>) -> Answer<StatusCode> {
-    for id in body.chosen::<DefinitionRow>(&session, |name| name.replace("processDefinitionKey", "key")).await?.ids {
-        body.control(&session, id, Control::Suspend(body.suspended)).await?;
-    }
-    Ok(StatusCode::NO_CONTENT)
+    let changes = async {
+        let chosen = body.chosen::<DefinitionRow>(&session, |name| name.replace("processDefinitionKey", "key")).await?;
+        Ok(chosen.ids.into_iter().map(|id| (id, Control::Suspend(body.suspended))).collect())
+    };
+    body.control(&session, ("definitions", None), changes).await
 }
 
 async fn job(Signed(session): Signed, At(id): At, Body(body): Body<Suspend>) -> Answer<StatusCode> {
@@ -163,13 +179,12 @@ async fn jobs(Signed(session): Signed, Body(body): Body<Suspend>) -> Answer<Stat
 }
 
 async fn job_definition(Signed(session): Signed, At(id): At, Body(body): Body<Suspend>) -> Answer<StatusCode> {
-    body.control_jobs(&session, id.parse()?).await?;
-    Ok(StatusCode::NO_CONTENT)
+    let id = id.parse()?;
+    body.control(&session, ("jobs", Some(id)), body.of_jobs(&session, vec![id])).await
 }
 
 async fn job_definitions(Signed(session): Signed, Body(body): Body<Suspend>) -> Answer<StatusCode> {
-    for id in body.chosen::<JobDefinition>(&session, |name| name).await?.ids {
-        body.control_jobs(&session, id).await?;
-    }
-    Ok(StatusCode::NO_CONTENT)
+    let changes =
+        async { body.of_jobs(&session, body.chosen::<JobDefinition>(&session, |name| name).await?.ids).await };
+    body.control(&session, ("jobs", None), changes).await
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use paraf_expr::{Name, Value};
+use paraf_model::{Governed, Graph, Mapping, NodeKind};
 use serde::{Deserialize, Serialize};
 
 use crate::chain::Digest;
@@ -42,13 +43,49 @@ impl<'a> Run<'_, 'a> {
 
     /// Flows may depend on what a governed task has reported, so no caller changes that.
     fn keep_outcome(&mut self, at: At<'a>, name: &Name, value: &Value) -> Decided<()> {
-        let mut tasks = at.graph().nodes.iter().filter_map(|node| node.governed());
-        if tasks.any(|task| task.outcome_variable == *name || task.request_variable == *name)
-            && self.get(at, name, false)?.is_some_and(|held| held != *value.plain())
+        if self.get(at, name, false)?.is_some_and(|held| held != *value.plain())
+            && self.reported(at.id.root, at.graph(), &BTreeSet::new())?.contains(name)
         {
             return Err(Code::Governed.because(format!("only its approval task sets the variable '{name}'")).into());
         }
         Ok(())
+    }
+
+    /// The variables that a graph's governed tasks set, and those that its calls bring back from theirs.
+    fn reported(&self, root: RootId, graph: &Graph, callers: &BTreeSet<RootId>) -> Decided<BTreeSet<Name>> {
+        let mut names = BTreeSet::new();
+        for node in &graph.nodes {
+            let own = node.governed().map(|task| [&task.outcome_variable, &task.request_variable]);
+            names.extend(own.into_iter().flatten().cloned());
+            let NodeKind::Call(call) = &node.kind else { continue };
+            if call.outputs.is_empty() {
+                continue;
+            }
+            let (mut seen, mut inner) = (callers.clone(), BTreeSet::new());
+            match self.callees(root, call, &mut seen)? {
+                None => inner.extend(Governed::USUAL_VARIABLES.map(Name::from)),
+                Some(callees) => {
+                    for callee in callees {
+                        inner.append(&mut self.reported(root, callee, &seen)?);
+                    }
+                }
+            }
+            for output in &call.outputs {
+                match output {
+                    Mapping::All { .. } => names.extend(inner.iter().cloned()),
+                    Mapping::Variable { source, target, .. } => {
+                        names.extend(inner.contains(source).then(|| target.clone()))
+                    }
+                    Mapping::Computed { source, target, .. } => {
+                        names.extend(
+                            inner.iter().any(|name| source.source().contains(name.as_str())).then(|| target.clone()),
+                        );
+                    }
+                    Mapping::BusinessKey(_) => {}
+                }
+            }
+        }
+        Ok(names)
     }
 
     /// For a restarted instance. Whoever had a hand in the earlier one is an editor of all that it passes on.

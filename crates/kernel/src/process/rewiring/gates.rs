@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use paraf_expr::{Expression, Name};
-use paraf_model::{Binding, Graph, Node, NodeKind, Target};
+use paraf_model::{Binding, Call, Graph, Node, NodeKind, Target};
 
 use super::reach::Sides;
 use super::{Mapped, around};
@@ -74,29 +74,39 @@ impl<'a> Run<'_, 'a> {
 
     fn is_gate(&self, root: RootId, node: &Node, seen: &mut BTreeSet<RootId>) -> Decided<bool> {
         let NodeKind::Call(call) = &node.kind else { return Ok(node.governed().is_some()) };
-        let (Target { key, binding, .. }, own) = (&call.process, self.tx.catalog(&self.tx.root(root).tenant)?);
-        if !own.has_approvals() {
-            return Ok(false);
-        }
-        // An expression can name any process.
-        if key.source().contains('{') {
-            return Ok(true);
-        }
-        let versions = if matches!(binding, Binding::Latest) { 1 } else { usize::MAX };
-        for catalog in [own, self.tx.catalog(DEFAULT_TENANT)?] {
-            let series = catalog.series(Family::Process, &Name::from(key.source()));
-            for release in series.into_iter().flat_map(|series| series.releases.iter().rev().take(versions)) {
-                if !seen.insert(release.definition) {
-                    continue;
-                }
-                for inner in &self.tx.definition(release.definition)?.graph.nodes {
-                    if self.is_gate(root, inner, seen)? {
-                        return Ok(true);
-                    }
-                }
+        let Some(callees) = self.callees(root, call, seen)? else { return Ok(true) };
+        for inner in callees.into_iter().flat_map(|graph| &graph.nodes) {
+            if self.is_gate(root, inner, seen)? {
+                return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// What a call may start, less what has been `seen`, in a tenant that has approvals. None where an expression names
+    /// it, which can be any process.
+    pub(in crate::process) fn callees(
+        &self,
+        root: RootId,
+        call: &Call,
+        seen: &mut BTreeSet<RootId>,
+    ) -> Decided<Option<Vec<&'a Graph>>> {
+        let (Target { key, binding, .. }, own) = (&call.process, self.tx.catalog(&self.tx.root(root).tenant)?);
+        if !own.has_approvals() {
+            return Ok(Some(Vec::new()));
+        }
+        if key.source().contains('{') {
+            return Ok(None);
+        }
+        let (versions, mut callees) = (if matches!(binding, Binding::Latest) { 1 } else { usize::MAX }, Vec::new());
+        for catalog in [own, self.tx.catalog(DEFAULT_TENANT)?] {
+            let series = catalog.series(Family::Process, &Name::from(key.source()));
+            let releases = series.into_iter().flat_map(|series| series.releases.iter().rev().take(versions));
+            for release in releases.filter(|release| seen.insert(release.definition)) {
+                callees.push(&*self.tx.definition(release.definition)?.graph);
+            }
+        }
+        Ok(Some(callees))
     }
 
     /// For the outermost token that goes when a called instance is cancelled. The rest of its instance goes on.

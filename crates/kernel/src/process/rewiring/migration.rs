@@ -18,6 +18,7 @@ impl<'a> Run<'_, 'a> {
         let (Id { root, n }, disturbed) = (instance.id, self.tx.backlog.disturbed);
         self.tx.open_all_shelves(root)?;
         self.require_same_gates(instance, plan)?;
+        let ways_out = self.ways_out(root)?;
         self.skipping(skip, |run| run.leave_unmapped(instance.id, plan))?;
         self.tx.move_business_key(instance.id, plan.target)?;
         let graph = &plan.target.graph;
@@ -29,6 +30,7 @@ impl<'a> Run<'_, 'a> {
             run.move_tokens(n, migrated, plan, &mut Added::new())?;
             run.move_waits(migrated, None, plan)
         })?;
+        self.require_none_sooner(root, &ways_out)?;
         self.changed.clear();
         self.stirred.clear();
         self.tx.backlog.disturbed = disturbed;

@@ -5,6 +5,7 @@ mod migration;
 mod modification;
 mod plan;
 mod reach;
+mod timers;
 
 pub use modification::{Instruction, Place};
 pub(crate) use plan::Mapped;
