@@ -11,6 +11,8 @@ use clap::{Args, ValueEnum};
 use paraf_engine::seal::SealFiles;
 use paraf_engine::store::postgres_name;
 use paraf_engine::{ConnectorSettings, Name, TargetSettings, TimeZone};
+use paraf_kafka::Cluster;
+use reqwest::Url;
 use serde::Deserialize;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -18,6 +20,9 @@ const DEFAULT_DATABASE: &str = "paraf.db";
 
 pub struct Settings {
     pub listen: String,
+    /// Ends in a slash.
+    pub public_url: Option<Url>,
+    pub kafka: Option<Cluster>,
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
@@ -39,6 +44,19 @@ pub struct Options {
     /// A SQLite file or a postgres:// URL [default: paraf.db]
     #[arg(long, env = "PARAF_DATABASE", hide_env_values = true, value_name = "FILE|URL")]
     database: Option<String>,
+
+    /// The address at which people reach the server, for links and for single sign-on
+    #[arg(long, env = "PARAF_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<Url>,
+
+    /// Kafka's brokers, such as kafka-1:9092,kafka-2:9092 [default: none]
+    #[arg(long, env = "PARAF_KAFKA_BROKERS", value_name = "BROKERS")]
+    kafka_brokers: Option<String>,
+
+    /// librdkafka's properties. Only in the file, because they hold secrets.
+    #[arg(skip)]
+    #[serde(default)]
+    kafka_properties: BTreeMap<String, String>,
 
     /// Whether this server runs timers and other jobs [default: on]
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
@@ -114,6 +132,11 @@ impl Options {
         Ok(Settings {
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
+            public_url: self.public_url.or(file.public_url).map(public_url).transpose()?,
+            kafka: self
+                .kafka_brokers
+                .or(file.kafka_brokers)
+                .map(|brokers| Cluster { brokers, properties: file.kafka_properties }),
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
             seals: self.sealing.or(file.sealing) != Some(Switch::Off),
@@ -169,6 +192,13 @@ fn connector(hosts: &[String], seconds: Option<NonZeroU32>) -> Result<ConnectorS
     let defaults = ConnectorSettings::default();
     let timeout = seconds.map_or(defaults.timeout, |seconds| Duration::from_secs(seconds.get().into()));
     Ok(ConnectorSettings { hosts: hosts.collect::<Result<_>>()?, timeout, ..defaults })
+}
+
+fn public_url(url: Url) -> Result<Url> {
+    let is_plain =
+        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization());
+    anyhow::ensure!(is_plain, "public-url is a scheme and a host, such as https://paraf.example.com, with no path");
+    Ok(url)
 }
 
 pub fn time_zone(name: &str) -> Result<TimeZone> {

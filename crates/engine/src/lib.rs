@@ -44,6 +44,7 @@ mod sign_in;
 mod statistics;
 mod supply;
 mod targets;
+pub mod trace;
 mod trail;
 mod verify;
 mod wakeups;

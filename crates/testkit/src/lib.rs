@@ -4,16 +4,20 @@
 
 mod client;
 mod database;
+mod kafka;
 mod postgres;
 mod programs;
 mod server;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
 pub use client::{Client, ConnectionError, Reply};
 pub use database::{Backend, Database};
+pub use kafka::Kafka;
 pub use postgres::{Postgres, sql};
 pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server, state_home};
+pub use tools::{Daemon, Installer, eventually, free_port};
 
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn workspace_root() -> &'static Path {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::net::TcpListener;
+
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -147,7 +147,7 @@ impl Folder {
     fn launch(&self) -> u16 {
         let mut failure = String::new();
         for _ in 0..START_ATTEMPTS {
-            let port = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port").port();
+            let port = crate::free_port();
             let mut start = self.command(postgres_program("pg_ctl"));
             match try_run(start.args(["start", "--wait", "-D", "data", "-l", "log", "-o", &format!("-p {port}")])) {
                 Ok(_) => return port,
