@@ -82,7 +82,7 @@ async fn fill_and_serve(engine: Engine, listener: TcpListener, stop: impl Future
     engine.start_jobs();
     serve::announce(&listener)?;
     write!(stdout(), "{}", welcome(listener.local_addr()?, &logins))?;
-    serve::serve_until(stop, listener, &engine).await
+    serve::serve_until(stop, listener, &engine, serve::Stopping::default()).await
 }
 
 /// Gives the logins.

@@ -67,6 +67,9 @@ enum Cli {
     /// Deploy, start, inspect, retry and migrate processes on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Process(process::Options),
+    /// Pause and resume the jobs of running servers
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Executor(approvals::Remote<approvals::Executor>),
     /// Submit, read, execute and correct requests on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Request(approvals::Remote<approvals::Request>),
@@ -124,6 +127,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Test { paths, database } => scenario::run(&paths, database.as_deref()).await,
             Cli::Directory(Directory::Import(options)) => directory::import(options).await,
             Cli::Process(options) => process::run(options).await,
+            Cli::Executor(remote) => remote.run().await,
             Cli::Request(remote) => remote.run().await,
             Cli::Task(remote) => remote.run().await,
             Cli::Case(remote) => remote.run().await,

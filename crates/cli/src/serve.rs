@@ -16,20 +16,31 @@ use crate::settings::Settings;
 
 pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN_PASSWORD. Without it, a new database gets a random one, shown once.";
 
-/// Container runtimes kill a process ten seconds after asking it to stop.
-const GRACE: Duration = Duration::from_secs(8);
-const LAST_SEAL: Duration = Duration::from_millis(1500);
+#[derive(Clone, Copy)]
+pub struct Stopping {
+    pub drain: Duration,
+    pub grace: Duration,
+}
+
+impl Default for Stopping {
+    /// Container runtimes kill a process ten seconds after asking it to stop.
+    fn default() -> Self {
+        Self { drain: Duration::ZERO, grace: Duration::from_secs(8) }
+    }
+}
 
 pub async fn run(settings: Settings) -> Result<ExitCode> {
     let password = admin_password()?;
     // A port that is taken must fail before the random password is made.
     let listener = bind(&settings.listen).await?;
     let store = Store::open(&settings.database, Clock::real()).await?;
+    settings.database_pool.into_iter().for_each(|size| store.resize_pool(size));
     if store.durability().await?.iter().any(|(name, value)| *name == "fsync" && value == "off") {
         tracing::warn!("the database has fsync off, so a power failure can lose confirmed commands; turn it on");
     }
     let sealer = if settings.seals { sealer(&store, settings.seal_files()?).await? } else { None };
     let engine = Engine::new(store, settings.time_zone);
+    engine.configure_executor(settings.executor)?;
     engine.configure_connector(settings.connector)?;
     engine.configure_targets(settings.targets)?;
     let stop = stop_signal()?;
@@ -38,11 +49,12 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
         writeln!(stdout(), "It is shown only this once. To replace it, start with PARAF_ADMIN_PASSWORD set.")?;
     }
     if settings.runs_jobs {
+        engine.notice_pause().await?;
         engine.start_jobs();
     }
     sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
     announce(&listener)?;
-    serve_until(stop, listener, &engine).await
+    serve_until(stop, listener, &engine, settings.stopping).await
 }
 
 /// A replica that lacks the key still serves: the others seal what it writes.
@@ -75,22 +87,34 @@ pub fn announce(listener: &TcpListener) -> io::Result<()> {
 }
 
 /// Then takes no more requests or jobs, and gives those in progress a little time.
-pub async fn serve_until(stop: impl Future<Output = ()>, listener: TcpListener, engine: &Engine) -> Result<ExitCode> {
+pub async fn serve_until(
+    stop: impl Future<Output = ()>,
+    listener: TcpListener,
+    engine: &Engine,
+    Stopping { drain, grace }: Stopping,
+) -> Result<ExitCode> {
     let (intake, closed) = oneshot::channel::<()>();
     let mut serving = tokio::spawn(paraf_server::serve(listener, engine.clone(), async { drop(closed.await) }));
     tokio::select! {
-        ended = &mut serving => ended??,
-        () = stop => {
-            drop(intake);
-            match tokio::time::timeout(GRACE, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
-                Ok(ended) => ended??,
-                Err(_) => tracing::warn!("stopping with requests or jobs still in progress"),
-            }
-            if !matches!(tokio::time::timeout(LAST_SEAL, engine.seal()).await, Ok(Ok(_))) {
-                tracing::warn!("stopping without a last checkpoint");
+            ended = &mut serving => ended??,
+            () = stop => {
+                            engine.announce_leaving();
+                tokio::time::sleep(drain).await;
+                // Three quarters to finish, an eighth to give back, and an eighth to seal.
+                let eighth = grace / 8;
+    drop(intake);
+                match tokio::time::timeout(6 * eighth, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
+                    Ok(ended) => ended??,
+                    Err(_) => {
+                        tracing::warn!("stopping with requests or jobs still in progress");
+                        drop(tokio::time::timeout(eighth, engine.release_jobs()).await);
+                    }
+                }
+                if !matches!(tokio::time::timeout(eighth, engine.seal()).await, Ok(Ok(_))) {
+                    tracing::warn!("stopping without a last checkpoint");
+                }
             }
         }
-    }
     Ok(ExitCode::SUCCESS)
 }
 

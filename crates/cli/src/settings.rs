@@ -1,7 +1,7 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -10,10 +10,12 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use paraf_engine::seal::SealFiles;
 use paraf_engine::store::postgres_name;
-use paraf_engine::{ConnectorSettings, Name, TargetSettings, TimeZone};
+use paraf_engine::{ConnectorSettings, ExecutorSettings, Name, TargetSettings, TimeZone};
 use paraf_kafka::Cluster;
 use reqwest::Url;
 use serde::Deserialize;
+
+use crate::serve::Stopping;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 const DEFAULT_DATABASE: &str = "paraf.db";
@@ -24,7 +26,10 @@ pub struct Settings {
     pub public_url: Option<Url>,
     pub kafka: Option<Cluster>,
     pub database: String,
+    pub database_pool: Option<NonZeroU16>,
     pub runs_jobs: bool,
+    pub executor: ExecutorSettings,
+    pub stopping: Stopping,
     pub time_zone: TimeZone,
     pub seals: bool,
     audit_dir: Option<PathBuf>,
@@ -45,6 +50,10 @@ pub struct Options {
     #[arg(long, env = "PARAF_DATABASE", hide_env_values = true, value_name = "FILE|URL")]
     database: Option<String>,
 
+    /// Connections for reading and leasing [default: 8, and 4 on SQLite]
+    #[arg(long, env = "PARAF_DATABASE_POOL", value_name = "NUMBER")]
+    database_pool: Option<NonZeroU16>,
+
     /// The address at which people reach the server, for links and for single sign-on
     #[arg(long, env = "PARAF_PUBLIC_URL", value_name = "URL")]
     public_url: Option<Url>,
@@ -61,6 +70,22 @@ pub struct Options {
     /// Whether this server runs timers and other jobs [default: on]
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
     job_executor: Option<Switch>,
+
+    /// How many jobs this server runs at once [default: 512]
+    #[arg(long, env = "PARAF_JOB_SLOTS", value_name = "NUMBER")]
+    job_slots: Option<u32>,
+
+    /// How long the jobs of a server that has died wait for another [default: 10]
+    #[arg(long, env = "PARAF_JOB_LEASE", value_name = "SECONDS")]
+    job_lease: Option<u64>,
+
+    /// How long it still serves after SIGTERM, while it tells load balancers that it is not ready [default: 0]
+    #[arg(long, env = "PARAF_DRAIN", value_name = "SECONDS")]
+    drain: Option<u64>,
+
+    /// How long it then takes at most to stop [default: 8]
+    #[arg(long, env = "PARAF_GRACE", value_name = "SECONDS")]
+    grace: Option<u64>,
 
     /// The zone of timers and of dates in expressions, such as Europe/Berlin [default: UTC]
     #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
@@ -129,6 +154,7 @@ impl Options {
     pub fn resolve(self) -> Result<Settings> {
         let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
         file.targets.iter().try_for_each(|(name, target)| target.check(name))?;
+        let (executor, stopping) = (ExecutorSettings::default(), Stopping::default());
         Ok(Settings {
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
@@ -138,6 +164,15 @@ impl Options {
                 .or(file.kafka_brokers)
                 .map(|brokers| Cluster { brokers, properties: file.kafka_properties }),
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
+            database_pool: self.database_pool.or(file.database_pool),
+            executor: ExecutorSettings {
+                slots: self.job_slots.or(file.job_slots).unwrap_or(executor.slots),
+                lease: self.job_lease.or(file.job_lease).map_or(executor.lease, Duration::from_secs),
+            },
+            stopping: Stopping {
+                drain: self.drain.or(file.drain).map_or(stopping.drain, Duration::from_secs),
+                grace: self.grace.or(file.grace).map_or(stopping.grace, Duration::from_secs),
+            },
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
             seals: self.sealing.or(file.sealing) != Some(Switch::Off),
             audit_dir: self.audit_dir.or(file.audit_dir),

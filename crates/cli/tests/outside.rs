@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Output};
 use std::thread;
 
-use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Database, Server, shared_folder};
+use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Database, Proxy, Server, shared_folder};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_paraf");
 /// Names each case in which Paraf differs from Camunda on purpose.
@@ -46,7 +46,11 @@ fn scenarios(shared: &Path, database: &Database) -> Outcome {
 }
 
 fn conformance(shared: &Path, database: &Database) -> Outcome {
-    let server = Server::start(Path::new(BINARY), database.location(), &["--job-executor", "off"]);
+    // On PostgreSQL no request goes to the replica that had the one before.
+    let replicas = if database.backend() == Backend::Postgres { 3 } else { 1 };
+    let start = |_| Server::start(Path::new(BINARY), database.location(), &["--job-executor", "off"]);
+    let servers: Vec<_> = (0..replicas).map(start).collect();
+    let server = Proxy::round_robin(&Vec::from_iter(servers.iter().map(|server| server.address().port())));
     let folder = shared.join("conformance");
     let groups = folder.join("cases").read_dir().expect("a folder of cases").map(|group| group.unwrap().path());
     let output = Command::new("python3")
@@ -68,7 +72,14 @@ fn conformance(shared: &Path, database: &Database) -> Outcome {
         return (false, format!("{report}These differ or are listed as differing, but not both: {unexpected:?}"));
     }
     let counts: Vec<_> = report.lines().filter(|line| !line.starts_with([' ', 'F']) && line.contains(" of ")).collect();
-    (true, format!("{}\nThe {} cases that differ are those in docs/compatibility.md.", counts.join("\n"), listed.len()))
+    (
+        true,
+        format!(
+            "{}\nReplicas: {replicas}. The {} cases that differ are those in docs/compatibility.md.",
+            counts.join("\n"),
+            listed.len()
+        ),
+    )
 }
 
 fn printed(output: &Output) -> String {

@@ -11,11 +11,11 @@ use paraf_kernel::access::Caller;
 use paraf_kernel::{Code, Error, Id};
 use paraf_store::{Calls, LeasedCall};
 use tokio::sync::{Notify, watch};
-use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
+use tokio::time::Interval;
 
 use crate::Engine;
 use crate::engine::crashed;
-use crate::executor::{RENEWAL, Verdict};
+use crate::executor::Verdict;
 
 const AT_ONCE: usize = 64;
 /// The exclusive calls that an instance makes in a row before others get the slot.
@@ -128,8 +128,7 @@ impl Engine {
 
     /// Makes a call and, while it has the turn, further exclusive ones of its instance: `most` in all.
     async fn take_turn(&self, caller: &Caller, calls: &Calls, first: LeasedCall, holder: Name, most: usize) -> Verdict {
-        let mut renewal = interval_at(Instant::now() + RENEWAL, RENEWAL);
-        renewal.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut renewal = self.0.executor.renewals();
         let verdict = self.make_call(caller, calls, first, &holder, &mut renewal).await?;
         let Some(turn) = first.turn else { return Ok(verdict) };
         for _ in (1..most).take_while(|_| self.runs_jobs()) {
@@ -150,22 +149,13 @@ impl Engine {
         holder: &Name,
         renewal: &mut Interval,
     ) -> Verdict {
-        let keep_lease = async {
-            loop {
-                renewal.tick().await;
-                if let Err(error) = self.0.store.renew_call(calls, &call, &self.extended(holder)).await {
-                    tracing::warn!("a call's lease could not be renewed: {error}");
-                }
+        let work = async {
+            match calls {
+                Calls::Delegates(_) => self.run_delegate(call.id, holder).await,
+                Calls::Requests => self.make_request(caller, call.id, holder).await,
             }
         };
-        tokio::select! {
-            verdict = async {
-                match calls {
-                    Calls::Delegates(_) => self.run_delegate(call.id, holder).await,
-                    Calls::Requests => self.make_request(caller, call.id, holder).await,
-                }
-            } => verdict,
-            never = keep_lease => never,
-        }
+        let renew = |grant| async move { self.0.store.renew_call(calls, &call, &grant).await };
+        self.under_lease(holder, renewal, renew, work).await
     }
 }

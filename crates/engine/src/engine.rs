@@ -60,6 +60,8 @@ pub(crate) struct Parts {
     pub watchers: Watchers,
     /// Whether long polls return at once.
     pub closing: AtomicBool,
+    /// Whether it asks to be sent no more requests.
+    pub leaving: AtomicBool,
 }
 
 impl Engine {
@@ -88,6 +90,7 @@ impl Engine {
             approval_arrived: Notify::new(),
             watchers: Watchers::default(),
             closing: false.into(),
+            leaving: false.into(),
             store,
         }));
         engine.start_housekeeping();

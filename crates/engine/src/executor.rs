@@ -1,9 +1,10 @@
 //! The job executor. Jobs are leased from the database, highest priority first.
 
+mod control;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
 
 use futures_util::future::{BoxFuture, join_all};
 use paraf_expr::{Name, Time};
@@ -12,25 +13,28 @@ use paraf_kernel::commands::{FailJob, MayOperate, Reassess, RunJob};
 use paraf_kernel::process::Job;
 use paraf_kernel::{Code, Error, Id, RootId};
 use paraf_store::rows::{DispatchRow, JobRow, TaskRow};
-use paraf_store::{Condition, Grant, Query, Row};
+use paraf_store::{Condition, Grant, Query, Row, StoreError};
+use parking_lot::RwLock;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 
 use crate::Engine;
 use crate::calls::{Kind, Pool};
 
-/// Jobs in progress. They mostly wait for a commit, so many make for full batches.
-const SLOTS: u32 = 512;
+pub use control::{ExecutorSettings, ExecutorStatus};
+
 const BATCH: u32 = 128;
-/// A job that outlasts its lease is still applied once: its commit names the lease.
-pub(crate) const LEASE: Duration = Duration::from_secs(10);
-pub(crate) const RENEWAL: Duration = LEASE.checked_div(4).unwrap();
-const POLL: Duration = Duration::from_millis(250);
 
 /// How an attempt ended. The outer error is the store's, and leaves the work to be taken again when its lease ends.
 pub(crate) type Verdict = Result<Result<(), Error>, Error>;
 
 pub(crate) struct Executor {
-    pub running: AtomicBool,
+    settings: RwLock<ExecutorSettings>,
+    started: AtomicBool,
+    paused: AtomicBool,
+    busy: AtomicU32,
+    /// Has all work in progress give its lease back.
+    releasing: Notify,
     pub slots: Arc<Semaphore>,
     pub wake: Arc<Notify>,
     /// No job that is known to wait in the queue has a higher priority.
@@ -46,8 +50,12 @@ pub(crate) struct Executor {
 impl Executor {
     pub fn new() -> Self {
         Self {
-            running: false.into(),
-            slots: Arc::new(Semaphore::new(SLOTS as usize)),
+            settings: RwLock::default(),
+            started: false.into(),
+            paused: false.into(),
+            busy: 0.into(),
+            releasing: Notify::new(),
+            slots: Arc::new(Semaphore::new(ExecutorSettings::default().slots as usize)),
             wake: Arc::default(),
             backlog: i64::MAX.into(),
             pools: Kind::ALL.map(|_| Pool::new()),
@@ -58,38 +66,31 @@ impl Executor {
         }
     }
 
+    pub fn is_running(&self) -> bool {
+        self.started.load(Relaxed) && !self.paused.load(Relaxed)
+    }
+
+    fn settings(&self) -> ExecutorSettings {
+        *self.settings.read()
+    }
+
+    /// Ticks whenever a lease that begins now is to be renewed.
+    pub fn renewals(&self) -> Interval {
+        let period = self.settings().lease / 4;
+        let mut renewals = interval_at(Instant::now() + period, period);
+        renewals.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        renewals
+    }
+
     pub fn grant(&self, now: Time) -> Grant {
         Grant {
             holder: smol_str::format_smolstr!("{}-{:x}", self.name, self.leases.fetch_add(1, Relaxed)),
-            until: now.plus(LEASE),
+            until: now.plus(self.settings().lease),
         }
     }
 }
 
 impl Engine {
-    /// Runs jobs and delegates in the background from now on.
-    pub fn start_jobs(&self) {
-        if self.0.executor.running.swap(true, Relaxed) {
-            return;
-        }
-        self.0.executor.starts.fetch_add(1, Relaxed);
-        self.keep_dispatching(&self.0.executor.wake, |engine| async move { engine.dispatch_due_jobs().await });
-        self.keep_dispatching(&self.0.executor.pushes.wake, |engine| async move { engine.dispatch_pushes().await });
-        for kind in Kind::ALL {
-            self.keep_dispatching(
-                &self.pool(kind).wake,
-                move |engine| async move { engine.dispatch_calls(kind).await },
-            );
-        }
-    }
-
-    /// Takes no more jobs, and waits for the jobs and delegates in progress.
-    pub async fn stop_jobs(&self) {
-        self.0.executor.running.store(false, Relaxed);
-        drop(self.0.executor.slots.acquire_many(SLOTS).await);
-        join_all(self.0.executor.pools.iter().chain([&self.0.executor.pushes]).map(Pool::idle)).await;
-    }
-
     /// Runs every job and delegate that is due, and those that follow from them, and says how many. For virtual time.
     pub async fn run_due_jobs(&self) -> Result<usize, Error> {
         let mut count = 0;
@@ -126,42 +127,47 @@ impl Engine {
         self.make_request_now(caller, job).await?
     }
 
-    pub(crate) fn runs_jobs(&self) -> bool {
-        self.0.executor.running.load(Relaxed)
-    }
-
     pub(crate) fn grant(&self) -> Grant {
         self.0.executor.grant(self.0.store.now())
     }
 
     pub(crate) fn extended(&self, holder: &Name) -> Grant {
-        Grant { holder: holder.clone(), until: self.0.store.now().plus(LEASE) }
+        Grant { holder: holder.clone(), until: self.0.store.now().plus(self.0.executor.settings().lease) }
     }
 
-    /// `dispatch` says whether more may be due. The loop does not keep the engine alive.
-    fn keep_dispatching<F>(&self, wake: &Arc<Notify>, dispatch: impl Fn(Engine) -> F + Send + 'static)
-    where
-        F: Future<Output = Result<bool, Error>> + Send,
-    {
-        let (parts, wake) = (Arc::downgrade(&self.0), wake.clone());
-        let start = self.0.executor.starts.load(Relaxed);
-        let goes_on = move |engine: &Engine| engine.runs_jobs() && engine.0.executor.starts.load(Relaxed) == start;
-        tokio::spawn(async move {
-            while let Some(engine) = parts.upgrade().map(Engine).filter(goes_on) {
-                if !dispatch(engine).await.unwrap_or(false) {
-                    drop(tokio::time::timeout(POLL, wake.notified()).await);
+    /// Without renewals, long work would lose its lease in every attempt, and so could neither end nor fail.
+    pub(crate) async fn under_lease<F: Future<Output = Result<(), StoreError>>>(
+        &self,
+        holder: &Name,
+        renewals: &mut Interval,
+        renew: impl Fn(Grant) -> F,
+        work: impl Future<Output = Verdict>,
+    ) -> Verdict {
+        let keep_lease = async {
+            loop {
+                renewals.tick().await;
+                if let Err(error) = renew(self.extended(holder)).await {
+                    tracing::warn!("a lease could not be renewed: {error}");
                 }
             }
-        });
+        };
+        tokio::select! {
+            verdict = work => return verdict,
+            never = keep_lease => return never,
+            () = self.0.executor.releasing.notified() => {}
+        }
+        renew(Grant { holder: holder.clone(), until: self.0.store.now() }).await?;
+        Err(Code::Unavailable.because("the server is stopping"))
     }
 
     async fn dispatch_due_jobs(&self) -> Result<bool, Error> {
-        let mut slots = self.0.executor.slots.clone().acquire_many_owned(BATCH).await.expect("it is never closed");
+        let batch = (self.0.executor.settings().slots / 4).clamp(1, BATCH);
+        let mut slots = self.0.executor.slots.clone().acquire_many_owned(batch).await.expect("it is never closed");
         if !self.runs_jobs() {
             return Ok(false);
         }
-        let jobs = self.0.store.lease_jobs(BATCH as usize, &self.grant()).await?;
-        let last_of_full_batch = jobs.get(BATCH as usize - 1).map(|job| job.priority);
+        let jobs = self.0.store.lease_jobs(batch as usize, &self.grant()).await?;
+        let last_of_full_batch = jobs.get(batch as usize - 1).map(|job| job.priority);
         self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
         for job in jobs {
             let engine = self.clone();
@@ -193,19 +199,8 @@ impl Engine {
             judge(result, |message| self.execute(caller, failure(message))).await
         };
         let Some(holder) = &lease else { return work.await };
-        // Without this a long job would lose its lease in every attempt, and so could neither end nor fail.
-        let keep_lease = async {
-            loop {
-                tokio::time::sleep(RENEWAL).await;
-                if let Err(error) = self.0.store.renew_job(job, &self.extended(holder)).await {
-                    tracing::warn!("a job's lease could not be renewed: {error}");
-                }
-            }
-        };
-        tokio::select! {
-            verdict = work => verdict,
-            never = keep_lease => never,
-        }
+        let renew = |grant| async move { self.0.store.renew_job(job, &grant).await };
+        self.under_lease(holder, &mut self.0.executor.renewals(), renew, work).await
     }
 
     /// Goes over the open approval tasks, and then over the approved requests that wait for a worker.
@@ -263,12 +258,14 @@ impl Engine {
         root: RootId,
         work: BoxFuture<'static, Result<(), Error>>,
     ) {
+        self.0.executor.busy.fetch_add(1, Relaxed);
         let engine = self.clone();
         tokio::spawn(async move {
             if let Err(error) = work.await {
                 let about = engine.span_of(root).await;
                 about.in_scope(|| tracing::warn!("a job will be taken again when its lease ends: {error}"));
             }
+            engine.0.executor.busy.fetch_sub(1, Relaxed);
             drop(slot);
         });
     }

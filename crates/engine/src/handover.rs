@@ -38,7 +38,7 @@ impl Handover<'_> {
         if !is_queued(job) {
             return None;
         }
-        let wanted = self.executor.running.load(Relaxed)
+        let wanted = self.executor.is_running()
             && !matches!(job.work, Work::Reassess | Work::Batch)
             && job.priority >= self.floor;
         let Some(slot) = wanted.then(|| self.executor.slots.clone().try_acquire_owned().ok()).flatten() else {

@@ -55,6 +55,7 @@ pub use connector::{AllowedHost, ConnectorSettings, SiteAnswer};
 pub use delegate_call::{Call, Failure, Outcome};
 pub use engine::Engine;
 pub use executions::{FetchApproved, Until};
+pub use executor::{ExecutorSettings, ExecutorStatus};
 pub use external_tasks::{Age, FetchAndLock, LockedTask, Topic};
 pub use idempotency::Replied;
 pub use inspect::*;

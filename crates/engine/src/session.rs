@@ -27,6 +27,7 @@ impl Engine {
     /// Opens a SQLite file or a `postgres://` URL, on the real clock and in UTC, and starts running jobs.
     pub async fn open(database: &str) -> Result<Self, Error> {
         let engine = Self::new(Store::open(database, Clock::real()).await?, TimeZone::UTC);
+        engine.notice_pause().await?;
         engine.start_jobs();
         Ok(engine)
     }

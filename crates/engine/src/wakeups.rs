@@ -60,6 +60,15 @@ impl Engine {
         self.0.work_for_others.notify_one();
     }
 
+    /// For shutting down: from now on it is not ready, though it still serves.
+    pub fn announce_leaving(&self) {
+        self.0.leaving.store(true, SeqCst);
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.0.leaving.load(SeqCst)
+    }
+
     /// For shutting down: from now on, every long poll returns at once with what it has.
     pub fn end_long_polls(&self) {
         self.0.closing.store(true, SeqCst);

@@ -1,6 +1,9 @@
 //! How a store call fails, by what the caller may do next.
 
+use std::time::{Duration, Instant};
+
 use paraf_kernel::{Code, Error};
+use parking_lot::Mutex;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -40,7 +43,19 @@ impl From<StoreError> for Error {
                 (Code::Internal, "the database refused a statement; the server's log has the cause")
             }
         };
-        tracing::error!("{error}");
+        if code != Code::Unavailable || is_news() {
+            tracing::error!("{error}");
+        }
         code.because(message)
     }
+}
+
+/// An outage fails every call, and is logged once a second.
+fn is_news() -> bool {
+    static LAST: Mutex<Option<Instant>> = Mutex::new(None);
+    let mut last = LAST.lock();
+    last.take_if(|last| last.elapsed() >= Duration::from_secs(1));
+    let is_news = last.is_none();
+    last.get_or_insert_with(Instant::now);
+    is_news
 }

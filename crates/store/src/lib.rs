@@ -28,7 +28,7 @@ pub use error::StoreError;
 pub use postgres::postgres_name;
 pub use query::{Column, Condition, Order, Query};
 pub use sealing::Sealing;
-pub use store::{Call, Durability, Faults, Grant, Moment, Store, WithShelves};
+pub use store::{Call, Durability, Faults, Grant, Moment, PoolStatus, Store, WithShelves};
 pub use table::Row;
 
 use async_trait::async_trait;
@@ -60,7 +60,17 @@ trait Driver: Send + Sync {
     /// As the connection that commits reports them.
     async fn durability(&self) -> Result<Durability, StoreError>;
 
-    /// None where there are no other replicas.
+    /// Whether commits can be expected to succeed.
+    async fn probe(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// The connections for all but commits.
+    fn pool(&self) -> PoolStatus;
+
+    fn resize_pool(&self, size: usize);
+
+    /// None where no other replica can be told.
     fn bell(&self) -> Option<&postgres::Bell> {
         None
     }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -19,7 +21,7 @@ use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::rows::RootRow;
 use crate::table::{Action, Row, Table};
-use crate::{Cell, Commit, Driver, Durability, Outcome, Query, Rows, StoreError, migrations};
+use crate::{Cell, Commit, Driver, Durability, Outcome, PoolStatus, Query, Rows, StoreError, migrations};
 
 const READERS: usize = 4;
 /// "Para", which marks a file as Paraf's.
@@ -30,6 +32,9 @@ pub(crate) struct Sqlite {
     writer: Arc<tokio::sync::Mutex<Writer>>,
     readers: Arc<Mutex<Vec<Connection>>>,
     reader_turns: Arc<Semaphore>,
+    reader_count: AtomicUsize,
+    /// Each read holds a clone while it waits or runs.
+    reads: Arc<()>,
     scratch: Mutex<Option<TempDir>>,
 }
 
@@ -53,6 +58,8 @@ impl Sqlite {
             writer: Arc::new(Writer { connection, statements: HashMap::new() }.into()),
             readers: Arc::default(),
             reader_turns: Arc::new(Semaphore::new(READERS)),
+            reader_count: READERS.into(),
+            reads: Arc::default(),
             scratch: None.into(),
         })
     }
@@ -80,6 +87,7 @@ impl Driver for Sqlite {
     }
 
     async fn read(&self, sql: Sql) -> Result<Rows, StoreError> {
+        let _counted = self.reads.clone();
         let turn = self.reader_turns.clone().acquire_owned().await.expect("the semaphore is never closed");
         let (readers, path) = (self.readers.clone(), self.path.clone());
         blocking(move || {
@@ -117,6 +125,16 @@ impl Driver for Sqlite {
             Ok(vec![("journal_mode", journal_mode), ("synchronous", synchronous)])
         })
         .await
+    }
+
+    fn pool(&self) -> PoolStatus {
+        let (size, reads) = (self.reader_count.load(Relaxed), Arc::strong_count(&self.reads) - 1);
+        PoolStatus { size, in_use: reads.min(size), waiting: reads.saturating_sub(size) }
+    }
+
+    fn resize_pool(&self, size: usize) {
+        self.reader_turns.forget_permits(self.reader_count.swap(size, Relaxed));
+        self.reader_turns.add_permits(size);
     }
 
     async fn discard(&self) -> Result<(), StoreError> {

@@ -57,6 +57,14 @@ pub struct WithShelves {
     pub shelves: Vec<Vec<u8>>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct PoolStatus {
+    pub size: usize,
+    pub in_use: usize,
+    /// Calls that wait for a connection.
+    pub waiting: usize,
+}
+
 /// The settings that make a commit durable, by the database's own names.
 pub type Durability = Vec<(&'static str, String)>;
 
@@ -108,6 +116,21 @@ impl Store {
             Some(bell) => bell.run(rung, heard).await,
             None => std::future::pending().await,
         }
+    }
+
+    /// Fails where the database is away, or takes no writes.
+    pub async fn probe(&self) -> Result<(), StoreError> {
+        self.call(Call::Read, self.driver.probe()).await
+    }
+
+    /// The connections for all but commits, which have one of their own.
+    pub fn pool(&self) -> PoolStatus {
+        self.driver.pool()
+    }
+
+    /// Call it before the store is in use.
+    pub fn resize_pool(&self, size: std::num::NonZeroU16) {
+        self.driver.resize_pool(size.get().into());
     }
 
     pub fn with_faults(self, faults: Faults) -> Self {

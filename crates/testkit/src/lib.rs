@@ -7,6 +7,7 @@ mod database;
 mod kafka;
 mod postgres;
 mod programs;
+mod proxies;
 mod server;
 mod tools;
 
@@ -16,6 +17,7 @@ pub use client::{Client, ConnectionError, Reply};
 pub use database::{Backend, Database};
 pub use kafka::Kafka;
 pub use postgres::{Postgres, sql};
+pub use proxies::Proxy;
 pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server, state_home};
 pub use tools::{Daemon, Installer, eventually, free_port};
 

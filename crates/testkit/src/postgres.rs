@@ -14,6 +14,12 @@ use crate::programs::{postgres_program, run, try_run};
 
 /// Waits for its input to close, which happens however the owner ends, and then cleans up.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM; read -r _; "$1" stop -D "$2/data" -m immediate; rm -rf "$2""#;
+const CERTIFICATES: &str = r#"
+    make() { file=$1 name=$2; shift 2; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 \
+        -keyout $file.key -out $file.crt -subj /CN=$name "$@"; }
+    signed() { make $1 $2 -CA authority.crt -CAkey authority.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:$2; }
+    make authority authority; make other other; signed server localhost; signed client certified
+    printf 'hostssl all certified all cert\nhostssl all all all trust\n' >data/pg_hba.conf"#;
 const START_ATTEMPTS: usize = 3;
 const SETTINGS: [(&str, &str); 5] = [
     ("listen_addresses", "127.0.0.1"),
@@ -39,6 +45,22 @@ impl Postgres {
 
     /// Starts a server with further lines in `postgresql.conf`, such as `("shared_buffers", "1GB")`.
     pub fn start_with(settings: &[(&str, &str)]) -> Self {
+        Self::start_prepared(settings, |_| ())
+    }
+
+    /// One that takes only TLS, as `localhost`. [`Self::file`] has `authority.crt`, which signed that, `other.crt`, and
+    /// `client.crt` with `client.key`, without which the user `certified` is refused.
+    pub fn start_with_tls() -> Self {
+        let settings = [
+            ("ssl", "on"),
+            ("ssl_cert_file", "../server.crt"),
+            ("ssl_key_file", "../server.key"),
+            ("ssl_ca_file", "../authority.crt"),
+        ];
+        Self::start_prepared(&settings, |folder| drop(run(folder.command("sh").args(["-ec", CERTIFICATES]))))
+    }
+
+    fn start_prepared(settings: &[(&str, &str)], prepare: impl FnOnce(&Folder)) -> Self {
         let pg_ctl = postgres_program("pg_ctl");
         let folder = Folder::new();
         let watchdog = folder
@@ -54,6 +76,7 @@ impl Postgres {
             .expect("start sh");
         let mut postgres = Self { folder, port: 0, databases: AtomicU32::new(0), watchdog };
         postgres.folder.initialise(settings);
+        prepare(&postgres.folder);
         postgres.port = postgres.folder.launch();
         postgres
     }
@@ -62,6 +85,19 @@ impl Postgres {
     pub fn shared() -> &'static Self {
         static SHARED: OnceLock<Postgres> = OnceLock::new();
         SHARED.get_or_init(Self::start)
+    }
+
+    /// `mode` is pg_ctl's: `fast` is an orderly shutdown, and `immediate` a crash.
+    pub fn stop(&self, mode: &str) {
+        run(self.folder.command(postgres_program("pg_ctl")).args(["stop", "--wait", "-D", "data", "-m", mode]));
+    }
+
+    pub fn resume(&self) {
+        self.folder.launch_on(self.port).expect("start PostgreSQL again");
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path.join(name)
     }
 
     /// Creates an empty database and returns its URL.
@@ -143,13 +179,17 @@ impl Folder {
         fs::write(file, text).expect("write postgresql.conf");
     }
 
+    fn launch_on(&self, port: u16) -> Result<String, String> {
+        let mut start = self.command(postgres_program("pg_ctl"));
+        try_run(start.args(["start", "--wait", "-D", "data", "-l", "log", "-o", &format!("-p {port}")]))
+    }
+
     /// Starts the server and returns its port. Another process may take a free port first, hence the attempts.
     fn launch(&self) -> u16 {
         let mut failure = String::new();
         for _ in 0..START_ATTEMPTS {
             let port = crate::free_port();
-            let mut start = self.command(postgres_program("pg_ctl"));
-            match try_run(start.args(["start", "--wait", "-D", "data", "-l", "log", "-o", &format!("-p {port}")])) {
+            match self.launch_on(port) {
                 Ok(_) => return port,
                 Err(error) => failure = error,
             }

@@ -31,13 +31,17 @@ pub struct Server {
 impl Server {
     /// Runs `paraf serve` on a free loopback port, and waits until it listens.
     pub fn start(binary: &Path, database: &str, extra_args: &[&str]) -> Self {
+        Self::start_on(0, binary, database, extra_args)
+    }
+
+    pub fn start_on(port: u16, binary: &Path, database: &str, extra_args: &[&str]) -> Self {
         let mut command = Command::new(binary);
         // A developer's own settings must not change what is tested.
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PARAF_")) {
             command.env_remove(name);
         }
         command.env("XDG_STATE_HOME", state_home(binary));
-        command.args(["serve", "--listen", "127.0.0.1:0", "--database", database]).args(extra_args);
+        command.args(["serve", "--listen", &format!("127.0.0.1:{port}"), "--database", database]).args(extra_args);
         Self::spawn("Paraf", command.env("PARAF_ADMIN_PASSWORD", ADMIN_PASSWORD))
     }
 
@@ -83,6 +87,16 @@ impl Server {
     /// What the server has written to its stderr so far.
     pub fn stderr(&self) -> String {
         self.process.stderr()
+    }
+
+    /// Sends a signal such as `TERM` or `STOP`.
+    pub fn signal(&self, name: &str) {
+        crate::programs::run(Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.pid())]));
+    }
+
+    /// Waits until the process has ended by itself.
+    pub fn exit_code(&mut self) -> Option<i32> {
+        crate::eventually("the server ends", || self.process.child.try_wait().expect("ask after the process")).code()
     }
 
     /// Sends SIGKILL and waits until the process is gone.

@@ -4,6 +4,7 @@
 mod admin;
 mod cases;
 mod commands;
+mod executor;
 
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use admin::{Admin, deployment};
 pub use cases::Case;
 use commands::{Decision, Seen};
 pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
+pub use executor::Executor;
 
 use crate::connection::Connection;
 use crate::files;

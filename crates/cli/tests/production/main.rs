@@ -16,3 +16,4 @@ mod program;
 // telemetry
 
 // replicas
+mod replicas;

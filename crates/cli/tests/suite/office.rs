@@ -100,8 +100,12 @@ pub fn recorded(admin: &Client, request: &Value, kind: &str) -> usize {
 
 /// Every chain is whole, and every root agrees with its chains and its rows.
 pub fn assert_consistent(database: &Database) {
+    assert_verified(database.location());
+}
+
+pub fn assert_verified(location: &str) {
     let mut verify = Command::new(binary());
-    verify.args(["audit", "verify", "--database", database.location()]);
+    verify.args(["audit", "verify", "--database", location]);
     let output = verify.env("XDG_STATE_HOME", paraf_testkit::state_home(binary())).output().unwrap();
     assert!(
         output.status.success(),

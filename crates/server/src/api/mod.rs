@@ -18,6 +18,7 @@ mod delegations;
 mod directory;
 mod document;
 mod executions;
+mod executor;
 mod export;
 mod external_tasks;
 mod figures;
@@ -90,6 +91,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(messages::routes())
         .merge(external_tasks::routes())
         .merge(jobs::routes())
+        .merge(executor::routes())
         .merge(incident_groups::routes())
         .merge(batches::routes())
         .merge(business_keys::routes())

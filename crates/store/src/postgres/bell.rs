@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, interval, sleep};
-use tokio_postgres::{AsyncMessage, Client, Config, Error, NoTls};
+use tokio_postgres::{AsyncMessage, Client, Error};
+
+use super::connections::Server;
 
 /// Rings that come closer than this are sent as one.
 const PAUSE: Duration = Duration::from_millis(10);
@@ -15,7 +17,7 @@ const GREETING: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Bell {
-    pub(super) config: Config,
+    pub(super) server: Server,
     pub(super) channel: String,
 }
 
@@ -29,7 +31,7 @@ impl Bell {
     }
 
     async fn connected(&self, rung: &Notify, heard: &impl Fn()) -> Result<(), Error> {
-        let (client, mut connection) = self.config.connect(NoTls).await?;
+        let (client, mut connection) = self.server.config.connect(self.server.tls.clone()).await?;
         let (sender, notices) = mpsc::unbounded_channel();
         let receive = async {
             while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {

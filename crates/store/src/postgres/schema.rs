@@ -1,34 +1,44 @@
 //! Migrates a PostgreSQL schema, safely when several replicas start together.
 
-use deadpool_postgres::Object;
+use tokio_postgres::Client;
 
+use super::connections::Connections;
 use crate::migrations::Schema;
 use crate::{StoreError, migrations};
 
-pub(super) async fn migrate(client: &mut Object, schema: &str, wanted: Schema) -> Result<(), StoreError> {
-    let encoding: String = client.query_one("SHOW server_encoding", &[]).await?.get(0);
+/// Nothing is prepared, because a pooler would leave that in a session which others use.
+pub(super) async fn migrate(writer: &Connections, schema: &str, wanted: Schema) -> Result<(), StoreError> {
+    let client = writer.get().await?;
+    let encoding: String = client.query_typed_one("SHOW server_encoding", &[]).await?.get(0);
     if encoding != "UTF8" {
         return Err(StoreError::Unusable(format!("the database's encoding is {encoding}; create it with UTF8")));
     }
-    let transaction = client.transaction().await?;
-    transaction.batch_execute("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0").await?;
-    transaction.execute("SELECT pg_advisory_xact_lock(hashtext($1))", &[&schema]).await?;
+    client.batch_execute(&writer.begin).await?;
+    let migrated = apply(&client, schema, wanted).await;
+    let ended = client.batch_execute(if migrated.is_ok() { "COMMIT" } else { "ROLLBACK" }).await;
+    migrated.and_then(|()| Ok(ended?))
+}
+
+async fn apply(client: &Client, schema: &str, wanted: Schema) -> Result<(), StoreError> {
+    let number = async |query: String| Ok::<i64, StoreError>(client.query_typed_one(&query, &[]).await?.get(0));
+    client.batch_execute("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0").await?;
+    client.batch_execute(&format!("SELECT pg_advisory_xact_lock(hashtext('{schema}'))")).await?;
 
     // Asked of the catalog tables themselves: the session's cache of them may be older than the lock.
-    let found = "SELECT (SELECT count(*) FROM pg_namespace WHERE nspname = $1), \
-                 (SELECT count(*) FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations')";
-    let found = transaction.query_one(found, &[&schema]).await?;
-    if found.get::<_, i64>(0) == 0 {
-        transaction.batch_execute(&format!("CREATE SCHEMA {schema}")).await?;
+    if number(format!("SELECT count(*) FROM pg_namespace WHERE nspname = '{schema}'")).await? == 0 {
+        client.batch_execute(&format!("CREATE SCHEMA {schema}")).await?;
     }
-    if found.get::<_, i64>(1) == 0 {
+    if number(format!("SELECT count(*) FROM pg_tables WHERE schemaname = '{schema}' AND tablename = 'migrations'"))
+        .await?
+        == 0
+    {
         let columns = "number bigint PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now()";
-        transaction.batch_execute(&format!("CREATE TABLE {schema}.migrations ({columns})")).await?;
+        client.batch_execute(&format!("CREATE TABLE {schema}.migrations ({columns})")).await?;
     }
-    let applied = format!("SELECT coalesce(max(number), 0) FROM {schema}.migrations");
-    for migration in migrations::pending(transaction.query_one(&applied, &[]).await?.get(0), wanted)? {
-        transaction.batch_execute(migration.postgres).await?;
-        transaction.execute("INSERT INTO migrations (number) VALUES ($1)", &[&migration.number]).await?;
+    let applied = number(format!("SELECT coalesce(max(number), 0) FROM {schema}.migrations")).await?;
+    for migration in migrations::pending(applied, wanted)? {
+        client.batch_execute(migration.postgres).await?;
+        client.batch_execute(&format!("INSERT INTO migrations (number) VALUES ({})", migration.number)).await?;
     }
-    Ok(transaction.commit().await?)
+    Ok(())
 }
