@@ -14,17 +14,15 @@ mod process;
 mod scenario;
 mod serve;
 mod settings;
+mod telemetry;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use paraf_engine::model::approval::FORMAT_SCHEMA;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -105,7 +103,9 @@ enum Directory {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_log();
+    if !matches!(cli, Cli::Serve(_)) {
+        telemetry::start_plain_log();
+    }
     run(cli).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
@@ -116,7 +116,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let status = runtime.block_on(async {
         match cli {
-            Cli::Serve(options) => serve::run(options.resolve()?).await,
+            Cli::Serve(options) => {
+                let settings = options.resolve()?;
+                telemetry::around(&settings.telemetry.clone(), serve::run(settings)).await
+            }
             Cli::Demo { listen } => demo::run(&listen).await,
             Cli::Check { paths, json } => check::run(&paths, json),
             Cli::Preview(options) => preview::run(options).await,
@@ -137,13 +140,6 @@ fn run(cli: Cli) -> Result<ExitCode> {
     // Dropping the runtime would wait for a database call that hangs.
     runtime.shutdown_background();
     status
-}
-
-fn start_log() {
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
-    // The PostgreSQL client passes on every notice, such as one for each dropped schema.
-    let levels = Targets::new().with_default(Level::INFO).with_target("tokio_postgres", Level::WARN);
-    tracing_subscriber::registry().with(lines.with_target(false)).with(levels).init();
 }
 
 fn exit_status(success: bool) -> ExitCode {

@@ -1,5 +1,7 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+mod telemetry;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,8 @@ use paraf_kafka::Cluster;
 use reqwest::Url;
 use serde::Deserialize;
 
+pub use telemetry::{LogFormat, LogLevel, Telemetry};
+
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 const DEFAULT_DATABASE: &str = "paraf.db";
 
@@ -26,6 +30,7 @@ pub struct Settings {
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
+    pub telemetry: Telemetry,
     pub seals: bool,
     audit_dir: Option<PathBuf>,
     audit_key: Option<PathBuf>,
@@ -65,6 +70,10 @@ pub struct Options {
     /// The zone of timers and of dates in expressions, such as Europe/Berlin [default: UTC]
     #[arg(long, env = "PARAF_TIME_ZONE", value_name = "ZONE")]
     time_zone: Option<String>,
+
+    #[command(flatten)]
+    #[serde(default)]
+    telemetry: Telemetry,
 
     /// The hosts that the http-connector may call, such as api.example.com,*.example.org:8443 [default: none]
     #[arg(long, env = "PARAF_CONNECTOR_HOSTS", value_name = "HOSTS", value_delimiter = ',')]
@@ -139,6 +148,7 @@ impl Options {
                 .map(|brokers| Cluster { brokers, properties: file.kafka_properties }),
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
+            telemetry: self.telemetry.or(file.telemetry),
             seals: self.sealing.or(file.sealing) != Some(Switch::Off),
             audit_dir: self.audit_dir.or(file.audit_dir),
             audit_key: self.audit_key.or(file.audit_key),

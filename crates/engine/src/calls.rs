@@ -12,10 +12,13 @@ use paraf_kernel::{Code, Error, Id};
 use paraf_store::{Calls, LeasedCall};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
+use tracing::Instrument;
 
 use crate::Engine;
 use crate::engine::crashed;
 use crate::executor::{RENEWAL, Verdict};
+use crate::logging::discreetly;
+use crate::trace;
 
 const AT_ONCE: usize = 64;
 /// The exclusive calls that an instance makes in a row before others get the slot.
@@ -78,11 +81,13 @@ impl Engine {
         let Some(calls) = self.calls(kind).filter(|_| room > 0 && self.runs_jobs()) else { return Ok(false) };
         let grant = self.grant();
         let Some(leased) = self.0.store.lease_calls(&calls, room, &grant).await? else { return Ok(false) };
+        self.count_acquired("calls", leased.len());
         for call in leased {
             let (engine, calls, holder, slot) = (self.clone(), calls.clone(), grant.holder.clone(), pool.slot());
             tokio::spawn(async move {
-                if let Err(error) = engine.take_turn(&Caller::System, &calls, call, holder, IN_A_ROW).await {
-                    tracing::warn!("a call will be made again when its lease ends: {error}");
+                let turn = engine.take_turn(&Caller::System, &calls, call, holder, IN_A_ROW);
+                if let Err(error) = turn.instrument(trace::background("call")).await {
+                    tracing::warn!("a call will be made again when its lease ends: {}", discreetly(&error));
                 }
                 drop(slot);
                 engine.pool(kind).wake.notify_one();

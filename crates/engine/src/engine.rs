@@ -20,6 +20,7 @@ use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
 use crate::idempotency::{KeysInUse, Once, Replied};
 use crate::locks::Locks;
+use crate::metrics::Metrics;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
@@ -40,6 +41,7 @@ pub(crate) struct Parts {
     pub lengthy: Arc<Semaphore>,
     pub caches: Caches,
     pub catalogs: Catalogs,
+    pub metrics: Metrics,
     pub committer: Committer,
     pub executor: Executor,
     pub delegates: Delegates,
@@ -74,6 +76,7 @@ impl Engine {
             lengthy: Arc::new(Semaphore::new(LENGTHY)),
             caches: Caches::new(),
             catalogs: Catalogs::default(),
+            metrics: Metrics::new(),
             committer: Committer::start(&store),
             executor: Executor::new(),
             delegates: Delegates::default(),

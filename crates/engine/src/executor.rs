@@ -14,9 +14,12 @@ use paraf_kernel::{Code, Error, Id, RootId};
 use paraf_store::rows::{DispatchRow, JobRow, TaskRow};
 use paraf_store::{Condition, Grant, Query, Row};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tracing::Instrument;
 
 use crate::Engine;
 use crate::calls::{Kind, Pool};
+use crate::logging::discreetly;
+use crate::trace;
 
 /// Jobs in progress. They mostly wait for a commit, so many make for full batches.
 const SLOTS: u32 = 512;
@@ -161,6 +164,7 @@ impl Engine {
             return Ok(false);
         }
         let jobs = self.0.store.lease_jobs(BATCH as usize, &self.grant()).await?;
+        self.count_acquired("queue", jobs.len());
         let last_of_full_batch = jobs.get(BATCH as usize - 1).map(|job| job.priority);
         self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
         for job in jobs {
@@ -227,10 +231,9 @@ impl Engine {
             for (task, result) in tasks.iter().zip(results) {
                 match result {
                     Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => return Err(error),
-                    Err(error) => self
-                        .span_of(task.root)
-                        .await
-                        .in_scope(|| tracing::error!("an approval could not be brought up to date: {error}")),
+                    Err(error) => self.span_of(task.root).await.in_scope(|| {
+                        tracing::error!("an approval could not be brought up to date: {}", discreetly(&error))
+                    }),
                     Ok(()) => {}
                 }
             }
@@ -263,11 +266,13 @@ impl Engine {
         root: RootId,
         work: BoxFuture<'static, Result<(), Error>>,
     ) {
-        let engine = self.clone();
+        let (engine, work) = (self.clone(), work.instrument(trace::background("job")));
         tokio::spawn(async move {
             if let Err(error) = work.await {
                 let about = engine.span_of(root).await;
-                about.in_scope(|| tracing::warn!("a job will be taken again when its lease ends: {error}"));
+                about.in_scope(|| {
+                    tracing::warn!("a job will be taken again when its lease ends: {}", discreetly(&error))
+                });
             }
             drop(slot);
         });

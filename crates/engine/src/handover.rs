@@ -57,6 +57,7 @@ impl Engine {
             self.0.executor.backlog.fetch_max(priority, Relaxed);
             self.0.executor.wake.notify_one();
         }
+        self.count_acquired("commit", handover.taken.len());
         for (job, lease, slot) in handover.taken {
             let engine = self.clone();
             self.in_slot(

@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 use paraf_expr::effort;
 use paraf_kernel::access::Caller;
-use paraf_kernel::{Change, Code, Command, Decided, Environment, Error, Facts, Leased, Need, Stop, Tx};
+use paraf_kernel::{Change, Code, Command, Decided, Environment, Error, Facts, Id, Leased, Need, Stop, Tx};
 use paraf_store::{Commit, Outcome, StoreError};
+use tracing::Instrument;
 
 use crate::Engine;
 use crate::engine::{compute, crashed};
 use crate::idempotency::{Once, Replied};
-use crate::logging::span_of;
+use crate::subject::Subject;
 use crate::supply::Knowledge;
+use crate::trace;
 
 /// How long a command goes on losing races before its caller is told to come back later.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -32,11 +34,22 @@ pub(crate) type Reply = Box<dyn Any + Send>;
 type Decision = (Result<Reply, Error>, Option<Change>);
 
 pub(crate) trait AnyCommand: Send + Sync {
+    fn name(&self) -> &'static str;
+    fn target(&self) -> Option<Id>;
     fn writes(&self) -> bool;
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Reply>;
 }
 
 impl<C: Command> AnyCommand for C {
+    fn name(&self) -> &'static str {
+        let path = std::any::type_name::<C>();
+        path.split('<').next().and_then(|plain| plain.rsplit("::").next()).unwrap_or(path)
+    }
+
+    fn target(&self) -> Option<Id> {
+        Command::target(self)
+    }
+
     fn writes(&self) -> bool {
         C::WRITES
     }
@@ -58,7 +71,8 @@ impl Engine {
             return Box::pin(async move { self.run(caller, &command, None).await });
         }
         let (engine, caller) = (self.clone(), caller.clone());
-        let task = tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await });
+        let span = trace::command(command.name());
+        let task = tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await }.instrument(span));
         Box::pin(async { task.await.map_err(crashed)? })
     }
 
@@ -100,8 +114,12 @@ impl Engine {
                 change.claims.push(once.claim(&result, change.at));
             }
             let failure = match change.filter(|change| !change.is_empty()) {
-                Some(change) => match self.commit(&change).await {
-                    Ok(Outcome::Committed) => return result.map(Replied::first),
+                Some(change) => match self.commit(&change).instrument(trace::commit()).await {
+                    Ok(Outcome::Committed) => {
+                        self.observe_commit(&**command, &change, &known.facts);
+                        let observe = |refusal: &Error| self.observe_refusal(caller, &**command, refusal, &known.facts);
+                        return result.inspect_err(observe).map(Replied::first);
+                    }
                     Ok(Outcome::LeaseLost) => Some(lease_lost(&change)),
                     Ok(Outcome::ClaimTaken) => match self.first_reply(once).await? {
                         Some(first) => return first,
@@ -112,7 +130,7 @@ impl Engine {
                     },
                     Ok(Outcome::Stale(_)) | Err(StoreError::Conflict(_)) => None,
                     Err(error) => {
-                        let span = span_of(change.roots.iter().filter_map(|root| root.after.as_deref()));
+                        let span = Subject::of_command(command.target(), Some(&change), &known.facts).span();
                         return Err(span.in_scope(|| error.into()));
                     }
                 },
@@ -123,9 +141,13 @@ impl Engine {
                 None => continue,
             };
             if let Some(error) = failure {
+                let facts = std::mem::take(&mut known.facts);
                 drop(known);
                 let once = once.filter(|_| error.code != Code::Unauthenticated);
-                return self.first_reply(once).await?.unwrap_or(Err(error));
+                return self.first_reply(once).await?.unwrap_or_else(|| {
+                    self.observe_refusal(caller, &**command, &error, &facts);
+                    Err(error)
+                });
             }
             if began.elapsed() > PATIENCE {
                 return Err(Code::Unavailable.because("the database is too busy; nothing was changed"));
@@ -173,7 +195,9 @@ impl Engine {
         let parts = &self.0;
         let mut handover = parts.executor.handover(change);
         let commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
+        let began = Instant::now();
         let outcome = parts.committer.commit(Arc::new(commit)).await;
+        parts.metrics.counters.count_commit(&outcome, began.elapsed());
         match &outcome {
             Ok(Outcome::Committed) => {
                 parts.caches.keep_committed(change);

@@ -10,8 +10,10 @@ use paraf_kernel::commands::{Pursue, Report};
 use paraf_kernel::{Code, Error, Id};
 use paraf_store::rows::DispatchRow;
 use paraf_store::{Condition, Grant, Order, Query};
+use tracing::Instrument;
 
-use crate::Engine;
+use crate::logging::discreetly;
+use crate::{Engine, trace};
 
 /// Longer than a source and a guard take to answer by default.
 const RESERVATION: Duration = Duration::from_secs(30);
@@ -31,9 +33,9 @@ impl Engine {
         for request in due.iter().map(DispatchRow::id) {
             let (engine, slot) = (self.clone(), pool.slot());
             tokio::spawn(async move {
-                if let Err(error) = engine.pursue(request).await {
+                if let Err(error) = engine.pursue(request).instrument(trace::background("execution")).await {
                     let about = engine.span_of(request.root).await;
-                    about.in_scope(|| tracing::warn!("an execution will be taken up again: {error}"));
+                    about.in_scope(|| tracing::warn!("an execution will be taken up again: {}", discreetly(&error)));
                 }
                 drop(slot);
                 engine.0.executor.pushes.wake.notify_one();

@@ -35,6 +35,11 @@ pub trait Command: Send + Sync + 'static {
     /// False for a read, which then waits for no other command.
     const WRITES: bool = true;
 
+    /// The task or job that it acts on, for the log.
+    fn target(&self) -> Option<Id> {
+        None
+    }
+
     /// Authorizes, then decides. It may be run several times, and only its last run counts.
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Self::Reply>;
 }

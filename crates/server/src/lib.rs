@@ -2,6 +2,8 @@
 
 mod api;
 mod engine_rest;
+mod metrics;
+mod observe;
 mod probes;
 mod request;
 
@@ -14,6 +16,7 @@ use paraf_engine::Engine;
 use tokio::net::TcpListener;
 
 pub use engine_rest::implemented as camunda_operations;
+pub use metrics::serve as serve_metrics;
 
 pub fn router(engine: Engine) -> Router {
     Router::new()
@@ -21,6 +24,8 @@ pub fn router(engine: Engine) -> Router {
         // Where Camunda Modeler looks by default.
         .nest("/rest", engine_rest::router())
         .merge(api::router())
+        .layer(axum::middleware::from_fn_with_state(engine.clone(), observe::observe))
+        .merge(metrics::router())
         .merge(probes::router())
         .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))
         .with_state(engine)

@@ -27,6 +27,7 @@ pub use commit::{Commit, Outcome};
 pub use error::StoreError;
 pub use postgres::postgres_name;
 pub use query::{Column, Condition, Order, Query};
+pub use queue::due_jobs;
 pub use sealing::Sealing;
 pub use store::{Call, Durability, Faults, Grant, Moment, Store, WithShelves};
 pub use table::Row;

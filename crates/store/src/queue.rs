@@ -69,6 +69,11 @@ impl Store {
     }
 }
 
+/// The jobs that are due and that nobody holds, as one query for each index.
+pub fn due_jobs(now: Time) -> [Query<JobRow>; 4] {
+    [PLAIN, UNRIPE, RIPE, "retries > 0 AND suspended = 0 AND kind = 'connector'"].map(|index| due(index, now))
+}
+
 fn by_time(index: &'static str) -> Query<JobRow> {
     Query::of(Condition::literal(index)).order_by(Order::literal("available_at"))
 }

@@ -23,5 +23,5 @@ async fn a_failed_commit_is_logged_with_the_correlation_id() {
     assert_eq!(refusal, Some(Code::Unavailable));
     let text = std::fs::read_to_string(log.path()).unwrap();
     let line = text.lines().find(|line| line.contains("the disk is full")).unwrap();
-    assert!(line.contains(r#"request{correlation_id="erp-17"}"#), "{line}");
+    assert!(line.contains(r#"correlation_id="erp-17""#), "{line}");
 }

@@ -71,7 +71,7 @@ impl State {
     }
 
     /// The state that an event leads to.
-    pub(super) fn after(event: &AuditEvent) -> Option<Self> {
+    pub fn after(event: &AuditEvent) -> Option<Self> {
         Some(match event {
             AuditEvent::RequestApproved { .. } | AuditEvent::RequestReleased => Self::Approved,
             AuditEvent::ExecutionBegun { .. } => Self::Executing,

@@ -45,6 +45,10 @@ pub struct CallBack {
 impl Command for Decide {
     type Reply = RequestView;
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         super::optional_name("the reason code", self.reason_code.as_ref())?;
         super::optional_name("the user who is acted for", self.on_behalf_of.as_ref())?;
@@ -104,6 +108,10 @@ impl Decide {
 
 impl Command for TakeBack {
     type Reply = RequestView;
+
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         tx.catch_up(self.task.root)?;

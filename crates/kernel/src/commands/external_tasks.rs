@@ -79,6 +79,10 @@ impl<'a> Tx<'a> {
 impl Command for CompleteExternalTask {
     type Reply = ();
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;
         if !run.throw_reported_error(at, &task, None)? {
@@ -92,6 +96,10 @@ impl Command for CompleteExternalTask {
 impl Command for ThrowFromExternalTask {
     type Reply = ();
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at, _) = tx.report(self.task, &self.worker, [&self.variables, &Variables::new()])?;
         self.error.throw(&mut run, at)?;
@@ -101,6 +109,10 @@ impl Command for ThrowFromExternalTask {
 
 impl Command for FailExternalTask {
     type Reply = ();
+
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at, task) = tx.report(self.task, &self.worker, [&self.variables, &self.local_variables])?;

@@ -41,6 +41,10 @@ pub struct Answer {
 impl Command for Intervene {
     type Reply = RequestView;
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         let verdict = matches!(self.intervention, Intervention::SendBack(_)).then_some(Verdict::RequestChange);
         let intent = Intent::to(verdict, self.revision, self.on_behalf_of.as_ref());
@@ -128,6 +132,10 @@ impl Intervene {
 
 impl Command for Answer {
     type Reply = RequestView;
+
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<RequestView> {
         let (task, user) = (self.task, tx.access.signed_in()?);

@@ -53,6 +53,10 @@ impl Command for MayOperate {
 impl Command for RunJob {
     type Reply = ();
 
+    fn target(&self) -> Option<Id> {
+        Some(self.job)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (wait, job) = tx.take_job(self.job, self.lease.as_ref())?;
         // It was suspended after the executor had taken it.
@@ -70,6 +74,10 @@ impl Command for RunJob {
 
 impl Command for FailJob {
     type Reply = ();
+
+    fn target(&self) -> Option<Id> {
+        Some(self.job)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (_, job) = tx.take_job(self.job, self.lease.as_ref())?;

@@ -128,6 +128,10 @@ impl Access<'_> {
 impl Command for ClaimTask {
     type Reply = ();
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let user = match &self.user {
             Some(user) => user,
@@ -164,6 +168,10 @@ impl Command for ClaimTask {
 impl Command for ReleaseTask {
     type Reply = ();
 
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         if tx.is_case_task(self.task)? {
             return tx.assign_case_task(self.task, None);
@@ -182,6 +190,10 @@ impl Command for ReleaseTask {
 
 impl Command for CompleteTask {
     type Reply = Option<Variables>;
+
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Option<Variables>> {
         if tx.is_case_task(self.task)? {
@@ -228,6 +240,10 @@ fn last_values(tx: &Tx<'_>, instance: Id, mut stored: BTreeMap<Name, Stored>) ->
 
 impl Command for ThrowFromTask {
     type Reply = ();
+
+    fn target(&self) -> Option<Id> {
+        Some(self.task)
+    }
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let (mut run, at) = tx.work_on(self.task, &self.variables)?;

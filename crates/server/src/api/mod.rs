@@ -52,7 +52,7 @@ use paraf_engine::{Code, Engine};
 use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
-use problem::Problem;
+pub(crate) use problem::Problem;
 
 const PREFIX: &str = "/api/v1";
 
