@@ -14,5 +14,6 @@ mod program;
 // sign-in
 
 // telemetry
+mod telemetry;
 
 // replicas
