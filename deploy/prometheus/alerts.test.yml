@@ -188,3 +188,71 @@ tests:
         exp_samples:
           - { labels: '{alertname="ParafRequestsBlocked"}', value: 1 }
           - { labels: '{alertname="ParafRequestsAging"}', value: 1 }
+
+  - name: a replica that is saturated
+    interval: 1m
+    input_series:
+      - { series: 'paraf_database_up{job="paraf", instance="a"}', values: 1x60 }
+      - { series: 'paraf_database_connection_waiters{job="paraf", instance="a"}', values: 0x15 9x30 }
+      - { series: 'paraf_executor_slots{job="paraf", instance="a"}', values: 512x46 }
+      - { series: 'paraf_executor_slots_busy{job="paraf", instance="a"}', values: 20x15 500x30 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 35m
+        exp_samples:
+          - { labels: '{alertname="ParafPoolSaturated"}', value: 1 }
+          - { labels: '{alertname="ParafExecutorSaturated"}', value: 1 }
+
+  - name: one executor is enough
+    interval: 1m
+    input_series:
+      - { series: 'paraf_database_up{job="paraf", instance="a"}', values: 1x60 }
+      - { series: 'paraf_executor_running{job="paraf", instance="a"}', values: 0x46 }
+      - { series: 'paraf_executor_running{job="paraf", instance="b"}', values: 1x15 0x30 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="ParafNoExecutor"}', value: 1 }
+
+  - name: a dead letter
+    interval: 1m
+    input_series:
+      - { series: 'paraf_database_up{job="paraf", instance="a"}', values: 1x60 }
+      - { series: 'paraf_inbox_dead_letters{job="paraf", instance="a"}', values: 0x10 1x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="ParafDeadLetters"}', value: 1 }
+
+  - name: a receiver that fails until its events park
+    interval: 1m
+    input_series:
+      - { series: 'paraf_database_up{job="paraf", instance="a"}', values: 1x60 }
+      - { series: 'paraf_outbox_receiver_failing{job="paraf", instance="a", receiver="erp"}', values: 1x45 }
+      - { series: 'paraf_outbox_oldest_age_seconds{job="paraf", instance="a", receiver="erp"}', values: 0+60x45 }
+      - { series: 'paraf_outbox_parked{job="paraf", instance="a", receiver="erp"}', values: 0x30 3x14 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - { labels: '{alertname="ParafReceiverFailing"}', value: 1 }
+      - expr: *firing
+        eval_time: 40m
+        exp_samples:
+          - { labels: '{alertname="ParafReceiverFailing"}', value: 1 }
+          - { labels: '{alertname="ParafOutboxBehind"}', value: 1 }
+          - { labels: '{alertname="ParafEventsParked"}', value: 1 }

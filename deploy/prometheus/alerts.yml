@@ -45,6 +45,14 @@ groups:
           summary: "{{ $value | humanizePercentage }} of HTTP requests fail on the server"
           runbook: docs/runbook.md#the-server-or-its-database
 
+      - alert: ParafPoolSaturated
+        expr: avg_over_time(paraf_database_connection_waiters[5m]) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} keeps waiting for database connections"
+          runbook: docs/runbook.md#the-server-or-its-database
+
   - name: paraf-jobs
     rules:
       - alert: ParafJobsStuck
@@ -61,6 +69,22 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "One timer in twenty fires over {{ $value | humanizeDuration }} late"
+          runbook: docs/runbook.md#stuck-jobs
+
+      - alert: ParafNoExecutor
+        expr: max by (job) (paraf_executor_running) == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "No replica runs jobs"
+          runbook: docs/runbook.md#stuck-jobs
+
+      - alert: ParafExecutorSaturated
+        expr: avg_over_time(paraf_executor_slots_busy[5m]) / paraf_executor_slots > 0.7
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The job slots of {{ $labels.instance }} are nearly all in use"
           runbook: docs/runbook.md#stuck-jobs
 
       - alert: ParafExternalTasksWaiting
@@ -100,6 +124,38 @@ groups:
         annotations:
           summary: "Messages keep being refused with {{ $labels.code }}"
           runbook: docs/runbook.md#failed-correlation
+
+      - alert: ParafDeadLetters
+        expr: max by (job) (paraf_inbox_dead_letters) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} messages are on the dead-letter list"
+          runbook: docs/runbook.md#failed-correlation
+
+      - alert: ParafReceiverFailing
+        expr: max by (job, receiver) (paraf_outbox_receiver_failing) == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Deliveries to {{ $labels.receiver }} fail"
+          runbook: docs/runbook.md#a-failing-receiver
+
+      - alert: ParafOutboxBehind
+        expr: max by (job, receiver) (paraf_outbox_oldest_age_seconds) > 900
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "An event has waited {{ $value | humanizeDuration }} for {{ $labels.receiver }}"
+          runbook: docs/runbook.md#a-failing-receiver
+
+      - alert: ParafEventsParked
+        expr: max by (job, receiver) (paraf_outbox_parked) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} events for {{ $labels.receiver }} are parked"
+          runbook: docs/runbook.md#a-failing-receiver
 
   - name: paraf-approvals
     rules:

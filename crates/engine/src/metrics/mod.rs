@@ -4,7 +4,7 @@ mod changes;
 mod counters;
 mod exposition;
 mod labelled;
-
+mod load;
 mod stored;
 
 use std::time::Duration;
@@ -33,7 +33,7 @@ impl Engine {
     /// All metrics in Prometheus's text format. It checks nobody's permissions, and answers without the database too.
     pub async fn metrics(&self) -> String {
         let stored = self.stored_metrics().await;
-        [exposition::text(&self.0.metrics.registry), stored].concat()
+        [exposition::text(&self.0.metrics.registry), exposition::text(&self.saturation_gauges()), stored].concat()
     }
 
     /// Metrics name the definitions, groups and legal entities of every tenant.

@@ -54,6 +54,9 @@ fn processes_are_counted(database: Database) {
         http_requests_total{method="POST",route="/api/v1/messages",status="409"} 1
         http_requests_total{method="GET",route="unmatched",status="404"} 1
         http_request_duration_seconds_count{method="POST",route="/engine-rest/task/{id}/complete"} 4
+        executor_running 1
+        inbox_waiting 0
+        inbox_dead_letters 0
         database_up 1"#,
     );
     // The relay's job and timer, and three attempts at each of two jobs.
@@ -117,6 +120,7 @@ fn work_that_nobody_takes_shows_and_labels_are_bounded() {
         r#"
         jobs_due{kind="async-before"} 2
         external_tasks_due{topic="shipping"} 1
+        executor_running 0
         group_tasks_open{kind="group",group="team \"0\"\\"} 1
         group_tasks_open{kind="group",group="other"} 5"#,
     );

@@ -48,6 +48,7 @@ impl Engine {
         self.task_gauges(&mut registry, now).await?;
         self.request_gauges(&mut registry, now).await?;
         self.work_gauges(&mut registry, now).await?;
+        self.backlog_gauges(&mut registry, now).await?;
         Ok(registry)
     }
 
