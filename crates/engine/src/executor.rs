@@ -17,9 +17,12 @@ use paraf_store::{Condition, Grant, Query, Row, StoreError};
 use parking_lot::RwLock;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
+use tracing::Instrument;
 
 use crate::Engine;
 use crate::calls::{Kind, Pool};
+use crate::logging::discreetly;
+use crate::trace;
 
 pub use control::{ExecutorSettings, ExecutorStatus};
 
@@ -168,6 +171,8 @@ impl Engine {
         }
         let jobs = self.0.store.lease_jobs(batch as usize, &self.grant()).await?;
         let last_of_full_batch = jobs.get(batch as usize - 1).map(|job| job.priority);
+        self.count_acquired("queue", jobs.len());
+        
         self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
         for job in jobs {
             let engine = self.clone();
@@ -222,10 +227,9 @@ impl Engine {
             for (task, result) in tasks.iter().zip(results) {
                 match result {
                     Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => return Err(error),
-                    Err(error) => self
-                        .span_of(task.root)
-                        .await
-                        .in_scope(|| tracing::error!("an approval could not be brought up to date: {error}")),
+                    Err(error) => self.span_of(task.root).await.in_scope(|| {
+                        tracing::error!("an approval could not be brought up to date: {}", discreetly(&error))
+                    }),
                     Ok(()) => {}
                 }
             }
@@ -259,11 +263,13 @@ impl Engine {
         work: BoxFuture<'static, Result<(), Error>>,
     ) {
         self.0.executor.busy.fetch_add(1, Relaxed);
-        let engine = self.clone();
+                let (engine, work) = (self.clone(), work.instrument(trace::background("job")));
         tokio::spawn(async move {
             if let Err(error) = work.await {
                 let about = engine.span_of(root).await;
-                about.in_scope(|| tracing::warn!("a job will be taken again when its lease ends: {error}"));
+                about.in_scope(|| {
+                    tracing::warn!("a job will be taken again when its lease ends: {}", discreetly(&error))
+                });
             }
             engine.0.executor.busy.fetch_sub(1, Relaxed);
             drop(slot);

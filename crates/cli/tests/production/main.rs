@@ -14,6 +14,7 @@ mod program;
 // sign-in
 
 // telemetry
+mod telemetry;
 
 // replicas
 mod replicas;
