@@ -9,7 +9,7 @@ x-replica: &replica
     postgres: { condition: service_healthy }
     kafka: { condition: service_healthy }
   environment:
-    PARAF_DATABASE: postgres://paraf:${POSTGRES_PASSWORD:?set it to letters and digits}@postgres/paraf
+    PARAF_DATABASE: postgres://paraf:${POSTGRES_PASSWORD:?set it to letters and digits}@postgres/paraf?sslmode=disable
     PARAF_ADMIN_PASSWORD: ${PARAF_ADMIN_PASSWORD:?set it to the password that the user admin is to have}
     PARAF_KAFKA_BROKERS: kafka:9092
   # The replicas share the signing key, which the first of them makes.
