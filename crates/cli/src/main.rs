@@ -85,6 +85,9 @@ enum Cli {
     /// Give and revoke delegations on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Delegation(approvals::Remote<approvals::Delegation>),
+    /// Read events, and look after their receivers, on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Events(approvals::Remote<approvals::Events>),
     /// Deploy, publish, hold and erase on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Admin(approvals::Remote<approvals::Admin>),
@@ -130,6 +133,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             #[cfg(unix)]
             Cli::Exec(options) => exec::run(options).await,
             Cli::Delegation(remote) => remote.run().await,
+            Cli::Events(remote) => remote.run().await,
             Cli::Admin(remote) => remote.run().await,
             Cli::Audit(command) => command.run().await,
         }

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::settings::Settings;
+use crate::settings::outbox::Receivers;
 
 pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN_PASSWORD. Without it, a new database gets a random one, shown once.";
 
@@ -22,6 +23,7 @@ const LAST_SEAL: Duration = Duration::from_millis(1500);
 
 pub async fn run(settings: Settings) -> Result<ExitCode> {
     let password = admin_password()?;
+    let receivers = Receivers::of(&settings)?;
     // A port that is taken must fail before the random password is made.
     let listener = bind(&settings.listen).await?;
     let store = Store::open(&settings.database, Clock::real()).await?;
@@ -32,6 +34,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let engine = Engine::new(store, settings.time_zone);
     engine.configure_connector(settings.connector)?;
     engine.configure_targets(settings.targets)?;
+    receivers.start(&engine).await?;
     let stop = stop_signal()?;
     if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
         writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;
@@ -82,7 +85,7 @@ pub async fn serve_until(stop: impl Future<Output = ()>, listener: TcpListener, 
         ended = &mut serving => ended??,
         () = stop => {
             drop(intake);
-            match tokio::time::timeout(GRACE, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
+            match tokio::time::timeout(GRACE, async { tokio::join!(serving, engine.stop_jobs(), engine.stop_deliveries()).0 }).await {
                 Ok(ended) => ended??,
                 Err(_) => tracing::warn!("stopping with requests or jobs still in progress"),
             }

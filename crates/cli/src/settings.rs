@@ -1,5 +1,7 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+pub mod outbox;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -30,6 +32,7 @@ pub struct Settings {
     audit_dir: Option<PathBuf>,
     audit_key: Option<PathBuf>,
     pub connector: ConnectorSettings,
+    pub outbox: outbox::OutboxSettings,
     pub targets: BTreeMap<Name, TargetSettings>,
 }
 
@@ -73,6 +76,19 @@ pub struct Options {
     /// How long a request of the http-connector may take [default: 60]
     #[arg(long, env = "PARAF_CONNECTOR_TIMEOUT", value_name = "SECONDS")]
     connector_timeout: Option<NonZeroU32>,
+
+    #[command(flatten)]
+    #[serde(default)]
+    events: outbox::EventOptions,
+
+    #[command(flatten)]
+    #[serde(default)]
+    mail: outbox::MailOptions,
+
+    /// Only in the file, because they hold secrets.
+    #[arg(skip)]
+    #[serde(default)]
+    webhooks: BTreeMap<String, paraf_engine::outbox::WebhookSettings>,
 
     /// Whether this server seals the audit record in signed checkpoints [default: on]
     #[arg(long, env = "PARAF_SEALING", value_name = "on|off", hide_possible_values = true)]
@@ -143,6 +159,11 @@ impl Options {
             audit_dir: self.audit_dir.or(file.audit_dir),
             audit_key: self.audit_key.or(file.audit_key),
             targets: file.targets,
+            outbox: outbox::OutboxSettings {
+                events: self.events.or(file.events),
+                mail: self.mail.or(file.mail),
+                webhooks: file.webhooks,
+            },
             connector: connector(
                 &self.connector_hosts.or(file.connector_hosts).unwrap_or_default(),
                 self.connector_timeout.or(file.connector_timeout),

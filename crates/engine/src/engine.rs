@@ -20,6 +20,7 @@ use crate::entropy::SystemEntropy;
 use crate::executor::Executor;
 use crate::idempotency::{KeysInUse, Once, Replied};
 use crate::locks::Locks;
+use crate::outbox::Outbox;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
@@ -41,6 +42,7 @@ pub(crate) struct Parts {
     pub caches: Caches,
     pub catalogs: Catalogs,
     pub committer: Committer,
+    pub outbox: Outbox,
     pub executor: Executor,
     pub delegates: Delegates,
     /// None while no host is allowed.
@@ -75,6 +77,7 @@ impl Engine {
             caches: Caches::new(),
             catalogs: Catalogs::default(),
             committer: Committer::start(&store),
+            outbox: Outbox::default(),
             executor: Executor::new(),
             delegates: Delegates::default(),
             connector: RwLock::default(),

@@ -172,7 +172,8 @@ impl Engine {
     async fn commit(&self, change: &Change) -> Result<Outcome, StoreError> {
         let parts = &self.0;
         let mut handover = parts.executor.handover(change);
-        let commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
+        let mut commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
+        commit.publish(change, crate::trace::parent_of(&tracing::Span::current()).as_deref());
         let outcome = parts.committer.commit(Arc::new(commit)).await;
         match &outcome {
             Ok(Outcome::Committed) => {

@@ -21,6 +21,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 
 pub use settings::TargetSettings;
+pub(crate) use settings::unquoted;
 
 use crate::connector::{body_within, client};
 use crate::delegates::causes;
@@ -44,7 +45,7 @@ pub(crate) struct Configured {
 }
 
 pub(crate) struct Target {
-    url: Url,
+    pub url: Url,
     key: hmac::Key,
     headers: HeaderMap,
     timeout: Duration,
@@ -119,17 +120,30 @@ impl Configured {
 }
 
 impl Target {
-    async fn send(&self, request: RequestBuilder, body: String, now: Time) -> Result<Reply, Failure> {
-        let (id, seconds) = (hex::encode(entropy::random::<16>()), now.millis() / 1000);
+    /// By `id` the other side knows a repeat.
+    pub fn signed(
+        &self,
+        request: RequestBuilder,
+        id: &str,
+        media_type: &str,
+        body: String,
+        now: Time,
+    ) -> RequestBuilder {
+        let seconds = now.millis() / 1000;
         let signature = hmac::sign(&self.key, format!("{id}.{seconds}.{body}").as_bytes());
-        let request = request
+        request
             .timeout(self.timeout)
             .headers(self.headers.clone())
-            .header(CONTENT_TYPE, "application/json")
+            .header(CONTENT_TYPE, media_type)
             .header("webhook-id", id)
             .header("webhook-timestamp", seconds)
-            .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
-        let mut response = request.body(body).send().await?;
+            .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)))
+            .body(body)
+    }
+
+    async fn send(&self, request: RequestBuilder, body: String, now: Time) -> Result<Reply, Failure> {
+        let id = hex::encode(entropy::random::<16>());
+        let mut response = self.signed(request, &id, "application/json", body, now).send().await?;
         let media_type = response.headers().get(CONTENT_TYPE).map_or(&[][..], |kind| kind.as_bytes());
         let media_type = String::from_utf8_lossy(media_type).to_lowercase();
         let body = body_within(&mut response, self.max_response_bytes).await?;

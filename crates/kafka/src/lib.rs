@@ -1,8 +1,12 @@
 //! Kafka's client is a C library, so it has a crate that programs which embed the engine can leave out.
 
+mod events;
+
 use std::collections::BTreeMap;
 
 use rdkafka::ClientConfig;
+
+pub use events::EventTopic;
 
 /// How to reach a cluster.
 #[derive(Clone)]

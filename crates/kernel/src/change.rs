@@ -26,6 +26,7 @@ pub struct Change {
 #[derive(Debug)]
 pub struct RootChange {
     pub id: RootId,
+    pub tenant: Name,
     pub before: Versioned,
     /// With the items that `before` had at hand, and those that are new. None where it is erased with its history.
     pub after: Option<Arc<Root>>,

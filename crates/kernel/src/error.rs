@@ -78,6 +78,8 @@ pub enum Code {
     /// A request still needs the document that was to be erased.
     StillInUse,
     Erased,
+    /// The events after a cursor of the feed are no longer kept.
+    CursorExpired,
     /// The database could not be reached or is overloaded. Nothing was changed.
     Unavailable,
     /// The database went away during the commit. Repeat the command with its idempotency key.

@@ -17,6 +17,7 @@ mod facts;
 mod id;
 pub mod limits;
 pub mod operation_log;
+pub mod outbox;
 pub mod process;
 pub mod retention;
 mod root;

@@ -132,10 +132,11 @@ impl<'a> Tx<'a> {
                 root.audit.get_or_insert_default().append(id, body)
             });
             let before = self.facts.roots.get(&id).cloned().unwrap_or_default();
+            let tenant = root.tenant.clone();
             let after = (!erased).then(|| Arc::new(root));
             let (record, shelves) = after.as_ref().map(Root::shelve).unzip();
             let (shelves, events) = (shelves.unwrap_or_default(), entry.events);
-            RootChange { id, before, after, record, shelves, events, journal, audit, audited, actor }
+            RootChange { id, tenant, before, after, record, shelves, events, journal, audit, audited, actor }
         });
         let roots: Vec<_> = roots.collect();
         // A document is younger than its catalog, and so comes later.

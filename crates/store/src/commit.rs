@@ -4,6 +4,7 @@ use paraf_kernel::{ClaimKey, Lease, Leased, RootId};
 
 use crate::StoreError;
 use crate::cell::{Cell, Field};
+use crate::outbox::Parcel;
 use crate::rows::{ClaimRow, ExternalTaskRow, JobRow, RootRow};
 use crate::table::{Action, Row, Table};
 
@@ -17,6 +18,7 @@ pub struct Commit {
     /// These must not be taken yet.
     pub(crate) claims: Vec<ClaimKey>,
     pub(crate) writes: Vec<Write>,
+    pub(crate) parcels: Vec<Parcel>,
 }
 
 #[derive(Debug)]
@@ -40,12 +42,13 @@ pub enum Outcome {
 
 impl Commit {
     pub fn is_empty(&self) -> bool {
-        self.writes.is_empty()
+        self.writes.is_empty() && self.parcels.is_empty()
     }
 
     /// Roughly, in bytes.
     pub fn size(&self) -> usize {
-        self.writes.iter().flat_map(|write| &write.cells).map(Cell::size).sum()
+        let cells = self.writes.iter().flat_map(|write| &write.cells).map(Cell::size);
+        cells.chain(self.parcels.iter().map(|parcel| parcel.body.len())).sum()
     }
 
     pub(crate) fn check(&self) -> Result<(), StoreError> {

@@ -9,10 +9,12 @@ mod commit;
 mod error;
 mod migrations;
 mod operation_rows;
+mod outbox;
 mod postgres;
 mod projection;
 mod query;
 mod queue;
+mod receivers;
 mod request_rows;
 pub mod rows;
 mod sealing;
@@ -25,8 +27,10 @@ pub use cell::{Cell, Field};
 pub use clock::Clock;
 pub use commit::{Commit, Outcome};
 pub use error::StoreError;
+pub use outbox::OutboxRow;
 pub use postgres::postgres_name;
 pub use query::{Column, Condition, Order, Query};
+pub use receivers::{ParkedRow, ReceiverRow};
 pub use sealing::Sealing;
 pub use store::{Call, Durability, Faults, Grant, Moment, Store, WithShelves};
 pub use table::Row;
@@ -64,6 +68,9 @@ trait Driver: Send + Sync {
     fn bell(&self) -> Option<&postgres::Bell> {
         None
     }
+
+    /// None where events get their positions as they commit.
+    fn numbering(&self) -> Option<outbox::Numbering>;
 
     /// Drops a scratch store's data.
     async fn discard(&self) -> Result<(), StoreError>;

@@ -16,6 +16,7 @@ use tokio::sync::Semaphore;
 
 use crate::commit::leased_table;
 use crate::migrations::Schema;
+use crate::outbox::{Numbering, Parcel, row_numbers};
 use crate::query::{Parameter, Sql};
 use crate::rows::RootRow;
 use crate::table::{Action, Row, Table};
@@ -105,6 +106,10 @@ impl Driver for Sqlite {
         )
     }
 
+    fn numbering(&self) -> Option<Numbering> {
+        None
+    }
+
     async fn time(&self) -> Result<Option<Time>, StoreError> {
         Ok(None)
     }
@@ -141,6 +146,8 @@ impl Writer {
             }
             outcomes.push(outcome);
         }
+        let committed = batch.iter().zip(&outcomes).filter(|(_, outcome)| **outcome == Outcome::Committed);
+        publish(&transaction, committed.flat_map(|(commit, _)| &commit.parcels))?;
         transaction.commit().map_err(|error| StoreError::Unknown(error.to_string()))?;
         if batch.iter().any(|commit| commit.erases()) {
             // The log has earlier states of the pages. If a reader keeps it from being emptied, it is overwritten later.
@@ -148,6 +155,20 @@ impl Writer {
         }
         Ok(outcomes)
     }
+}
+
+/// With one writer, the order of commits is known at once.
+fn publish<'c>(connection: &Connection, parcels: impl Iterator<Item = &'c Parcel>) -> rusqlite::Result<()> {
+    let mut row_of = row_numbers();
+    let parcels: Vec<_> = parcels.map(|parcel| (row_of(parcel), parcel)).collect();
+    for row in parcels.chunk_by(|a, b| a.0 == b.0) {
+        let events: u64 = row.iter().map(|(_, parcel)| parcel.events).sum();
+        let body = row.iter().map(|(_, parcel)| &parcel.body[..]).collect::<Vec<_>>().concat();
+        let insert = "INSERT INTO outbox (position, events, at, body) \
+                      VALUES (coalesce((SELECT max(position) FROM outbox), 0) + ?1, ?1, ?2, ?3)";
+        connection.prepare_cached(insert)?.execute((events.cast_signed(), row[0].1.at.millis(), body))?;
+    }
+    Ok(())
 }
 
 fn judge(connection: &Connection, commit: &Commit) -> Result<Outcome, StoreError> {

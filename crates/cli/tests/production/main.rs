@@ -8,6 +8,7 @@ mod office;
 mod program;
 
 // outbox
+mod outbox;
 
 // inbox
 

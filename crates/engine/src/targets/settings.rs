@@ -50,12 +50,12 @@ impl TargetSettings {
 }
 
 /// The usual message would quote a credential that was given in the wrong shape.
-fn unquoted<'de, D: Deserializer<'de>>(headers: D) -> Result<BTreeMap<String, String>, D::Error> {
+pub(crate) fn unquoted<'de, D: Deserializer<'de>>(headers: D) -> Result<BTreeMap<String, String>, D::Error> {
     BTreeMap::deserialize(headers).map_err(|_| de::Error::custom("`headers` must be a table of names and texts"))
 }
 
 impl Target {
-    fn new(name: &str, settings: &TargetSettings) -> Result<Self, &'static str> {
+    pub fn new(name: &str, settings: &TargetSettings) -> Result<Self, &'static str> {
         if !is_target_name(name) {
             return Err("a name is made of letters, digits, - and _");
         }

@@ -17,6 +17,7 @@ mod definitions;
 mod delegations;
 mod directory;
 mod document;
+mod events;
 mod executions;
 mod export;
 mod external_tasks;
@@ -35,6 +36,7 @@ mod paging;
 mod previews;
 mod problem;
 mod proposals;
+mod receivers;
 mod request_view;
 mod requests;
 mod retention;
@@ -81,6 +83,8 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(executions::routes())
         .merge(operations::routes())
         .merge(figures::routes())
+        .merge(events::routes())
+        .merge(receivers::routes())
         .merge(cases::routes())
         .merge(case_actions::routes())
         .merge(changes::routes())

@@ -86,7 +86,7 @@ codes! {
     CONFLICT: AlreadyExists RevisionConflict StaleRevision IllegalTransition TaskNotOpen TaskClaimed StepBlocked
         Governed NoSubscriber AmbiguousMessage LeaseNotHeld;
     CONFLICT: LegalHold StillInUse;
-    GONE: Erased;
+    GONE: Erased CursorExpired;
     CONFLICT: FingerprintChanged Vetoed NotExecutable ApprovalExpired StaleAttempt Suspended;
     BAD_GATEWAY: TargetUnreachable;
     PAYLOAD_TOO_LARGE: TooLarge;

@@ -260,6 +260,54 @@ CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, avai
     WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
+-- Events that have committed and have no position yet: one row for a transaction's.
+CREATE TABLE outbox_new (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    events bigint NOT NULL,
+    at bigint NOT NULL,
+    body bytea NOT NULL
+) WITH (toast_tuple_target = 8160);
+-- Compressing would hold up the commit.
+ALTER TABLE outbox_new ALTER body SET STORAGE EXTERNAL;
+
+-- Its one row is locked while events get their positions.
+CREATE TABLE outbox_counter (
+    id bigint PRIMARY KEY,
+    position bigint NOT NULL
+);
+INSERT INTO outbox_counter VALUES (1, 0);
+
+-- The position of a row is that of its last event.
+CREATE TABLE outbox (
+    position bigint PRIMARY KEY,
+    events bigint NOT NULL,
+    at bigint NOT NULL,
+    body bytea NOT NULL
+);
+
+CREATE TABLE receivers (
+    name text COLLATE "C" PRIMARY KEY,
+    position bigint NOT NULL,
+    held_until bigint NOT NULL,
+    holder text COLLATE "C" NOT NULL,
+    failure text COLLATE "C" NOT NULL
+);
+
+-- Events that a receiver has refused, and those that wait behind them in the same lane.
+CREATE TABLE parked (
+    receiver text COLLATE "C" NOT NULL,
+    position bigint NOT NULL,
+    lane bigint NOT NULL,
+    attempts bigint NOT NULL,
+    retry_at bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    failure text COLLATE "C" NOT NULL,
+    body bytea NOT NULL,
+    PRIMARY KEY (receiver, position)
+);
+CREATE INDEX parked_by_lane ON parked (receiver, lane, position);
+CREATE INDEX parked_by_retry ON parked (receiver, retry_at);
+
 -- Who may run the exclusive delegates and requests of an instance, and until when.
 CREATE TABLE turns (
     root bigint NOT NULL,

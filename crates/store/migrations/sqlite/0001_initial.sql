@@ -263,6 +263,37 @@ CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, avai
     WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
+-- The position of a row is that of its last event.
+CREATE TABLE outbox (
+    position INTEGER PRIMARY KEY,
+    events INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    body BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE receivers (
+    name TEXT PRIMARY KEY,
+    position INTEGER NOT NULL,
+    held_until INTEGER NOT NULL,
+    holder TEXT NOT NULL,
+    failure TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Events that a receiver has refused, and those that wait behind them in the same lane.
+CREATE TABLE parked (
+    receiver TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    lane INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    retry_at INTEGER NOT NULL,
+    tenant TEXT NOT NULL,
+    failure TEXT NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (receiver, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX parked_by_lane ON parked (receiver, lane, position);
+CREATE INDEX parked_by_retry ON parked (receiver, retry_at);
+
 -- Who may run the exclusive delegates and requests of an instance, and until when.
 CREATE TABLE turns (
     root INTEGER NOT NULL,

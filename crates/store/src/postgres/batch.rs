@@ -12,6 +12,7 @@ use paraf_kernel::{Leased, RootId};
 use super::{Argument, array};
 use crate::cell::Kind;
 use crate::commit::{Write, leased_table};
+use crate::outbox::row_numbers;
 use crate::rows::RootRow;
 use crate::store::misshapen;
 use crate::table::{Action, Row};
@@ -35,6 +36,7 @@ pub(super) fn statement(commits: &[Arc<Commit>]) -> (String, Vec<Argument<'_>>) 
         alike.entry((write.table.name, write.action)).or_default().push((number, write));
     }
     alike.values().enumerate().for_each(|(index, writes)| statement.write(index, writes));
+    statement.publish(commits);
     statement.text += " SELECT * FROM faults ORDER BY c, fault";
     (statement.text, statement.arguments)
 }
@@ -157,6 +159,27 @@ impl<'a> Statement<'a> {
             add!(self, " AND {}", by_index(table.matched(action)));
         }
         add!(self, ")");
+    }
+
+    /// Joins the events of the commits that had no fault into one row, or into several where they are many.
+    fn publish(&mut self, commits: &'a [Arc<Commit>]) {
+        let parcels = || numbered(commits, |commit| &commit.parcels);
+        if parcels().next().is_none() {
+            return;
+        }
+        let mut row_of = row_numbers();
+        let bodies: Argument<'a> = Box::new(parcels().map(|(_, parcel)| &parcel.body[..]).collect::<Vec<_>>());
+        add!(self, ", published AS (INSERT INTO outbox_new (events, at, body)");
+        add!(self, " SELECT sum(events), min(at), string_agg(body, ''::bytea ORDER BY place) FROM ");
+        self.rows([
+            ("c", ints(parcels().map(|(number, _)| number))),
+            ("place", ints((0..).zip(parcels()).map(|(place, _)| place))),
+            ("r", ints(parcels().map(|(_, parcel)| row_of(parcel)))),
+            ("events", ints(parcels().map(|(_, parcel)| parcel.events.cast_signed()))),
+            ("at", ints(parcels().map(|(_, parcel)| parcel.at.millis()))),
+            ("body", (Kind::Bytes, bodies)),
+        ]);
+        add!(self, " WHERE u.c <> ALL(ARRAY(SELECT c FROM faults)) GROUP BY r ORDER BY r)");
     }
 
     /// A table `u` of equally long arrays. In a select list `unnest` streams them, where in FROM it would store each.

@@ -127,6 +127,10 @@ impl Driver for Postgres {
         Ok(settings)
     }
 
+    fn numbering(&self) -> Option<crate::outbox::Numbering> {
+        Some(crate::outbox::ON_POSTGRES)
+    }
+
     fn bell(&self) -> Option<&Bell> {
         Some(&self.bell)
     }

@@ -69,6 +69,7 @@ fn change(id: i64, before: Versioned, after: &Root) -> Change {
     let after = Some(Arc::new(after));
     let (record, shelves) = (after.clone(), Default::default());
     let root = RootChange {
+        tenant: Default::default(),
         actor: None,
         id,
         before,

@@ -1,0 +1,44 @@
+use std::time::Duration;
+
+use paraf_testkit::{Backend, Database, Kafka, Server};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::message::Headers;
+use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
+
+use super::*;
+use crate::office::{RELAY, admin};
+use crate::program::binary;
+
+#[test]
+fn every_event_reaches_kafka_in_order_although_the_broker_was_down() {
+    let (mut kafka, database) = (Kafka::start(), Database::new(Backend::Postgres));
+    let options = ["--kafka-brokers", &kafka.address(), "--job-executor", "off"];
+    let server = Server::start(binary(), database.location(), &options);
+    let admin = admin(&server);
+    admin.deploy(&[("relay.bpmn", RELAY)]).ok();
+    let instances: Vec<_> = (0..20).map(|_| start(&admin, "any")).collect();
+    receiver_once(&admin, "kafka", is_done);
+    kafka.kill();
+    instances.iter().for_each(|instance| complete_tasks(&admin, instance));
+    assert_eq!(receiver_once(&admin, "kafka", |it| it["failure"].is_string())["pending"], 40);
+    kafka.resume();
+    receiver_once(&admin, "kafka", is_done);
+
+    let mut config = ClientConfig::new();
+    let consumer: BaseConsumer =
+        config.set("bootstrap.servers", kafka.address()).set("group.id", "test").create().unwrap();
+    let mut partitions = TopicPartitionList::new();
+    (0..3).for_each(|number| partitions.add_partition_offset("paraf.events", number, Offset::Beginning).unwrap());
+    consumer.assign(&partitions).unwrap();
+    let (expected, mut arrived) = (feed(&admin, 100), Vec::<Value>::new());
+    eventually("all events are read", || {
+        while let Some(Ok(message)) = consumer.poll(Duration::from_millis(100)) {
+            let event = serde_json::from_slice(message.payload().unwrap()).unwrap();
+            assert_eq!(message.key().unwrap(), text(&event, "/subject").as_bytes());
+            assert_eq!(message.headers().unwrap().get(0).value.unwrap(), b"application/cloudevents+json");
+            arrived.push(event);
+        }
+        expected.iter().all(|event| arrived.contains(event)).then_some(())
+    });
+    assert_eq!((expected.len(), by_subject(&arrived)), (100, by_subject(&expected)));
+}

@@ -1,0 +1,137 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use paraf_testkit::{Backend, Daemon, Database, Installer, Server, free_port, on_both_databases};
+
+use super::*;
+use crate::office::{Office, RELAY, admin, expense, last_task, merge_users, serve};
+use crate::program::{Folder, binary};
+
+on_both_databases!(mail_waits_for_its_server_and_a_bad_address_holds_up_nobody);
+
+struct Sink {
+    port: u16,
+    folder: Folder,
+    read: usize,
+}
+
+impl Sink {
+    fn new() -> Self {
+        Self { port: free_port(), folder: Folder::with(&[("mails", "")]), read: 0 }
+    }
+
+    fn start(&self) -> Daemon {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/production/outbox/smtp");
+        let tools = Installer::PIP.install(&source, "smtp");
+        let mut python = Command::new(tools.join("venv/bin/python"));
+        python.arg(tools.join("sink.py")).arg(self.port.to_string()).arg(self.folder.path("mails"));
+        Daemon::start(&python, self.port, &self.folder.path("log"))
+    }
+
+    fn serve(&self, database: &Database, query: &str) -> Server {
+        let url = format!("smtp://127.0.0.1:{}{query}", self.port);
+        let options =
+            ["--smtp-url", &url, "--mail-from", "Paraf <paraf@example.com>", "--public-url", "https://paraf.example"];
+        Server::start(binary(), database.location(), &options)
+    }
+
+    /// Those that have come since the last call, once no event is pending.
+    fn mails(&mut self, admin: &Client) -> Vec<Value> {
+        receiver_once(admin, "mail", |it| it["pending"] == 0);
+        let lines = fs::read_to_string(self.folder.path("mails")).unwrap();
+        let mails: Vec<Value> = lines.lines().skip(self.read).map(|line| line.parse().unwrap()).collect();
+        self.read += mails.len();
+        mails
+    }
+}
+
+fn summaries(mails: &[Value]) -> Vec<String> {
+    let summary =
+        |mail| format!("{} {}", text(mail, "/to/0").replace("@example.com", ""), text(mail, "/headers/Subject"));
+    mails.iter().map(summary).collect()
+}
+
+fn give_addresses(admin: &Client, addresses: &[(&str, &str)]) {
+    let user = |(id, name): &(&str, &str)| json!({ "id": id, "email": format!("{name}@example.com") });
+    merge_users(admin, addresses.iter().map(user).collect());
+}
+
+fn mail_waits_for_its_server_and_a_bad_address_holds_up_nobody(database: Database) {
+    let (earlier, mut sink) = (serve(&database), Sink::new());
+    let office = Office::set_up(&earlier);
+    give_addresses(&admin(&earlier), &[("checker-1", "gone"), ("checker-2", "two"), ("requester", "asker")]);
+    office.client(&earlier, "requester").post("/api/v1/requests", expense("before-mail", 1)).ok();
+    drop(earlier);
+
+    let (server, running) = (sink.serve(&database, ""), sink.start());
+    let (admin, requester) = (admin(&server), office.client(&server, "requester"));
+    let request = requester.post("/api/v1/requests", expense("E-1", 1)).ok();
+    let mails = sink.mails(&admin);
+    assert_eq!(summaries(&mails), ["two Task for you: FIRST, expense E-1"]);
+    let link = last_task(&request).replace("/api/v1", "https://paraf.example");
+    assert!(text(&mails[0], "/text").lines().any(|line| line == link), "{}", mails[0]);
+    let parked = admin.get("/api/v1/receivers/mail/parked").ok();
+    assert_eq!(text(&parked, "/items/0/failure"), "checker-1: the SMTP server answered 550");
+
+    give_addresses(&admin, &[("checker-1", "one")]);
+    admin.post("/api/v1/receivers/mail/replay", json!({})).ok();
+    receiver_once(&admin, "mail", is_done);
+    assert_eq!(summaries(&sink.mails(&admin)), ["one Task for you: FIRST, expense E-1"]);
+
+    drop(running);
+    let decided = requester.post("/api/v1/requests", expense("E-2", 1)).ok();
+    receiver_once(&admin, "mail", |it| it["failure"].is_string());
+    let rejection = json!({ "revision": 1, "reason": "a private remark" });
+    office.client(&server, "checker-2").post(&format!("{}/reject", last_task(&decided)), rejection).ok();
+    let _running = sink.start();
+    let mails = sink.mails(&admin);
+    assert_eq!(summaries(&mails), ["asker Rejected: expense E-2"]);
+    let body = text(&mails[0], "/text");
+    assert!(body.contains(&format!("https://paraf.example/requests/{}", id(&decided))) && !body.contains("private"));
+}
+
+#[test]
+fn reminders_escalations_and_plain_tasks_reach_those_who_may_act() {
+    let (database, mut sink) = (Database::new(Backend::Sqlite), Sink::new());
+    let (server, _running) = (sink.serve(&database, ""), sink.start());
+    let (office, admin) = (Office::set_up(&server), admin(&server));
+    merge_users(&admin, json!([{ "id": "head", "roles": [{ "role": "head" }], "groups": ["desk"] }]));
+    give_addresses(&admin, &[("checker-1", "one"), ("checker-2", "two"), ("head", "head")]);
+    merge_users(&admin, json!([{ "id": "checker-2", "active": false }]));
+    let sla = "sla: { remindAfter: PT1S, escalate: [{ after: PT2S, to: \"role('head')\" }] }\n";
+    let definition = [include_str!("../../models/expense.yaml"), sla].concat();
+    let form = format!(
+        "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"e.yaml\"\r\n\r\n{definition}\r\n--x--\r\n"
+    );
+    admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
+    office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
+    assert_eq!(items(&admin.get("/api/v1/events?types=paraf.task.escalated&wait=60").ok()).len(), 1);
+    let mails = summaries(&sink.mails(&admin));
+    let to_one: Vec<_> = mails.iter().filter_map(|mail| mail.strip_prefix("one ")?.split(':').next()).collect();
+    assert_eq!(to_one, ["Task for you", "Reminder", "Escalated"]);
+    assert!(mails.contains(&"head Escalated: FIRST, expense E-1".to_owned()), "{mails:?}");
+    assert!(!mails.iter().any(|mail| mail.starts_with("two ")), "{mails:?}");
+
+    let offered = r#"<userTask id="left" name="Check&#13;&#10;Bcc: x@example.com" camunda:candidateGroups="desk"/>"#;
+    admin.deploy(&[("relay.bpmn", RELAY.replace(r#"<userTask id="left"/>"#, offered))]).ok();
+    start(&admin, "Größe");
+    let mails = sink.mails(&admin);
+    assert_eq!(summaries(&mails), ["head Task for you: Check  Bcc: x@example.com, Größe"]);
+    assert!(mails[0]["headers"]["Bcc"].is_null() && mails[0]["to"] == json!(["head@example.com"]));
+    let task = admin.get("/engine-rest/task?taskDefinitionKey=right").ok();
+    admin.post(&format!("/engine-rest/task/{}/assignee", id(&task[0])), json!({ "userId": "checker-1" })).ok();
+    assert_eq!(summaries(&sink.mails(&admin)), ["one Task for you: right, Größe"]);
+}
+
+#[test]
+fn nothing_is_sent_in_the_clear_where_tls_is_required() {
+    let (database, sink) = (Database::new(Backend::Sqlite), Sink::new());
+    let (server, _running) = (sink.serve(&database, "?tls=required"), sink.start());
+    let (office, admin) = (Office::set_up(&server), admin(&server));
+    give_addresses(&admin, &[("checker-1", "one")]);
+    office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
+    let failing = receiver_once(&admin, "mail", |it| it["failure"].is_string());
+    assert!(text(&failing, "/failure").contains("STARTTLS"), "{failing}");
+    assert_eq!(fs::read_to_string(sink.folder.path("mails")).unwrap(), "");
+}
