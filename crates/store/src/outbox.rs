@@ -16,8 +16,6 @@ use crate::{Call, Commit, Query, Store, StoreError};
 const ROW_EVENTS: u64 = 512;
 /// The rows that one statement numbers or deletes.
 const STEP: u64 = 500;
-/// So that a reader gets its turn while commands keep coming.
-const MOST_STEPS: usize = 20;
 
 table!(
     /// `position` is that of its last event. The first event of all has 1.
@@ -74,18 +72,18 @@ impl Store {
              coalesce((SELECT max(position) FROM outbox), 0), {}",
             numbering.as_ref().map_or("NULL", |numbering| numbering.waiting)
         );
-        let mut steps = 0..MOST_STEPS;
-        let mut wanted = None;
-        loop {
-            let row = self.run(Call::Read, Sql::new(&text, [])).await?.concat();
-            let [Cell::Int(start), Cell::Int(end), waiting] = &row[..] else { return Err(misshapen("outbox")) };
-            let span = start.cast_unsigned()..end.cast_unsigned();
-            let Some(numbering) = numbering.as_ref().filter(|_| *waiting != Cell::Null && wanted != Some(false)) else {
-                return Ok(span);
-            };
-            let numbered = self.run(Call::Write, Sql::new(numbering.step, [STEP.cell()])).await?.concat();
-            wanted = Some(numbered == [STEP.cell()] && steps.next().is_some());
-        }
+        let read = || async {
+            match &self.run(Call::Read, Sql::new(&text, [])).await?.concat()[..] {
+                [Cell::Int(start), Cell::Int(end), waiting] => {
+                    Ok((start.cast_unsigned()..end.cast_unsigned(), *waiting != Cell::Null))
+                }
+                _ => Err(misshapen("outbox")),
+            }
+        };
+        let (span, some_wait) = read().await?;
+        let Some(numbering) = numbering.filter(|_| some_wait) else { return Ok(span) };
+        while self.run(Call::Write, Sql::new(numbering.step, [STEP.cell()])).await?.concat() == [STEP.cell()] {}
+        Ok(read().await?.0)
     }
 
     /// The rows that hold the events after `wanted.start`, up to `wanted.end`.
@@ -136,3 +134,10 @@ pub(crate) const ON_POSTGRES: Numbering = Numbering {
             WHERE id = 1 AND EXISTS (SELECT FROM placed)
         ) SELECT count(*) FROM seen",
 };
+
+/// For SQLite, before it takes commands: a copy of a PostgreSQL database can hold events that have no position yet.
+pub(crate) const NUMBER_COPIED: &str = "
+    INSERT INTO outbox (position, events, at, body)
+    SELECT (SELECT coalesce(max(position), 0) FROM outbox) + sum(events) OVER (ORDER BY id), events, at, body
+    FROM outbox_new;
+    DELETE FROM outbox_new WHERE id > 0";

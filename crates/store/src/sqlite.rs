@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 
 use crate::commit::leased_table;
 use crate::migrations::Schema;
-use crate::outbox::{Numbering, Parcel, row_numbers};
+use crate::outbox::{NUMBER_COPIED, Numbering, Parcel, row_numbers};
 use crate::query::{Parameter, Sql};
 use crate::rows::RootRow;
 use crate::table::{Action, Row, Table};
@@ -288,6 +288,9 @@ fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
         transaction.execute_batch(migration.sqlite)?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", migration.number)?;
+    }
+    if schema == Schema::Migrate {
+        transaction.execute_batch(NUMBER_COPIED)?;
     }
     transaction.commit()?;
     // Unlike other statements, a change of the journal mode does not wait for a busy database.

@@ -133,7 +133,7 @@ impl<R: Receiver> Courier<R> {
     }
 
     async fn pause(&self, pause: Duration) {
-        drop(tokio::time::timeout(pause, self.stopping()).await);
+        let _ = tokio::time::timeout(pause, self.stopping()).await;
     }
 
     async fn stopping(&self) {

@@ -263,6 +263,21 @@ CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, avai
     WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
+-- Only a copy of a PostgreSQL database has events here. They move to the outbox when it is opened.
+CREATE TABLE outbox_new (
+    id INTEGER PRIMARY KEY,
+    events INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    body BLOB NOT NULL
+) STRICT;
+
+-- Only PostgreSQL uses it, also after a move from here.
+CREATE TABLE outbox_counter (
+    id INTEGER PRIMARY KEY,
+    position INTEGER NOT NULL
+) STRICT;
+INSERT INTO outbox_counter VALUES (1, 0);
+
 -- The position of a row is that of its last event.
 CREATE TABLE outbox (
     position INTEGER PRIMARY KEY,

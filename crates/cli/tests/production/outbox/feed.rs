@@ -54,6 +54,39 @@ fn the_feed_tells_what_happened_to_those_who_may_read_it(database: Database) {
     }
 }
 
+#[test]
+fn incidents_and_deleted_instances_have_events() {
+    let database = Database::new(Backend::Sqlite);
+    let server = serve(&database);
+    let admin = admin(&server);
+    admin.deploy(&[("relay.bpmn", RELAY.replace("runs + 1", "unheardOf + 1"))]).ok();
+    let instance = start(&admin, "doomed");
+    complete_tasks(&admin, &instance);
+    let job = admin.get("/engine-rest/job").ok();
+    admin.put(&format!("/engine-rest/job/{}/retries", id(&job[0])), json!({ "retries": 0 })).ok();
+    let definition = admin.get("/engine-rest/process-definition/key/relay").ok();
+    admin.delete(&format!("/engine-rest/deployment/{}?cascade=true", text(&definition, "/deploymentId"))).ok();
+    let events = feed(&admin, 100);
+    assert_eq!(types(&events[5..]), ["incident.raised", "process.ended"]);
+    assert_eq!([5, 6].map(|at| text(&events[at], "/data/outcome")), ["failedJob", "deleted"]);
+    assert!(events.iter().all(|event| event["data"]["businessKey"] == "doomed"));
+}
+
+#[test]
+fn a_copy_of_postgres_gives_its_newest_events_their_positions() {
+    let database = Database::new(Backend::Sqlite);
+    let events = {
+        let server = serve(&database);
+        admin(&server).deploy(&[("relay.bpmn", RELAY)]).ok();
+        ["a", "b", "c"].into_iter().for_each(|key| drop(start(&admin(&server), key)));
+        feed(&admin(&server), 100)
+    };
+    let unnumber =
+        "INSERT INTO outbox_new SELECT * FROM outbox WHERE position > 3; DELETE FROM outbox WHERE position > 3";
+    rusqlite::Connection::open(database.location()).unwrap().execute_batch(unnumber).unwrap();
+    assert_eq!((events.len(), feed(&admin(&serve(&database)), 2)), (9, events));
+}
+
 fn a_command_with_many_events_is_read_in_pages(database: Database) {
     let server = serve(&database);
     let admin = admin(&server);

@@ -99,8 +99,8 @@ fn reminders_escalations_and_plain_tasks_reach_those_who_may_act() {
     merge_users(&admin, json!([{ "id": "head", "roles": [{ "role": "head" }], "groups": ["desk"] }]));
     give_addresses(&admin, &[("checker-1", "one"), ("checker-2", "two"), ("head", "head")]);
     merge_users(&admin, json!([{ "id": "checker-2", "active": false }]));
-    let sla = "sla: { remindAfter: PT1S, escalate: [{ after: PT2S, to: \"role('head')\" }] }\n";
-    let definition = [include_str!("../../models/expense.yaml"), sla].concat();
+    let timed = "key: FIRST, sla: { remindAfter: PT1S, escalate: [{ after: PT2S, to: role('head') }] },";
+    let definition = include_str!("../../models/expense.yaml").replace("key: FIRST,", timed);
     let form = format!(
         "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"e.yaml\"\r\n\r\n{definition}\r\n--x--\r\n"
     );
@@ -122,6 +122,31 @@ fn reminders_escalations_and_plain_tasks_reach_those_who_may_act() {
     let task = admin.get("/engine-rest/task?taskDefinitionKey=right").ok();
     admin.post(&format!("/engine-rest/task/{}/assignee", id(&task[0])), json!({ "userId": "checker-1" })).ok();
     assert_eq!(summaries(&sink.mails(&admin)), ["one Task for you: right, Größe"]);
+}
+
+#[test]
+fn delegates_and_those_who_work_on_a_case_are_told() {
+    let (database, mut sink) = (Database::new(Backend::Sqlite), Sink::new());
+    let (server, _running) = (sink.serve(&database, ""), sink.start());
+    let (office, admin) = (Office::set_up(&server), admin(&server));
+    let people = json!([{ "id": "deputy", "groups": ["desk"] }]);
+    let types = json!([{ "id": "QUERY", "openers": [{ "role": "requester" }], "owner": "checker-1" }]);
+    let directory = json!({ "users": people, "caseTypes": types }).to_string();
+    admin.send("PATCH", "/api/v1/directory", "application/json", directory.as_bytes()).ok();
+    give_addresses(&admin, &[("checker-1", "one"), ("deputy", "deputy")]);
+    let (checker, requester) = (office.client(&server, "checker-1"), office.client(&server, "requester"));
+    let until = (jiff::Timestamp::now() + std::time::Duration::from_hours(1)).to_string();
+    checker.post("/api/v1/delegations", json!({ "to": "deputy", "until": until, "reason": "away" })).ok();
+    requester.post("/api/v1/requests", expense("E-1", 1)).ok();
+    let told = ["one Task for you: FIRST, expense E-1", "deputy Task for you: FIRST, expense E-1"];
+    assert_eq!(summaries(&sink.mails(&admin)), told);
+
+    let case = requester.post("/api/v1/cases", json!({ "type": "QUERY", "title": "a private title" })).ok();
+    checker.post(&format!("/api/v1/cases/{}/tasks", id(&case)), json!({ "title": "private", "group": "desk" })).ok();
+    let mails = sink.mails(&admin);
+    assert_eq!(summaries(&mails), ["one Case for you: a case", "deputy Task for you: a task in a case"]);
+    assert!(text(&mails[0], "/text").contains(&format!("/cases/{}", id(&case))));
+    assert!(!json!(mails).to_string().contains("private"));
 }
 
 #[test]

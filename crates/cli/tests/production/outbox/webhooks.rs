@@ -74,6 +74,10 @@ fn serve_with(database: &Database, configuration: &str) -> Server {
     Server::start(binary(), database.location(), &["--job-executor", "off", "--config", path.to_str().unwrap()])
 }
 
+fn signal(server: &Server, signal: &str) {
+    exits_with(0, std::process::Command::new("kill").args([signal, &server.pid().to_string()]));
+}
+
 fn events_command(server: &Server, status: i32, args: &[&str]) -> String {
     let folder = Folder::with(&[]);
     let mut command = folder.paraf(&["events", "--url", server.url()]);
@@ -130,9 +134,9 @@ fn a_refused_event_is_parked_with_those_behind_it(database: Database) {
 }
 
 #[test]
-fn a_replica_takes_over_from_a_killed_one_and_a_forsaken_receiver_can_be_removed() {
+fn a_replica_takes_over_from_a_frozen_one_and_a_forsaken_receiver_can_be_removed() {
     let (database, hook) = (Database::new(Backend::Postgres), Hook::start(State::default()));
-    let mut first = serve_with(&database, &hook.table("erp"));
+    let first = serve_with(&database, &hook.table("erp"));
     let plain = serve(&database);
     let admin = admin(&plain);
     receiver_once(&admin, "webhook-erp", |it| it["attended"] == true);
@@ -140,12 +144,18 @@ fn a_replica_takes_over_from_a_killed_one_and_a_forsaken_receiver_can_be_removed
     admin.deploy(&[("relay.bpmn", RELAY)]).ok();
     start(&admin, "before");
     receiver_once(&admin, "webhook-erp", is_done);
-    first.kill();
+    signal(&first, "-STOP");
     start(&admin, "after");
     receiver_once(&admin, "webhook-erp", is_done);
     assert_eq!(by_subject(&hook.taken()), by_subject(&feed(&admin, 100)));
 
-    exits_with(0, std::process::Command::new("kill").arg(second.pid().to_string()));
+    signal(&first, "-CONT");
+    signal(&second, "-TERM");
+    start(&admin, "last");
+    receiver_once(&admin, "webhook-erp", is_done);
+    assert_eq!(by_subject(&hook.taken()), by_subject(&feed(&admin, 100)));
+
+    signal(&first, "-TERM");
     receiver_once(&admin, "webhook-erp", |it| it["attended"] == false);
     events_command(&plain, 0, &["remove", "webhook-erp"]);
     assert!(items(&admin.get("/api/v1/receivers").ok()).is_empty());
