@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::settings::Settings;
+use crate::settings::outbox::Receivers;
 
 pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN_PASSWORD. Without it, a new database gets a random one, shown once.";
 
@@ -31,6 +32,7 @@ impl Default for Stopping {
 
 pub async fn run(settings: Settings) -> Result<ExitCode> {
     let password = admin_password()?;
+    let receivers = Receivers::of(&settings)?;
     // A port that is taken must fail before the random password is made.
     let listener = bind(&settings.listen).await?;
     let store = Store::open(&settings.database, Clock::real()).await?;
@@ -44,6 +46,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     crate::telemetry::serve_metrics(&settings.telemetry, &engine).await?;
     engine.configure_connector(settings.connector)?;
     engine.configure_targets(settings.targets)?;
+    receivers.start(&engine).await?;
     let stop = stop_signal()?;
     if let Some(random) = engine.ensure_admin(password.as_deref()).await? {
         writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;
@@ -97,25 +100,24 @@ pub async fn serve_until(
     let (intake, closed) = oneshot::channel::<()>();
     let mut serving = tokio::spawn(paraf_server::serve(listener, engine.clone(), async { drop(closed.await) }));
     tokio::select! {
-            ended = &mut serving => ended??,
-            () = stop => {
-                            engine.announce_leaving();
-                tokio::time::sleep(drain).await;
-                // Three quarters to finish, an eighth to give back, and an eighth to seal.
-                let eighth = grace / 8;
+        ended = &mut serving => return Ok(ended?.map(|()| ExitCode::SUCCESS)?),
+        () = stop => engine.announce_leaving(),
+    }
+    tokio::time::sleep(drain).await;
     drop(intake);
-                match tokio::time::timeout(6 * eighth, async { tokio::join!(serving, engine.stop_jobs()).0 }).await {
-                    Ok(ended) => ended??,
-                    Err(_) => {
-                        tracing::warn!("stopping with requests or jobs still in progress");
-                        drop(tokio::time::timeout(eighth, engine.release_jobs()).await);
-                    }
-                }
-                if !matches!(tokio::time::timeout(eighth, engine.seal()).await, Ok(Ok(_))) {
-                    tracing::warn!("stopping without a last checkpoint");
-                }
-            }
+    // Three quarters to finish, an eighth to give back, and an eighth to seal.
+    let eighth = grace / 8;
+    let finish = async { tokio::join!(serving, engine.stop_jobs(), engine.stop_deliveries()).0 };
+    match tokio::time::timeout(6 * eighth, finish).await {
+        Ok(ended) => ended??,
+        Err(_) => {
+            tracing::warn!("stopping with requests or jobs still in progress");
+            drop(tokio::time::timeout(eighth, engine.release_jobs()).await);
         }
+    }
+    if !matches!(tokio::time::timeout(eighth, engine.seal()).await, Ok(Ok(_))) {
+        tracing::warn!("stopping without a last checkpoint");
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -21,6 +21,7 @@ use crate::executor::Executor;
 use crate::idempotency::{KeysInUse, Once, Replied};
 use crate::locks::Locks;
 use crate::metrics::Metrics;
+use crate::outbox::Outbox;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
 use crate::sign_in::Passwords;
@@ -43,6 +44,7 @@ pub(crate) struct Parts {
     pub catalogs: Catalogs,
     pub metrics: Metrics,
     pub committer: Committer,
+    pub outbox: Outbox,
     pub executor: Executor,
     pub delegates: Delegates,
     /// None while no host is allowed.
@@ -80,6 +82,7 @@ impl Engine {
             catalogs: Catalogs::default(),
             metrics: Metrics::new(),
             committer: Committer::start(&store),
+            outbox: Outbox::default(),
             executor: Executor::new(),
             delegates: Delegates::default(),
             connector: RwLock::default(),

@@ -172,7 +172,7 @@ impl Engine {
         let jobs = self.0.store.lease_jobs(batch as usize, &self.grant()).await?;
         let last_of_full_batch = jobs.get(batch as usize - 1).map(|job| job.priority);
         self.count_acquired("queue", jobs.len());
-        
+
         self.0.executor.backlog.store(last_of_full_batch.unwrap_or(i64::MIN), Relaxed);
         for job in jobs {
             let engine = self.clone();
@@ -263,7 +263,7 @@ impl Engine {
         work: BoxFuture<'static, Result<(), Error>>,
     ) {
         self.0.executor.busy.fetch_add(1, Relaxed);
-                let (engine, work) = (self.clone(), work.instrument(trace::background("job")));
+        let (engine, work) = (self.clone(), work.instrument(trace::background("job")));
         tokio::spawn(async move {
             if let Err(error) = work.await {
                 let about = engine.span_of(root).await;

@@ -194,7 +194,8 @@ impl Engine {
     async fn commit(&self, change: &Change) -> Result<Outcome, StoreError> {
         let parts = &self.0;
         let mut handover = parts.executor.handover(change);
-        let commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
+        let mut commit = Commit::of(change, &mut |id, job| handover.offer(id, job, change.at))?;
+        commit.publish(change, trace::parent_of(&tracing::Span::current()).as_deref());
         let began = Instant::now();
         let outcome = parts.committer.commit(Arc::new(commit)).await;
         parts.metrics.counters.count_commit(&outcome, began.elapsed());

@@ -1,9 +1,10 @@
-//! `paraf request`, `task`, `case`, `delegation` and `admin`. Each makes one call to a running server, and prints the
-//! reply.
+//! `paraf request`, `task`, `case`, `delegation`, `events` and `admin`. Each makes one call to a running server, and
+//! prints the reply.
 
 mod admin;
 mod cases;
 mod commands;
+mod events;
 mod executor;
 
 use std::io::{Write, stdout};
@@ -21,6 +22,7 @@ pub use admin::{Admin, deployment};
 pub use cases::Case;
 use commands::{Decision, Seen};
 pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
+pub use events::Events;
 pub use executor::Executor;
 
 use crate::connection::Connection;
