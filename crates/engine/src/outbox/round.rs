@@ -156,7 +156,7 @@ impl<'c, R: Receiver> Rounds<'c, R> {
             let mut shown = CloudEvent::of(&event, &definitions);
             let span = event.trace.as_deref().map_or_else(Span::none, |parent| {
                 let (id, kind) = (shown.id.as_str(), shown.r#type);
-                let span = tracing::info_span!(parent: None, "deliver", receiver = %name, event = id, "type" = kind);
+                let span = tracing::info_span!(target: trace::TARGET, parent: None, "deliver", receiver = %name, event = id, "type" = kind);
                 trace::continuing(Some(parent), span)
             });
             shown.traceparent = trace::parent_of(&span).or(shown.traceparent);

@@ -22,15 +22,19 @@ fn every_event_reaches_kafka_in_order_although_the_broker_was_down() {
     instances.iter().for_each(|instance| complete_tasks(&admin, instance));
     assert_eq!(receiver_once(&admin, "kafka", |it| it["failure"].is_string())["pending"], 40);
     kafka.resume();
-    receiver_once(&admin, "kafka", is_done);
+    assert_eq!(assert_all_events_reach(&kafka, &admin).len(), 100);
+}
 
+/// Once repeats are dropped by id, Kafka has each subject's events as the feed has them. Gives those.
+pub fn assert_all_events_reach(kafka: &Kafka, admin: &Client) -> Vec<Value> {
+    receiver_once(admin, "kafka", is_done);
     let mut config = ClientConfig::new();
     let consumer: BaseConsumer =
         config.set("bootstrap.servers", kafka.address()).set("group.id", "test").create().unwrap();
     let mut partitions = TopicPartitionList::new();
     (0..3).for_each(|number| partitions.add_partition_offset("paraf.events", number, Offset::Beginning).unwrap());
     consumer.assign(&partitions).unwrap();
-    let (expected, mut arrived) = (feed(&admin, 100), Vec::<Value>::new());
+    let (expected, mut arrived) = (feed(admin, 1000), Vec::<Value>::new());
     eventually("all events are read", || {
         while let Some(Ok(message)) = consumer.poll(Duration::from_millis(100)) {
             let event = serde_json::from_slice(message.payload().unwrap()).unwrap();
@@ -38,7 +42,10 @@ fn every_event_reaches_kafka_in_order_although_the_broker_was_down() {
             assert_eq!(message.headers().unwrap().get(0).value.unwrap(), b"application/cloudevents+json");
             arrived.push(event);
         }
-        expected.iter().all(|event| arrived.contains(event)).then_some(())
+        (BTreeSet::from_iter(arrived.iter().map(id)).len() >= expected.len()).then_some(())
     });
-    assert_eq!((expected.len(), by_subject(&arrived)), (100, by_subject(&expected)));
+    assert_eq!(by_subject(&arrived), by_subject(&expected));
+    assert_eq!(arrived.iter().find(|event| id(event) == id(&expected[0])), expected.first());
+    println!("{} events, and {} repeats", expected.len(), arrived.len() - expected.len());
+    expected
 }

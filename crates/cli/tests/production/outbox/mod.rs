@@ -1,7 +1,7 @@
 //! Events: the feed, and their way to webhooks, Kafka and mailboxes.
 
 mod feed;
-mod kafka;
+pub mod kafka;
 mod mail;
 mod webhooks;
 

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Command;
 
-use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Daemon, free_port};
+use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Daemon, Kafka, free_port};
 use serde_json::Value;
 
 use super::python_tools;
@@ -42,6 +42,22 @@ fn a_callers_trace_goes_on_through_the_commit_to_the_jobs() {
     child(&child(&job["id"], "FailJob")["id"], "commit");
     assert_eq!(child(&request(409)["id"], "SendMessage")["failed"], true);
     assert_says(log.lines().find(|line| line.contains("NO_SUBSCRIBER")).expect(&log), &[TRACE, "gateway-7"]);
+}
+
+#[test]
+fn it_goes_on_to_the_delivery_of_the_events() {
+    let variables = [("PARAF_OTLP_ENDPOINT", "{url}"), ("PARAF_KAFKA_BROKERS", &Kafka::shared().address())];
+    let (spans, _) = traced(&variables, |stage| {
+        stage.admin = stage.admin.with_header("traceparent", &format!("00-{TRACE}-{CALLER}-01"));
+        stage.start("B-1", "accounting");
+        crate::outbox::kafka::assert_all_events_reach(Kafka::shared(), &stage.admin);
+    });
+    let delivery = spans.iter().find(|span| span["name"] == "deliver").expect("a delivery's span");
+    let lineage =
+        std::iter::successors(Some(delivery), |child| spans.iter().find(|span| span["id"] == child["parent"]));
+    let (names, traces): (Vec<_>, Vec<_>) = lineage.map(|span| (&span["name"], &span["trace"])).unzip();
+    assert_eq!(names[..3], ["deliver", "commit", "StartProcess"]);
+    assert_eq!(traces, [TRACE; 4]);
 }
 
 #[test]
