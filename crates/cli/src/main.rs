@@ -88,6 +88,9 @@ enum Cli {
     /// Deploy, publish, hold and erase on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Admin(approvals::Remote<approvals::Admin>),
+    /// Issue, list and revoke API tokens on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Token(approvals::Remote<approvals::Token>),
     /// Change the directory of a running server
     #[command(subcommand)]
     Directory(Directory),
@@ -129,6 +132,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Case(remote) => remote.run().await,
             #[cfg(unix)]
             Cli::Exec(options) => exec::run(options).await,
+            Cli::Token(remote) => remote.run().await,
             Cli::Delegation(remote) => remote.run().await,
             Cli::Admin(remote) => remote.run().await,
             Cli::Audit(command) => command.run().await,

@@ -30,6 +30,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     }
     let sealer = if settings.seals { sealer(&store, settings.seal_files()?).await? } else { None };
     let engine = Engine::new(store, settings.time_zone);
+    engine.configure_sign_in(settings.sign_in)?;
     engine.configure_connector(settings.connector)?;
     engine.configure_targets(settings.targets)?;
     let stop = stop_signal()?;

@@ -1,5 +1,7 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+mod sign_in;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use paraf_engine::seal::SealFiles;
 use paraf_engine::store::postgres_name;
-use paraf_engine::{ConnectorSettings, Name, TargetSettings, TimeZone};
+use paraf_engine::{ConnectorSettings, Name, SignInSettings, TargetSettings, TimeZone};
 use paraf_kafka::Cluster;
 use reqwest::Url;
 use serde::Deserialize;
@@ -26,6 +28,7 @@ pub struct Settings {
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
+    pub sign_in: SignInSettings,
     pub seals: bool,
     audit_dir: Option<PathBuf>,
     audit_key: Option<PathBuf>,
@@ -73,6 +76,10 @@ pub struct Options {
     /// How long a request of the http-connector may take [default: 60]
     #[arg(long, env = "PARAF_CONNECTOR_TIMEOUT", value_name = "SECONDS")]
     connector_timeout: Option<NonZeroU32>,
+
+    #[command(flatten)]
+    #[serde(default)]
+    sign_in: sign_in::SignInOptions,
 
     /// Whether this server seals the audit record in signed checkpoints [default: on]
     #[arg(long, env = "PARAF_SEALING", value_name = "on|off", hide_possible_values = true)]
@@ -129,10 +136,12 @@ impl Options {
     pub fn resolve(self) -> Result<Settings> {
         let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
         file.targets.iter().try_for_each(|(name, target)| target.check(name))?;
+        let public_url = self.public_url.or(file.public_url).map(public_url).transpose()?;
         Ok(Settings {
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
-            public_url: self.public_url.or(file.public_url).map(public_url).transpose()?,
+            sign_in: self.sign_in.resolve(file.sign_in, public_url.clone())?,
+            public_url,
             kafka: self
                 .kafka_brokers
                 .or(file.kafka_brokers)

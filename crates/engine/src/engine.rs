@@ -22,7 +22,7 @@ use crate::idempotency::{KeysInUse, Once, Replied};
 use crate::locks::Locks;
 use crate::pipeline::LENGTHY;
 use crate::seal::Sealer;
-use crate::sign_in::Passwords;
+use crate::sign_in::SignIn;
 use crate::targets::Targets;
 use crate::wakeups::Watchers;
 
@@ -47,7 +47,7 @@ pub(crate) struct Parts {
     pub connector: RwLock<Option<Arc<Connector>>>,
     pub simulated_sites: RwLock<Option<Sites>>,
     pub targets: RwLock<Targets>,
-    pub passwords: Passwords,
+    pub sign_in: SignIn,
     pub sealer: OnceLock<Sealer>,
     /// Wakes workers that are waiting for external tasks.
     pub work_arrived: Notify,
@@ -80,7 +80,7 @@ impl Engine {
             connector: RwLock::default(),
             simulated_sites: RwLock::default(),
             targets: RwLock::default(),
-            passwords: Passwords::new(),
+            sign_in: SignIn::new(),
             sealer: OnceLock::new(),
             work_arrived: Notify::new(),
             work_for_others: Notify::new(),

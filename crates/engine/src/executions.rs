@@ -52,6 +52,7 @@ impl Engine {
         }
         let (deadline, codes) = (deadline(fetch.wait)?, fetch.definitions.clone());
         let tenant = self.with_access(caller, move |access| {
+            access.require_writing_participant()?;
             codes
                 .iter()
                 .try_for_each(|code| access.home.versions_of(code).map(drop))

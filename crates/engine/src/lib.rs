@@ -73,7 +73,7 @@ pub use paraf_model as model;
 pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
 pub use retirement::Deployable;
 pub use session::Session;
-pub use sign_in::{IssuedToken, random_secret};
+pub use sign_in::{Flow, IssuedToken, Membership, ProviderSettings, SignInSettings, random_secret};
 pub use statistics::{IncidentGroup, Tally};
 pub use targets::TargetSettings;
 pub use trail::{Comment, TrailEntry};

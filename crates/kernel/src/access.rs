@@ -2,14 +2,17 @@
 
 mod agency;
 mod entitlements;
+mod scope;
 
 use paraf_expr::{Name, Time};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use agency::Mandate;
 pub use entitlements::{Bounds, Entitlement, Right};
+pub use scope::Scope;
 
-use crate::catalog::{Catalog, User, UserKind};
+use crate::catalog::{Catalog, Token, User, UserKind};
+use crate::chain::Digest;
 use crate::{Code, Decided, Error, Facts, RootId};
 
 /// The tenant of everything that names none. All tenants may use its process definitions.
@@ -40,13 +43,28 @@ pub enum Proof {
     Password(Name),
     /// The id of an API token.
     Token(Name),
+    /// A browser's session, which began with a password or at an identity provider.
+    Session { stamp: Digest, by_provider: bool, until: Time },
+    /// An identity provider's access token for a service account.
+    Jwt { until: Time },
     /// The embedding program vouches for the user.
     Vouched,
     /// A service account of the same tenant, with its own proof, acts on the user's behalf.
     Agent { account: Name, proof: Box<Proof> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What is left of a proof that has been checked.
+#[derive(Clone, Copy)]
+enum Means<'a> {
+    Password,
+    Token(&'a Token),
+    Session { by_provider: bool },
+    Jwt,
+    Vouched,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Permission {
     /// Deploy, and change the directory and credentials.
     Administer,
@@ -75,8 +93,9 @@ pub enum Tenants {
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
     user: Option<&'a User>,
-    token: Option<&'a Name>,
-    vouched: bool,
+    means: Means<'a>,
+    /// Whether the command only reads.
+    reading: bool,
     agency: Option<agency::Agency<'a>>,
     /// The catalog of the caller's own tenant.
     pub home: &'a Catalog,
@@ -86,6 +105,11 @@ impl Caller {
     /// A user of the default tenant for whom the embedding program vouches.
     pub fn user(id: &str) -> Self {
         Self::User { tenant: DEFAULT_TENANT.into(), id: id.into(), proof: Proof::Vouched }
+    }
+
+    /// When the caller's session ends, if they have come by one.
+    pub fn session_end(&self) -> Option<Time> {
+        if let Self::User { proof: Proof::Session { until, .. }, .. } = self { Some(*until) } else { None }
     }
 }
 
@@ -128,8 +152,8 @@ impl<'a> Access<'a> {
         let Caller::User { tenant, id, proof } = caller else {
             return Ok(Self {
                 user: None,
-                token: None,
-                vouched: true,
+                means: Means::Vouched,
+                reading: false,
                 agency: None,
                 home: facts.catalog(RootId::DEFAULT_CATALOG)?,
             });
@@ -139,18 +163,23 @@ impl<'a> Access<'a> {
     }
 
     fn proved(home: &'a Catalog, id: &Name, proof: &Proof, now: Time) -> Result<Self, Error> {
-        let (active, mut token) = (home.user(id).is_some_and(|user| user.active), None);
-        let valid = match proof {
-            Proof::Password(hash) => active && home.passwords.get(id) == Some(hash),
+        let active = home.user(id).filter(|user| user.active);
+        let means = match proof {
+            Proof::Password(hash) => active.filter(|_| home.passwords.get(id) == Some(hash)).map(|_| Means::Password),
             Proof::Token(id) => {
-                token = home.tokens.get(id).filter(|token| token.is_valid(now)).map(|token| &token.id);
-                active && token.is_some()
+                active.and(home.tokens.get(id)).filter(|token| token.is_valid(now)).map(|token| Means::Token(token))
             }
-            Proof::Vouched => true,
+            &Proof::Session { stamp, by_provider, until } => active
+                .filter(|_| now < until && home.session_stamp(id) == stamp)
+                .map(|_| Means::Session { by_provider }),
+            &Proof::Jwt { until } => {
+                active.filter(|user| now < until && user.kind == UserKind::Service).map(|_| Means::Jwt)
+            }
+            Proof::Vouched => Some(Means::Vouched),
             Proof::Agent { account, proof } => return Self::proved(home, account, proof, now)?.on_behalf_of(id),
         };
-        let user = home.user(id).filter(|_| valid).ok_or_else(unauthenticated)?;
-        Ok(Self { user: Some(user), token, vouched: *proof == Proof::Vouched, agency: None, home })
+        let (user, means) = home.user(id).zip(means).ok_or_else(unauthenticated)?;
+        Ok(Self { user: Some(user), means, reading: false, agency: None, home })
     }
 
     /// None for the system.
@@ -165,7 +194,8 @@ impl<'a> Access<'a> {
     }
 
     pub fn signed_in(&self) -> Result<&'a User, Error> {
-        self.user.ok_or_else(|| Code::NotPermitted.because("this must be done in a user's name"))
+        self.user.ok_or_else(|| Code::NotPermitted.because("this must be done in a user's name"))?;
+        self.participant().ok_or_else(Scope::refusal)
     }
 
     /// Those whose delegate or substitute the caller may be.
@@ -176,13 +206,20 @@ impl<'a> Access<'a> {
     }
 
     pub(crate) fn by_token(&self) -> bool {
-        self.token.is_some()
+        matches!(self.means, Means::Token(_) | Means::Jwt)
+    }
+
+    pub(crate) fn is_vouched(&self) -> bool {
+        matches!(self.means, Means::Vouched)
     }
 
     pub(crate) fn credential(&self) -> Name {
-        let own = match self.token {
-            Some(token) => format!("token:{token}"),
-            None => if self.vouched { "vouched" } else { "password" }.to_owned(),
+        let own = match self.means {
+            Means::Password => "password".to_owned(),
+            Means::Token(token) => format!("token:{}", token.id),
+            Means::Session { by_provider } => format!("session:{}", if by_provider { "oidc" } else { "password" }),
+            Means::Jwt => "jwt".to_owned(),
+            Means::Vouched => "vouched".to_owned(),
         };
         self.agent().map(|agent| format!("via:{}/{own}", agent.id)).unwrap_or(own).into()
     }
@@ -203,6 +240,10 @@ impl<'a> Access<'a> {
     }
 
     pub fn may_in(&self, permission: Permission, unit: Option<&str>) -> bool {
+        self.scope().is_none_or(|scope| scope.keeps_everywhere(permission)) && self.has_role_for(permission, unit)
+    }
+
+    fn has_role_for(&self, permission: Permission, unit: Option<&str>) -> bool {
         self.user.is_none_or(|user| {
             let mut grants = user.roles.iter().filter(|grant| permission.roles().contains(&grant.role.as_str()));
             self.agency.is_none() && user.active && grants.any(|grant| self.home.covers(grant, unit))
@@ -215,6 +256,9 @@ impl<'a> Access<'a> {
         }
         if self.agency.is_some() {
             return Err(Mandate::refusal());
+        }
+        if self.has_role_for(permission, None) {
+            return Err(Scope::refusal());
         }
         let roles = permission.roles().join(" or ");
         Err(Code::NotPermitted.because(format!("this needs the role {roles}, without a scope")))

@@ -190,9 +190,14 @@ pub enum AuditEvent {
     #[serde(rename = "password.set")]
     PasswordSet { user: Name },
     #[serde(rename = "token.issued")]
-    TokenIssued { token: Name, user: Name, expires_at: Option<Time> },
+    TokenIssued { token: Name, user: Name, expires_at: Option<Time>, scope: Option<Box<crate::access::Scope>> },
     #[serde(rename = "token.revoked")]
     TokenRevoked { token: Name, user: Name },
+    /// With the roles and groups that the user now has from the provider alone.
+    #[serde(rename = "user.provisioned")]
+    UserProvisioned { user: Name, provider: Name, roles: Vec<crate::catalog::Grant>, groups: Vec<Name> },
+    #[serde(rename = "user.unlocked")]
+    UserUnlocked { user: Name },
     #[serde(rename = "tenant.created")]
     TenantCreated { tenant: Name },
     #[serde(rename = "definition.drafted")]

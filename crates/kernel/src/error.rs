@@ -97,6 +97,8 @@ pub enum Code {
     StaleAttempt,
     /// The instance or the definition is suspended.
     Suspended,
+    /// Too many logins have failed for the account or from the address.
+    TooManyAttempts,
 }
 
 impl Code {

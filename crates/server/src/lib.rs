@@ -1,11 +1,13 @@
 //! Paraf's HTTP interfaces. Wire formats live here and nowhere else; every route issues an engine command.
 
 mod api;
+mod credentials;
 mod engine_rest;
 mod probes;
 mod request;
 
 use std::io;
+use std::net::SocketAddr;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -23,6 +25,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(api::router())
         .merge(probes::router())
         .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))
+        .layer(axum::middleware::from_fn(credentials::spare_browsers_the_dialog))
         .with_state(engine)
 }
 
@@ -33,7 +36,8 @@ pub async fn serve(
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let (service, closing) = (router(engine.clone()).into_make_service(), engine.clone());
+    let (service, closing) =
+        (router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>(), engine.clone());
     let shutdown = async move {
         shutdown.await;
         closing.end_long_polls();

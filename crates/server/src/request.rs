@@ -1,18 +1,19 @@
 //! What both APIs read from a request in the same way: the caller, the idempotency key and the body.
 
+use std::net::IpAddr;
+
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
-use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CONTENT_LENGTH, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use paraf_engine::access::unauthenticated;
 use paraf_engine::commands::Repeatable;
 use paraf_engine::{Caller, Code, Engine, Error, FetchAndLock, LockedTask, Replied};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::credentials;
 
 pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
 pub(crate) const ON_BEHALF_OF: &str = "Paraf-On-Behalf-Of";
@@ -21,27 +22,14 @@ pub(crate) const ON_BEHALF_OF: &str = "Paraf-On-Behalf-Of";
 pub(crate) struct Session {
     pub engine: Engine,
     pub caller: Caller,
+    pub address: Option<IpAddr>,
     pub idempotency_key: Option<String>,
 }
 
 impl Session {
     pub async fn open(parts: &Parts, engine: &Engine) -> Result<Self, Error> {
-        // A browser sends remembered Basic credentials with a form that any other site posts.
-        let site = header(&parts.headers, "sec-fetch-site")?;
-        if !parts.method.is_safe() && matches!(site, Some("cross-site" | "same-site")) {
-            return Err(Code::NotPermitted.because("a page of another site may not change anything here"));
-        }
-        let credentials = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let caller = match credentials.map(|(scheme, secret)| (scheme, secret.trim())) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => engine.sign_in_with_token(token).await?,
-            Some((scheme, encoded)) if scheme.eq_ignore_ascii_case("basic") => {
-                let decoded = BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-                let (login, password) =
-                    decoded.as_deref().and_then(|text| text.split_once(':')).ok_or_else(unauthenticated)?;
-                engine.sign_in(login, password).await?
-            }
-            _ => return Err(unauthenticated()),
-        };
+        let address = credentials::client_address(parts, engine);
+        let caller = credentials::caller(parts, engine, address).await?;
         let caller = parts
             .headers
             .get_all(ON_BEHALF_OF)
@@ -53,7 +41,7 @@ impl Session {
             return Err(too_large());
         }
         let idempotency_key = header(&parts.headers, "idempotency-key")?.map(str::to_owned);
-        Ok(Self { engine: engine.clone(), caller, idempotency_key })
+        Ok(Self { engine: engine.clone(), caller, address, idempotency_key })
     }
 
     /// Runs a command that writes, under the request's idempotency key if it has one.
@@ -115,6 +103,7 @@ fn too_large() -> Error {
 pub(crate) fn with_advice(mut response: Response) -> Response {
     let advice = match response.status() {
         StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Basic realm=\"Paraf\", charset=\"UTF-8\""),
+        StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, "60"),
         StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
         _ => return response,
     };

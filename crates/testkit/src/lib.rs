@@ -5,6 +5,7 @@
 mod client;
 mod database;
 mod kafka;
+mod oidc;
 mod postgres;
 mod programs;
 mod server;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub use client::{Client, ConnectionError, Reply};
 pub use database::{Backend, Database};
 pub use kafka::Kafka;
+pub use oidc::IdentityProvider;
 pub use postgres::{Postgres, sql};
 pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server, state_home};
 pub use tools::{Daemon, Installer, eventually, free_port};

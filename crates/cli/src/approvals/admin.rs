@@ -37,6 +37,8 @@ pub enum Admin {
     Confirm { id: String },
     /// Reject a proposal
     Reject { id: String },
+    /// Forget a user's failed logins
+    Unlock { id: String },
     /// List who held what authority, as in on=2027-03-01
     Authority(Filters),
     /// List the legal holds that stand in the way of erasing
@@ -88,6 +90,7 @@ impl TryFrom<Admin> for Call {
             Admin::Proposals(filters) => filters.of(&["proposals"]),
             Admin::Confirm { id } => post(&["proposals", &id, "confirm"], json!({})),
             Admin::Reject { id } => post(&["proposals", &id, "reject"], json!({})),
+            Admin::Unlock { id } => post(&["users", &id, "unlock"], json!({})),
             Admin::Authority(filters) => filters.of(&["directory", "authority"]),
             Admin::Holds { subject, id } => Filters::NONE.of(&[subject.collection(), &id, "holds"]),
             Admin::Hold { subject, on } => on.post(subject.collection(), "holds", json!({})),

@@ -1,9 +1,10 @@
-//! `paraf request`, `task`, `case`, `delegation` and `admin`. Each makes one call to a running server, and prints the
-//! reply.
+//! `paraf request`, `task`, `case`, `delegation`, `token` and `admin`. Each makes one call to a running server, and
+//! prints the reply.
 
 mod admin;
 mod cases;
 mod commands;
+mod tokens;
 
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use admin::{Admin, deployment};
 pub use cases::Case;
 use commands::{Decision, Seen};
 pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
+pub use tokens::Token;
 
 use crate::connection::Connection;
 use crate::files;
@@ -39,6 +41,7 @@ pub struct Remote<C: Subcommand> {
 pub enum Call {
     Get(Vec<String>, Vec<(String, String)>),
     Post(Vec<String>, Value),
+    Delete(Vec<String>),
     Deploy(reqwest::multipart::Form),
 }
 
@@ -50,6 +53,7 @@ impl<C: Subcommand + TryInto<Call, Error = anyhow::Error>> Remote<C> {
         let request = match self.command.try_into()? {
             Call::Get(path, query) => start(Method::GET, path, &query)?,
             Call::Post(path, body) => start(Method::POST, path, &[])?.json(&body),
+            Call::Delete(path) => start(Method::DELETE, path, &[])?,
             Call::Deploy(form) => start(Method::POST, vec!["deployments".to_owned()], &[])?.multipart(form),
         };
         let request = self.idempotency_key.iter().fold(request, |request, key| request.header("Idempotency-Key", key));

@@ -12,6 +12,7 @@ mod program;
 // inbox
 
 // sign-in
+mod sign_in;
 
 // telemetry
 

@@ -29,6 +29,13 @@ pub fn merge_users(admin: &Client, users: Value) {
     admin.send("PATCH", "/api/v1/directory", "application/json", json!({ "users": users }).to_string().as_bytes()).ok();
 }
 
+pub fn publish(admin: &Client, definition: &str) {
+    let form = format!(
+        "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"expense.yaml\"\r\n\r\n{definition}\r\n--x--\r\n"
+    );
+    admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
+}
+
 pub fn token(admin: &Client, user: &str) -> String {
     let issued = admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "test" })).ok();
     issued["secret"].as_str().unwrap().to_owned()
@@ -56,10 +63,7 @@ impl Office {
         let admin = admin(server);
         admin.deploy(&[("relay.bpmn", RELAY)]).ok();
         let definition = include_str!("../models/expense.yaml");
-        let form = format!(
-            "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"expense.yaml\"\r\n\r\n{definition}\r\n--x--\r\n"
-        );
-        admin.send("POST", "/api/v1/deployments", "multipart/form-data; boundary=x", form.as_bytes()).ok();
+        publish(&admin, definition);
         let users = CHECKERS.map(|id| (id, "checker")).into_iter().chain([("requester", "requester")]);
         merge_users(&admin, users.clone().map(|(id, role)| json!({ "id": id, "roles": [{ "role": role }] })).collect());
         Self(users.map(|(user, _)| (user, token(&admin, user))).collect())

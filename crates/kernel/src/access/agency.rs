@@ -17,8 +17,6 @@ pub enum Mandate {
 pub(super) struct Agency<'a> {
     account: &'a User,
     mandate: Mandate,
-    /// A read passes over what is out of the account's scope. A write is refused for it.
-    reading: bool,
 }
 
 impl Mandate {
@@ -69,7 +67,7 @@ impl<'a> Access<'a> {
         };
         let person = self.home.user(id).filter(|user| user.active && user.kind == UserKind::Person);
         let nobody = || Code::NotPermitted.because(format!("there is no active person '{id:.255}' to act for"));
-        let agency = Some(Agency { account, mandate, reading: false });
+        let agency = Some(Agency { account, mandate });
         Ok(Self { user: Some(person.ok_or_else(nobody)?), agency, ..self })
     }
 
@@ -82,16 +80,17 @@ impl<'a> Access<'a> {
     }
 
     pub(crate) fn only_read(&mut self) {
-        self.agency.iter_mut().for_each(|agency| agency.reading = true);
+        self.reading = true;
     }
 
+    /// A read passes over what is out of the account's scope. A write is refused for it.
     pub(crate) fn hides(&self, root: &Root) -> bool {
-        self.agency.is_some_and(|agency| agency.reading) && !self.mandate_covers(root)
+        self.reading && !self.mandate_covers(root)
     }
 
     /// A scoped mandate covers only documents, and only those whose every revision is of its units.
     pub(crate) fn mandate_covers(&self, root: &Root) -> bool {
-        let Some(Agency { account, mandate, .. }) = self.agency else { return true };
+        let Some(Agency { account, mandate }) = self.agency else { return true };
         let covers = |unit: Option<&str>| mandate.grants(account).any(|grant| self.home.covers(grant, unit));
         match &root.document {
             Some(document) => document.requests.iter().all(|request| covers(request.submission.unit.as_deref())),

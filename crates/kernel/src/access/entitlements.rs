@@ -59,7 +59,7 @@ impl Right {
 }
 
 impl Access<'_> {
-    /// What the caller and their groups are given by name, whatever their roles.
+    /// What the caller and their groups are given by name, whatever their roles, within their token's scope.
     pub fn entitled(&self, right: Right) -> Bounds {
         let user = self.user.filter(|user| user.active && self.agency.is_none());
         let groups = user.iter().flat_map(|user| &user.groups).filter_map(|id| self.home.groups.get(id));
@@ -69,7 +69,10 @@ impl Access<'_> {
             bounds.processes.extend(given.process.clone());
             bounds.topics.extend(given.topic.clone());
         }
-        bounds
+        match self.scope() {
+            Some(scope) => scope.narrow(right.everywhere(), bounds, self.has_role_for(right.everywhere(), None)),
+            None => bounds,
+        }
     }
 
     /// None where a role gives the right everywhere. Somebody who has it nowhere is refused.

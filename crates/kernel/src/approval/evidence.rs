@@ -14,7 +14,8 @@ pub struct Evidence {
     pub actor: Name,
     /// The candidate whom the actor stood in for, or asked to.
     pub on_behalf_of: Option<Name>,
-    /// How the actor signed in: `password`, `token:ID`, or `vouched` for by an embedding program.
+    /// How the actor signed in: `password`, `session:password`, `session:oidc`, `token:ID`, `jwt`,
+    /// or `vouched` for by an embedding program.
     pub credential: Name,
     /// None where the actor was refused for lack of it.
     pub authority: Option<Authority>,

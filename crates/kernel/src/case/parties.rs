@@ -47,7 +47,8 @@ impl Tx<'_> {
     pub(crate) fn find_case(&self, id: Id) -> Decided<Option<(&Case, Part)>> {
         let Some(case) = self.own_root(id.root)?.and_then(|root| root.cases.get(id.n)) else { return Ok(None) };
         let (access, unit) = (&self.access, case.opening.unit.as_deref());
-        let is_among = |parties: Vec<_>| access.user().is_some_and(|user| access.home.is_among(user, &parties, unit));
+        let is_among =
+            |parties: Vec<_>| access.participant().is_some_and(|user| access.home.is_among(user, &parties, unit));
         let part = if access.may_in(Permission::Correct, unit) || is_among(case.workers().collect()) {
             Some(Part::Works)
         } else if is_among(case.contributors().collect()) {

@@ -50,7 +50,11 @@ impl Catalog {
         }
         // Once the rule is on, a first credential needs a second person too.
         let has_token = |user: &User| self.tokens.values().any(|token| token.user == user.id && !token.revoked);
-        let able: Vec<_> = left.into_iter().filter(|user| vouched || has_password(user) || has_token(user)).collect();
+        let has_subject = |user: &User| self.logins.get(&user.id).is_some_and(|login| login.subject.is_some());
+        let able: Vec<_> = left
+            .into_iter()
+            .filter(|user| vouched || has_password(user) || has_token(user) || has_subject(user))
+            .collect();
         let can_confirm = able.len() > 1 && able.iter().any(|user| user.kind == UserKind::Person);
         (merged.settings.guard_credentials() && !can_confirm)
             .then_some("a second person needs two active administrators who can sign in, one of them a person")

@@ -3,8 +3,9 @@
 use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{CaseType, Controls, Delegation, Group, Proposal, Rate, Series, Settings, Timetable, Unit, User};
+use super::{CaseType, Controls, Delegation, Group, Login, Proposal, Rate, Series, Settings, Timetable, Unit, User};
 use crate::RootId;
+use crate::access::Scope;
 use crate::chain::Digest;
 
 /// One stored item of a catalog. Items are replaced and never removed, so a replica catches up by reading those
@@ -26,6 +27,7 @@ pub enum Entry {
     Controls(Controls),
     Group(Group),
     Tenant { id: Name, catalog: RootId, name: Option<Name> },
+    Login(Login),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +41,7 @@ pub struct Token {
     pub issued_at: Time,
     pub expires_at: Option<Time>,
     pub revoked: bool,
+    pub scope: Option<Scope>,
 }
 
 impl Token {
@@ -77,6 +80,7 @@ impl Entry {
             Self::Settings(_) => "settings".to_owned(),
             Self::Proposals { proposer, .. } => format!("proposals/{proposer}"),
             Self::Password { user, .. } => format!("password/{user}"),
+            Self::Login(login) => format!("login/{}", login.user),
             Self::Token(token) => format!("token/{}", token.id),
             Self::Series(series) => format!("{}/{}", series.family.name(), series.key),
             Self::Tenant { id, .. } => format!("tenant/{id}"),

@@ -12,6 +12,7 @@ mod delegation;
 mod directory;
 mod entry;
 mod history;
+mod login;
 mod money;
 mod parameter;
 mod proposal;
@@ -34,6 +35,7 @@ pub use delegation::{Absence, Delegation};
 pub use directory::{Grant, Group, Unit, User, UserKind};
 pub use entry::{Entry, Token};
 pub use history::{History, Holding, HoldingFilter, Power};
+pub use login::Login;
 pub use money::{Money, Rate};
 pub use parameter::Parameter;
 pub use proposal::{Difference, FieldDifference, Proposal, Replacement};
@@ -63,6 +65,7 @@ pub struct Catalog {
     /// Hashes in PHC form, by user.
     pub passwords: BTreeMap<Name, Name>,
     pub tokens: BTreeMap<Name, Arc<Token>>,
+    pub logins: BTreeMap<Name, Arc<Login>>,
     pub series: BTreeMap<(Family, Name), Arc<Series>>,
     /// The catalogs of the other tenants. Only the default tenant's catalog lists them.
     pub tenants: BTreeMap<Name, RootId>,
@@ -97,6 +100,7 @@ impl Catalog {
             Entry::Settings(settings) => (self.settings, self.has_settings) = (settings, true),
             Entry::Proposals { proposer, open } => drop(self.proposals.insert(proposer, open.into())),
             Entry::Password { user, hash } => drop(self.passwords.insert(user, hash)),
+            Entry::Login(login) => drop(self.logins.insert(login.user.clone(), login.into())),
             Entry::Token(token) => drop(self.tokens.insert(token.id.clone(), token.into())),
             Entry::Series(series) => drop(self.series.insert((series.family, series.key.clone()), series.into())),
             Entry::Tenant { id, catalog, name } => {
@@ -120,6 +124,7 @@ impl Catalog {
             Entry::Settings(_) => self.has_settings,
             Entry::Proposals { proposer, .. } => self.proposals.contains_key(proposer),
             Entry::Password { user, .. } => self.passwords.contains_key(user),
+            Entry::Login(login) => self.logins.contains_key(&login.user),
             Entry::Token(token) => self.tokens.contains_key(&token.id),
             Entry::Series(series) => self.series(series.family, &series.key).is_some(),
             Entry::Tenant { id, .. } => self.tenants.contains_key(id),

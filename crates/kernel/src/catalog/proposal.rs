@@ -61,7 +61,9 @@ fn fields(entry: &Entry) -> Map<String, Value> {
         Entry::Group(group) => json!(group),
         Entry::CaseType(kind) => json!(kind),
         Entry::Settings(settings) => json!(settings),
-        Entry::Token(token) => json!({ "user": token.user, "label": token.label, "expiresAt": token.expires_at }),
+        Entry::Token(token) => {
+            json!({ "user": token.user, "label": token.label, "expiresAt": token.expires_at, "scope": token.scope })
+        }
         _ => Value::Null,
     };
     if let Value::Object(fields) = shown { fields } else { Map::new() }

@@ -94,6 +94,7 @@ impl Command for CreateBatch {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<BatchView> {
         tx.access.bounds(Right::Operate)?;
+        tx.access.require_unscoped()?;
         if self.targets.is_empty() {
             return Err(Code::InvalidRequest.because("nothing matches, so there is nothing to do").into());
         }
@@ -130,8 +131,8 @@ impl Tx<'_> {
         let Some((root, batch)) = self.find(id)?.and_then(|root| Some((root, root.batch.as_deref()?))) else {
             return Ok(None);
         };
-        let is_own =
-            self.access.home.tenant == root.tenant && self.access.user().map(|it| &it.id) == batch.plan.by.as_ref();
+        let is_own = self.access.home.tenant == root.tenant
+            && self.access.participant().map(|it| &it.id) == batch.plan.by.as_ref();
         let is_seen = !batch.forgotten && (is_own || self.access.may(Permission::Inspect));
         Ok(is_seen.then(|| BatchView { id, tenant: root.tenant.clone(), batch: batch.clone() }))
     }
@@ -155,8 +156,9 @@ impl Command for ChangeBatch {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        tx.access.require_unscoped()?;
         let (id, batch) = (self.batch, tx.batch(self.batch)?.batch);
-        if tx.access.user().map(|user| &user.id) != batch.plan.by.as_ref()
+        if tx.access.participant().map(|user| &user.id) != batch.plan.by.as_ref()
             || tx.root(id).tenant != tx.access.home.tenant
         {
             tx.access.require(Permission::Operate)?;

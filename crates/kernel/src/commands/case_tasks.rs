@@ -47,7 +47,7 @@ impl Tx<'_> {
     /// Whether it is the caller's, or is offered to their group and nobody has taken it.
     pub(super) fn is_up_to_caller(&self, task: &CaseTask) -> bool {
         let first = Vec::from_iter(task.takers().next());
-        self.access.user().is_some_and(|user| self.access.home.is_among(user, &first, None))
+        self.access.participant().is_some_and(|user| self.access.home.is_among(user, &first, None))
     }
 
     /// Those who work on the case may act on any of its tasks.
@@ -58,7 +58,7 @@ impl Tx<'_> {
 
     pub(super) fn assign_case_task(&mut self, id: Id, assignee: Option<&Name>) -> Decided<()> {
         let (case, task) = self.own_case_task(id)?;
-        if assignee.is_some_and(|assignee| self.access.user().is_none_or(|user| user.id != *assignee)) {
+        if assignee.is_some_and(|assignee| self.access.participant().is_none_or(|user| user.id != *assignee)) {
             self.case(case, Part::Works)?;
         }
         self.check_takers(assignee, None)?;

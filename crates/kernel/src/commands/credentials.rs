@@ -2,7 +2,7 @@
 
 use paraf_expr::{Name, Time};
 
-use crate::access::{ADMIN, DEFAULT_TENANT, FIRST_USER, Permission};
+use crate::access::{ADMIN, DEFAULT_TENANT, FIRST_USER, Permission, Scope};
 use crate::audit::AuditEvent;
 use crate::catalog::{Catalog, Entry, Grant, Token, User, UserKind};
 use crate::chain::Digest;
@@ -30,6 +30,7 @@ pub struct IssueToken {
     pub label: Name,
     pub digest: Digest,
     pub expires_at: Option<Time>,
+    pub scope: Option<Scope>,
 }
 
 pub struct RevokeToken {
@@ -49,6 +50,7 @@ impl Tx<'_> {
 
     /// Whoever makes another's credential can act as them, so that counts as raising authority.
     pub(super) fn add_credential(&mut self, user: &Name, credential: Entry) -> Decided<Option<Name>> {
+        self.access.require_unscoped()?;
         let catalog = self.access.home;
         if catalog.settings.guard_credentials() && self.access.user().is_some_and(|caller| caller.id != *user) {
             return self.propose(vec![catalog.replacement(credential)]).map(Some);
@@ -88,6 +90,7 @@ impl Command for CreateTenant {
 impl CreateTenant {
     pub(super) fn create(&self, tx: &mut Tx<'_>, name: Option<Name>) -> Decided<()> {
         tx.access.require(Permission::Administer)?;
+        tx.access.require_unscoped()?;
         let default = tx.access.home;
         if default.tenant != DEFAULT_TENANT {
             return Err(Code::NotPermitted
@@ -129,10 +132,19 @@ impl Command for IssueToken {
         if self.expires_at.is_some_and(|end| end <= tx.now) {
             return Err(Code::InvalidRequest.because("the token would already have expired").into());
         }
-        let Self { id, user, label, digest, expires_at } = self;
+        self.scope.iter().try_for_each(Scope::check)?;
+        let Self { id, user, label, digest, expires_at, scope } = self;
         let (id, user, label) = (id.clone(), user.clone(), label.clone());
-        let token =
-            Token { id, user, label, digest: *digest, issued_at: tx.now, expires_at: *expires_at, revoked: false };
+        let token = Token {
+            id,
+            user,
+            label,
+            digest: *digest,
+            issued_at: tx.now,
+            expires_at: *expires_at,
+            revoked: false,
+            scope: scope.clone(),
+        };
         Ok((token.clone(), tx.add_credential(&self.user, Entry::Token(token))?))
     }
 }
@@ -142,7 +154,8 @@ impl Command for RevokeToken {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let catalog = tx.access.home;
-        let is_theirs = |token: &&std::sync::Arc<Token>| tx.access.user().is_some_and(|caller| caller.id == token.user);
+        let is_theirs =
+            |token: &&std::sync::Arc<Token>| tx.access.participant().is_some_and(|caller| caller.id == token.user);
         let token =
             catalog.tokens.get(&self.id).filter(|token| is_theirs(token) || tx.access.may(Permission::Administer));
         let token = token.ok_or_else(|| Error::not_found("token", &self.id))?;

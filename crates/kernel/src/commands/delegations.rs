@@ -149,11 +149,11 @@ impl Access<'_> {
     }
 
     fn is_party_to(&self, delegation: &Delegation) -> bool {
-        self.user().is_some_and(|user| user.id == delegation.holder || user.id == delegation.to)
+        self.participant().is_some_and(|user| user.id == delegation.holder || user.id == delegation.to)
     }
 
     fn manages_holder_of(&self, delegation: &Delegation) -> bool {
         let manager = self.home.user(&delegation.holder).and_then(|holder| holder.manager.as_ref());
-        self.user().is_some_and(|user| user.active && manager == Some(&user.id))
+        self.participant().is_some_and(|user| user.active && manager == Some(&user.id))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Group, Rate, Replacement, User};
+use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Group, Login, Rate, Replacement, User};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
@@ -146,9 +146,16 @@ impl Tx<'_> {
                 token: token.id.clone(),
                 user: token.user.clone(),
                 expires_at: token.expires_at,
+                scope: token.scope.clone().map(Box::new),
             },
             other => AuditEvent::DirectoryChanged { entry: Box::new(other.audited()) },
         };
+        if let Entry::User(user @ User { active: false, .. }) = &entry
+            && catalog.user(&user.id).is_some_and(|before| before.active)
+        {
+            let login = catalog.login(&user.id);
+            self.put(catalog, Entry::Login(Login { deactivations: login.deactivations.wrapping_add(1), ..login }))?;
+        }
         self.put(catalog, entry)?;
         self.audit(catalog.root, None, event);
         Ok(())

@@ -9,6 +9,7 @@ mod controls;
 mod history;
 mod incidents;
 mod rewiring;
+mod sessions;
 mod set_variables;
 
 mod brief;
@@ -34,6 +35,7 @@ mod instances;
 mod intervene;
 mod jobs;
 mod joint_corrections;
+mod logins;
 mod lone_tasks;
 mod message;
 mod on_behalf;
@@ -75,6 +77,7 @@ pub use controls::{Control, ControlDefinition, ReadControls, SuspendInstance};
 pub use history::*;
 pub use incidents::{AnnotateIncident, RaiseIncident, ResolveIncident};
 pub use rewiring::*;
+pub use sessions::*;
 pub use set_variables::*;
 
 pub use begin::{Begin, ExtendLease, Permit};
@@ -101,6 +104,7 @@ pub use instances::{CancelInstance, DefinitionRef, EraseInstance, InstanceView, 
 pub use intervene::{Answer, Intervene, Intervention};
 pub use jobs::{FailJob, MayOperate, RunJob};
 pub use joint_corrections::{Correction, ProposeCorrection, SettleCorrection};
+pub use logins::*;
 pub use lone_tasks::{CreateTask, DeleteTask};
 pub use message::*;
 pub use open_case::{FromCase, OpenCase, OpenedCase};

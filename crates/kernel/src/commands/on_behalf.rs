@@ -27,6 +27,7 @@ impl Tx<'_> {
             self.access.only_read();
             return command.decide(self);
         }
+        self.access.require_writer()?;
         let outcome = if self.access.agent().is_some() { self.run_on_behalf(command) } else { command.decide(self) };
         if outcome.is_ok() {
             self.require_undisturbed()?;

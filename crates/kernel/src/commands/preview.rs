@@ -46,7 +46,7 @@ impl Command for PreviewRoute {
     const WRITES: bool = false;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Preview> {
-        let (catalog, caller) = (tx.access.home, tx.access.user().map(|user| &user.id));
+        let (catalog, caller) = (tx.access.home, tx.access.participant().map(|user| &user.id));
         let unnamed = || Code::InvalidRequest.because("name the requester");
         let requester = self.requester.as_ref().or(caller).ok_or_else(unnamed)?;
         if Some(requester) != caller || matches!(self.definition, Previewed::Version(_)) {

@@ -50,7 +50,7 @@ impl Command for RejectProposal {
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
         let proposal = tx.proposal(&self.id)?;
-        if tx.access.user().is_none_or(|caller| caller.id != proposal.proposer) {
+        if tx.access.participant().is_none_or(|caller| caller.id != proposal.proposer) {
             tx.access.require(Permission::Administer)?;
         }
         tx.close_proposal(proposal, AuditEvent::ProposalRejected { proposal: self.id.clone() })
@@ -103,6 +103,6 @@ impl<'a> Tx<'a> {
 
 impl Access<'_> {
     pub fn sees_proposal(&self, proposal: &Proposal) -> bool {
-        self.may(Permission::Audit) || self.user().is_some_and(|user| user.id == proposal.proposer)
+        self.may(Permission::Audit) || self.participant().is_some_and(|user| user.id == proposal.proposer)
     }
 }

@@ -66,7 +66,7 @@ impl Tx<'_> {
         let mut newest_first = self.document(attempt.root)?.into_iter().flat_map(|it| it.requests.iter().rev());
         let found = newest_first.find_map(|it| Some((it.n, it.execution.attempts.iter().find(|it| it.id == attempt)?)));
         let (n, found) = found.ok_or_else(|| Error::not_found("attempt", attempt))?;
-        if found.by.as_ref() != self.access.user().map(|user| &user.id) {
+        if found.by.as_ref() != self.access.participant().map(|user| &user.id) {
             return Err(Code::NotPermitted.because("an attempt belongs to whoever began it").into());
         }
         Ok((attempt.root.with(n), found.clone()))

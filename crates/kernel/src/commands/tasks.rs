@@ -118,7 +118,7 @@ impl<'a> Tx<'a> {
 
 impl Access<'_> {
     pub(super) fn takes_part_in(&self, task: &Task) -> bool {
-        self.user().is_some_and(|user| {
+        self.participant().is_some_and(|user| {
             let proposed = task.candidates.iter().any(|candidate| user.is_named_by(candidate));
             user.active && (proposed || task.assignee.iter().chain(&task.details.owner).any(|id| *id == user.id))
         })

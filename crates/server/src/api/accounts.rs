@@ -6,18 +6,20 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
 use axum::response::IntoResponse;
-use paraf_engine::access::Access;
-use paraf_engine::commands::RevokeToken;
+use paraf_engine::access::{Access, unauthenticated};
+use paraf_engine::commands::{RevokeToken, UnlockUser};
 use paraf_engine::{Error, Permission, catalog};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::{Body, Call, Named};
+use super::call::{Body, Call, Named, Nothing};
 use super::directory::User;
+use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
+use super::token_scope::TokenScope;
 use super::wire::{self, Time};
 
 pub fn routes() -> Routes {
@@ -25,25 +27,31 @@ pub fn routes() -> Routes {
         .routes(routes!(get_me))
         .routes(routes!(get_status))
         .routes(routes!(set_password))
+        .routes(routes!(unlock_user))
         .routes(routes!(issue_token, list_tokens))
         .routes(routes!(revoke_token))
         .routes(routes!(create_tenant))
 }
 
 #[derive(Serialize, ToSchema)]
-struct Me {
+pub struct Me {
     #[serde(flatten)]
     user: User,
     /// Null for the default tenant.
     tenant: Option<String>,
 }
 
+impl Me {
+    pub fn of(access: &Access<'_>) -> Result<Self, Error> {
+        let user = access.user().ok_or_else(unauthenticated)?;
+        Ok(Self { user: user.into(), tenant: wire::tenant(&access.home.tenant) })
+    }
+}
+
 /// Who the credentials belong to
 #[utoipa::path(get, path = "/me", tag = "accounts", responses((status = OK, body = Me)))]
 async fn get_me(call: Call) -> Answer<Json<Me>> {
-    let read =
-        |access: &Access<'_>| Ok(Me { user: access.signed_in()?.into(), tenant: wire::tenant(&access.home.tenant) });
-    Ok(Json(call.engine.with_access(&call.caller, read).await?))
+    Ok(Json(call.engine.with_access(&call.caller, Me::of).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -85,12 +93,21 @@ async fn set_password(call: Call, Named(user): Named, Body(body): Body<NewPasswo
     })
 }
 
+/// Forget a user's failed logins, on every replica
+#[utoipa::path(post, path = "/users/{id}/unlock", tag = "accounts", params(("id" = String, Path), Once),
+    responses((status = NO_CONTENT)))]
+async fn unlock_user(call: Call, Named(user): Named, _: Body<Nothing>) -> Answer {
+    call.perform(UnlockUser { user: user.into() }).await
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct NewToken {
     label: String,
     /// Without one, the token is valid until it is revoked.
     expires_at: Option<Time>,
+    /// Without one, the token may do all that its user may.
+    scope: Option<TokenScope>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -102,6 +119,7 @@ struct Token {
     issued_at: Time,
     expires_at: Option<Time>,
     revoked: bool,
+    scope: Option<TokenScope>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -123,6 +141,7 @@ impl From<&catalog::Token> for Token {
             issued_at: Time(token.issued_at),
             expires_at: token.expires_at.map(Time),
             revoked: token.revoked,
+            scope: token.scope.clone().map(Into::into),
         }
     }
 }
@@ -131,7 +150,8 @@ impl From<&catalog::Token> for Token {
 #[utoipa::path(post, path = "/users/{id}/tokens", tag = "accounts", params(("id" = String, Path)),
     request_body = NewToken, responses((status = CREATED, body = IssuedToken), (status = ACCEPTED, body = IssuedToken)))]
 async fn issue_token(call: Call, Named(user): Named, Body(body): Body<NewToken>) -> Answer {
-    let issued = call.engine.issue_token(&call.caller, &user, &body.label, body.expires_at.map(|end| end.0)).await?;
+    let (end, scope) = (body.expires_at.map(|end| end.0), body.scope.map(Into::into));
+    let issued = call.engine.issue_scoped_token(&call.caller, &user, &body.label, end, scope).await?;
     let status = if issued.proposal.is_some() { StatusCode::ACCEPTED } else { StatusCode::CREATED };
     let issued =
         IssuedToken { token: (&issued.token).into(), secret: issued.secret, proposal: issued.proposal.map(Into::into) };
@@ -144,7 +164,7 @@ async fn issue_token(call: Call, Named(user): Named, Body(body): Body<NewToken>)
 async fn list_tokens(Listing(call, window, _): Listing, Named(user): Named) -> Answer<Json<Page<Token>>> {
     let after: String = window.after()?.unwrap_or_default();
     let read = move |access: &Access<'_>| {
-        if access.signed_in()?.id != user || access.agent().is_some() {
+        if access.participant().is_none_or(|caller| caller.id != user) || access.agent().is_some() {
             access.require(Permission::Administer)?;
         }
         access.home.user(&user).ok_or_else(|| Error::not_found("user", &user))?;

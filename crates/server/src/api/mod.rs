@@ -38,7 +38,10 @@ mod proposals;
 mod request_view;
 mod requests;
 mod retention;
+mod session;
+mod single_sign_on;
 mod tasks;
+mod token_scope;
 mod versions;
 mod wire;
 
@@ -62,6 +65,8 @@ type Routes = OpenApiRouter<Engine>;
 pub(crate) fn router() -> Router<Engine> {
     let (routes, described) = Routes::with_openapi(openapi::Description::openapi())
         .merge(accounts::routes())
+        .merge(session::routes())
+        .merge(single_sign_on::routes())
         .merge(definitions::routes())
         .merge(versions::routes())
         .merge(previews::routes())

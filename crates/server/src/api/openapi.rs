@@ -7,6 +7,7 @@ use utoipa::{IntoParams, OpenApi, PartialSchema};
 use super::PREFIX;
 use super::call::REPLAYED;
 use super::problem::{self, Problem};
+use crate::credentials::SESSION;
 use crate::request::ON_BEHALF_OF;
 
 const KEY: &str = "Idempotency-Key";
@@ -15,7 +16,7 @@ const KEY: &str = "Idempotency-Key";
 #[openapi(
     info(title = "Paraf", description = "Approvals and BPMN processes."),
     components(schemas(Problem)),
-    security(("basic" = []), ("bearer" = []))
+    security(("basic" = []), ("bearer" = []), ("session" = []))
 )]
 pub struct Description;
 
@@ -34,7 +35,11 @@ pub fn complete(routes: &utoipa::openapi::OpenApi) -> Value {
     description["servers"] = json!([{ "url": PREFIX }]);
     description["components"]["securitySchemes"] = json!({
         "basic": { "type": "http", "scheme": "basic", "description": "The user is `ID`, or `TENANT/ID`." },
-        "bearer": { "type": "http", "scheme": "bearer", "description": "The secret of an API token." },
+        "bearer": { "type": "http", "scheme": "bearer", "description": "An API token's secret, or a provider's JWT." },
+        "session": {
+            "type": "apiKey", "in": "cookie", "name": SESSION.0,
+            "description": "Under https its name begins with `__Host-`. Writes also need `Paraf-Csrf: 1`.",
+        },
     });
     for (_, operations) in members(&mut description["paths"]) {
         members(operations).for_each(|(_, operation)| add_common_parts(operation));
@@ -58,7 +63,8 @@ fn add_common_parts(operation: &mut Value) {
     let on_behalf =
         json!({ "name": ON_BEHALF_OF, "in": "header", "description": about, "schema": { "type": "string" } });
     let own = operation["parameters"].as_array().into_iter().flatten().cloned();
-    operation["parameters"] = own.chain([on_behalf]).collect();
+    let is_open = operation.get("security").is_some();
+    operation["parameters"] = own.chain((!is_open).then_some(on_behalf)).collect();
     let content = json!({ problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });
     operation["responses"]["default"] = json!({ "description": "A failure", "content": content });
 }

@@ -77,6 +77,7 @@ macro_rules! codes {
 codes! {
     BAD_REQUEST: InvalidRequest;
     UNAUTHORIZED: Unauthenticated;
+    TOO_MANY_REQUESTS: TooManyAttempts;
     FORBIDDEN: NotPermitted NotACandidate UserInactive OutOfScope OverAuthorityLimit MakerCannotApprove
         EditorCannotApprove AlreadyDecided SeparationOfDuties WorkloadLimit;
     NOT_FOUND: NotFound;

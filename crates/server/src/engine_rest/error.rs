@@ -29,6 +29,7 @@ impl IntoResponse for Failure {
         let Error { code, mut message, diagnostics, .. } = self.0;
         let (status, kind) = match code {
             Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "AuthenticationException"),
+            Code::TooManyAttempts => (StatusCode::TOO_MANY_REQUESTS, "AuthenticationException"),
             Code::NotPermitted | Code::Governed => (StatusCode::FORBIDDEN, "AuthorizationException"),
             Code::NotFound => (StatusCode::NOT_FOUND, "InvalidRequestException"),
             Code::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "InvalidRequestException"),

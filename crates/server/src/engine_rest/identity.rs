@@ -39,8 +39,12 @@ async fn verify(Signed(session): Signed, Body(Login { username, password }): Bod
 
 pub(super) async fn signs_in(session: &Session, login: &str, password: &str) -> Result<bool, Error> {
     // Only a command finds out that a user is inactive.
-    let attempt =
-        async { session.engine.with_access(&session.engine.sign_in(login, password).await?, |_| Ok(())).await };
+    let attempt = async {
+        session
+            .engine
+            .with_access(&session.engine.sign_in_from(session.address, login, password).await?, |_| Ok(()))
+            .await
+    };
     match attempt.await {
         Err(error) if error.code == Code::Unauthenticated => Ok(false),
         other => other.map(|()| true),

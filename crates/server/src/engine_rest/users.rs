@@ -1,10 +1,11 @@
 //! The active users of the caller's directory.
 
 use axum::Json;
+use axum::http::StatusCode;
 use axum::response::Response;
 use paraf_engine::access::Access;
 use paraf_engine::catalog::User;
-use paraf_engine::commands::ChangeIdentity;
+use paraf_engine::commands::{ChangeIdentity, UnlockUser};
 use paraf_engine::rows::{DefinitionRow, RootRow};
 use paraf_engine::{Caller, Code, Error, Name, Permission, Query};
 use serde::Deserialize;
@@ -47,6 +48,7 @@ pub(super) fn operations() -> Operations {
         .get("/user/{id}/profile", profile)
         .put("/user/{id}/profile", describe)
         .put("/user/{id}/credentials", set_password)
+        .post("/user/{id}/unlock", unlock)
 }
 
 async fn create(Signed(session): Signed, Body(NewUser { profile, credentials }): Body<NewUser>) -> Answer<Response> {
@@ -84,6 +86,11 @@ async fn set_password(Signed(session): Signed, At(user): At<Name>, Body(body): B
     }
     let password_hash = session.engine.hash_new(&body.password.unwrap_or_default()).await?;
     change(&session, ChangeIdentity::SetPassword { user, password_hash }).await
+}
+
+async fn unlock(Signed(session): Signed, At(user): At<Name>) -> Answer<StatusCode> {
+    session.write(UnlockUser { user }).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 impl Profile {

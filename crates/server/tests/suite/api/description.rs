@@ -1,4 +1,4 @@
-//! The OpenAPI description is whole, and everything that it lists needs valid credentials.
+//! The OpenAPI description is whole, and all that it lists but signing in needs valid credentials.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +30,11 @@ fn every_operation_needs_credentials(database: Database) {
     let token = paraf.admin.post("/api/v1/users/admin/tokens", json!({ "label": "revoked" })).ok();
     paraf.admin.delete(&at("tokens", &token, "")).ok();
     let revoked = Client::bearer(&paraf.url, token["secret"].as_str().unwrap());
-    for (method, path, _) in operations(&description(&paraf)) {
+    for (method, path, operation) in operations(&description(&paraf)) {
+        assert_eq!(operation.get("security").is_some(), path.starts_with("/session"), "{method} {path}");
+        if path.starts_with("/session") {
+            continue;
+        }
         let path = format!("/api/v1{}", path.replace("{id}", "00000000-0007-8000-8000-000000000001"));
         println!("{method} {path}");
         for client in [&Client::anonymous(&paraf.url), &Client::bearer(&paraf.url, "paraf_.1.2"), &revoked] {

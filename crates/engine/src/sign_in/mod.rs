@@ -1,23 +1,32 @@
-//! Turns passwords and tokens into callers, and hashes new ones.
+//! Turns passwords, tokens and sessions into callers, and makes new credentials.
 //!
 //! A caller only says what was proved. Each command checks again that the proof is still valid.
 
-use std::sync::Arc;
+mod jwt;
+mod limits;
+mod oidc;
+mod passwords;
+mod provider;
+mod sessions;
+mod settings;
 
-use argon2::Argon2;
-use argon2::password_hash::phc::PasswordHash;
-use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use std::net::IpAddr;
+use std::sync::{Arc, LazyLock, OnceLock};
+
 use paraf_expr::{Name, Time};
-use paraf_kernel::access::{Caller, DEFAULT_TENANT, FIRST_USER, Proof, unauthenticated};
+use paraf_kernel::access::{Caller, DEFAULT_TENANT, FIRST_USER, Proof, Scope, unauthenticated};
 use paraf_kernel::catalog::{Catalog, Token};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::{Bootstrap, CreateTenant, IssueToken, SetPassword};
 use paraf_kernel::{Code, Error, RootId};
-use quick_cache::sync::Cache;
-use tokio::sync::Semaphore;
+
+use limits::{Limits, Login, too_many_attempts};
+pub use oidc::Flow;
+use passwords::{Guess, Passwords};
+use provider::Provider;
+pub use settings::{Membership, ProviderSettings, SignInSettings};
 
 use crate::Engine;
-use crate::engine::compute;
 use crate::entropy::random;
 
 const TOKEN_PREFIX: &str = "paraf_";
@@ -31,83 +40,87 @@ pub struct IssuedToken {
     pub proposal: Option<Name>,
 }
 
-pub(crate) struct Passwords {
-    /// Digests of hashes with the passwords that matched them, so that a password is not hashed on every request.
-    matched: Cache<Digest, ()>,
-    pepper: [u8; 32],
-    /// A hash takes 19 MiB and a core.
-    turns: Arc<Semaphore>,
+pub(crate) struct SignIn {
+    passwords: Arc<Passwords>,
+    limits: Limits,
+    configured: OnceLock<(SignInSettings, Vec<Arc<Provider>>)>,
 }
 
-impl Passwords {
+impl SignIn {
     pub fn new() -> Self {
-        Self { matched: Cache::new(16_384), pepper: random(), turns: Semaphore::new(1).into() }
+        Self { passwords: Passwords::new().into(), limits: Limits::new(), configured: OnceLock::new() }
     }
-
-    fn digest(&self, hash: &str, password: &str) -> Digest {
-        Digest::of_fields(&[&self.pepper, hash.as_bytes(), password.as_bytes()])
-    }
-
-    fn has_matched(&self, hash: &str, password: &str) -> bool {
-        self.matched.get(&self.digest(hash, password)).is_some()
-    }
-
-    /// Takes as long without a hash, so that the time does not tell which users exist.
-    async fn verify(&self, hash: Option<&Name>, password: &str) -> Result<bool, Error> {
-        let turn = self.turns.clone().acquire_owned().await;
-        if hash.is_some_and(|hash| self.has_matched(hash, password)) {
-            return Ok(true);
-        }
-        let (stored, given) = (hash.and_then(|hash| PasswordHash::new(hash).ok()), password.to_owned());
-        let matches = holding(turn, move || match stored {
-            Some(stored) => Argon2::default().verify_password(given.as_bytes(), &stored).is_ok(),
-            None => Argon2::default().hash_password(given.as_bytes()).is_ok_and(|_| false),
-        });
-        let matched = if matches.await? { hash } else { None };
-        matched.iter().for_each(|hash| self.matched.insert(self.digest(hash, password), ()));
-        Ok(matched.is_some())
-    }
-
-    async fn hash(&self, password: &str) -> Result<Name, Error> {
-        let turn = self.turns.clone().acquire_owned().await;
-        let given = password.to_owned();
-        let hash =
-            holding(turn, move || Argon2::default().hash_password(given.as_bytes()).map(|hash| hash.to_string()))
-                .await?;
-        let hash = hash.map_err(|error| Code::Internal.because(error.to_string()))?;
-        self.matched.insert(self.digest(&hash, password), ());
-        Ok(hash.into())
-    }
-}
-
-/// The turn goes with the work, which runs on even if its caller goes away.
-async fn holding<T: Send + 'static>(
-    turn: impl Send + 'static,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Error> {
-    compute(move || (work(), turn).0).await
 }
 
 impl Engine {
-    /// `login` is a user's id, or `tenant/user` outside the default tenant.
-    pub async fn sign_in(&self, login: &str, password: &str) -> Result<Caller, Error> {
-        let (tenant, user) = login.split_once('/').unwrap_or((DEFAULT_TENANT, login));
-        let passwords = &self.0.passwords;
-        let hash_in = |catalog: Option<Arc<Catalog>>| catalog?.passwords.get(user).cloned();
-        let mut hash = hash_in(self.cached_catalog(tenant).await?).filter(|hash| passwords.has_matched(hash, password));
-        if hash.is_none() {
-            let current = hash_in(self.current_catalog(tenant).await?);
-            hash = if passwords.verify(current.as_ref(), password).await? { current } else { None };
-        }
-        Ok(Caller::User {
-            tenant: tenant.into(),
-            id: user.into(),
-            proof: Proof::Password(hash.ok_or_else(unauthenticated)?),
-        })
+    /// Can be done once. It calls no provider, so one that is down stops nothing.
+    pub fn configure_sign_in(&self, settings: SignInSettings) -> Result<(), Error> {
+        let providers = settings.providers.iter().map(|(name, given)| {
+            let faulty = |fault: &str| Code::InvalidRequest.because(format!("the identity provider '{name}': {fault}"));
+            settings.fault(name, given).map_or(Ok(()), |fault| Err(faulty(fault)))?;
+            Provider::new(name.clone(), given.clone()).map(Arc::new).map_err(|error| faulty(&error.to_string()))
+        });
+        let providers = providers.collect::<Result<_, Error>>()?;
+        let stored = self.0.sign_in.configured.set((settings, providers));
+        stored.map_err(|_| Code::InvalidRequest.because("signing in is configured already"))
     }
 
+    pub fn sign_in_settings(&self) -> &SignInSettings {
+        static DEFAULTS: LazyLock<SignInSettings> = LazyLock::new(SignInSettings::default);
+        self.0.sign_in.configured.get().map_or_else(|| &*DEFAULTS, |(settings, _)| settings)
+    }
+
+    fn providers(&self) -> std::slice::Iter<'_, Arc<Provider>> {
+        self.0.sign_in.configured.get().map(|(_, providers)| providers.iter()).unwrap_or_default()
+    }
+
+    /// `login` is a user's id, or `tenant/user` outside the default tenant.
+    pub async fn sign_in(&self, login: &str, password: &str) -> Result<Caller, Error> {
+        self.sign_in_from(None, login, password).await
+    }
+
+    /// The same, where failures also count against the client's address.
+    pub async fn sign_in_from(&self, from: Option<IpAddr>, login: &str, password: &str) -> Result<Caller, Error> {
+        let (tenant, user) = login.split_once('/').unwrap_or((DEFAULT_TENANT, login));
+        let (SignIn { passwords, limits, .. }, now) = (&self.0.sign_in, self.0.store.now());
+        let login = Login { tenant, user, from };
+        let (settings, cached) = (self.sign_in_settings(), self.cached_catalog(tenant).await?);
+        let caller =
+            |hash: &Name| Caller::User { tenant: tenant.into(), id: user.into(), proof: Proof::Password(hash.clone()) };
+
+        // The limit comes first even for a password that is remembered, or the answer would tell a right guess.
+        let mut attempt = limits.attempt(settings, login, cached.as_deref());
+        let guess = Guess::of(login, cached.as_deref(), password);
+        let digest = passwords.digest(&guess);
+        if let Some(hash) = guess.hash
+            && attempt.is_familiar
+            && attempt.is_allowed(now)
+            && passwords.has_matched(&digest)
+        {
+            return Ok(caller(hash));
+        }
+        let mut is_admitted = attempt.admit(digest, now);
+
+        let current = self.current_catalog(tenant).await?;
+        let (guess, afresh) =
+            (Guess::of(login, current.as_deref(), password), limits.attempt(settings, login, current.as_deref()));
+        if afresh.era != attempt.era {
+            attempt = afresh;
+            is_admitted = attempt.admit(passwords.digest(&guess), now);
+        }
+        if !is_admitted {
+            return Err(too_many_attempts());
+        }
+        let matches = passwords.verify(&guess, !attempt.is_familiar).await?;
+        let hash = guess.hash.filter(|_| matches).ok_or_else(unauthenticated)?;
+        attempt.succeed();
+        Ok(caller(hash))
+    }
+
+    /// Takes one of Paraf's own API tokens, or an identity provider's access token.
     pub async fn sign_in_with_token(&self, secret: &str) -> Result<Caller, Error> {
-        let mut fields = secret.strip_prefix(TOKEN_PREFIX).unwrap_or_default().split('.');
+        let Some(own) = secret.strip_prefix(TOKEN_PREFIX) else { return Box::pin(self.sign_in_with_jwt(secret)).await };
+        let mut fields = own.split('.');
         let (tenant, id) = fields.next().zip(fields.next()).ok_or_else(unauthenticated)?;
         let token_in = |catalog: Option<Arc<Catalog>>| catalog?.tokens.get(id).cloned();
         let token = match token_in(self.cached_catalog(tenant).await?) {
@@ -125,11 +138,11 @@ impl Engine {
     pub async fn ensure_admin(&self, password: Option<&str>) -> Result<Option<String>, Error> {
         let known =
             self.current_catalog(DEFAULT_TENANT).await?.and_then(|catalog| catalog.passwords.get(FIRST_USER).cloned());
-        let passwords = &self.0.passwords;
+        let passwords = &self.0.sign_in.passwords;
         match (known, password) {
             (Some(_), None) => Ok(None),
             (Some(hash), Some(password)) => {
-                if !passwords.verify(Some(&hash), password).await? {
+                if !passwords.verify(&Guess::against(&hash, password), false).await? {
                     let password_hash = passwords.hash(password).await?;
                     self.execute(&Caller::System, SetPassword { user: FIRST_USER.into(), password_hash }).await?;
                 }
@@ -161,6 +174,17 @@ impl Engine {
         label: &str,
         expires_at: Option<Time>,
     ) -> Result<IssuedToken, Error> {
+        self.issue_scoped_token(caller, user, label, expires_at, None).await
+    }
+
+    pub async fn issue_scoped_token(
+        &self,
+        caller: &Caller,
+        user: &str,
+        label: &str,
+        expires_at: Option<Time>,
+        scope: Option<Scope>,
+    ) -> Result<IssuedToken, Error> {
         let tenant = if let Caller::User { tenant, .. } = caller { tenant } else { DEFAULT_TENANT };
         let id = hex::encode(random::<8>());
         let secret = format!("{TOKEN_PREFIX}{tenant}.{id}.{}", random_secret());
@@ -170,6 +194,7 @@ impl Engine {
             label: label.into(),
             digest: Digest::of(secret.as_bytes()),
             expires_at,
+            scope,
         };
         let (token, proposal) = self.execute(caller, issue).await?;
         Ok(IssuedToken { token, secret, proposal })
@@ -180,7 +205,7 @@ impl Engine {
         if !PASSWORD_LENGTH.contains(&password.chars().count()) {
             return Err(Code::InvalidRequest.because("a password has 8 to 1,024 characters"));
         }
-        self.0.passwords.hash(password).await
+        self.0.sign_in.passwords.hash(password).await
     }
 
     async fn cached_catalog(&self, tenant: &str) -> Result<Option<Arc<Catalog>>, Error> {
