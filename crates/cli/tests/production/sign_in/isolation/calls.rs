@@ -28,12 +28,16 @@ pub fn operations(client: &Client, named: &Value) -> Vec<Operation> {
             });
         }
     }
-    let (bodies, instance) = (camunda_bodies(named), named["instance"].as_str().unwrap());
-    all.extend(paraf_server::camunda_operations().into_iter().map(|(method, path)| Operation {
-        method: method.to_owned(),
-        path: format!("/engine-rest{path}"),
-        bodies: if method == "GET" { vec![Value::Null] } else { bodies.clone() },
-        queries: vec!["?tenantIdIn=north".to_owned(), format!("?processInstanceId={instance}")],
+    let (bodies, instance) = (camunda_bodies(named), named["instance"].as_str().unwrap_or_default());
+    all.extend(paraf_server::camunda_operations().into_iter().map(|(method, path)| {
+        Operation {
+            method: method.to_owned(),
+            path: format!("/engine-rest{path}"),
+            bodies: if method == "GET" { vec![Value::Null] } else { bodies.clone() },
+            queries: ["?tenantIdIn=north", "?userId=north-ann", &format!("?processInstanceId={instance}")]
+                .map(str::to_owned)
+                .into(),
+        }
     }));
     all
 }
@@ -62,12 +66,13 @@ impl Operation {
 fn camunda_bodies(named: &Value) -> Vec<Value> {
     let (instance, definition) = (&named["instance"], &named["definitionId"]);
     let plain = json!({
-        "workerId": "w", "lockDuration": 1000, "newDuration": 1000, "retries": 7, "priority": 7, "suspended": true,
+        "workerId": "w", "lockDuration": 1000,  "retries": 7, "priority": 7, "suspended": true,
         "userId": "boss", "message": "changed", "errorCode": "E", "escalationCode": "E", "incidentType": "changed",
-        "annotation": "changed", "historyTimeToLive": 7, "password": PASSWORD, "value": "changed", "variables": {},
+        "annotation": "changed", "historyTimeToLive": 7, "password": PASSWORD, "value": "changed", "variables": { "changed": { "value": 7 } },
         "modifications": { "changed": { "value": 7 } }, "duedate": "2020-01-01T00:00:00.000+0000",
         "instructions": [{ "type": "startBeforeActivity", "activityId": "review" }],
     });
+    let plan = json!({ "sourceProcessDefinitionId": definition, "targetProcessDefinitionId": definition });
     let targets = [
         json!({ "processInstanceIds": [instance], "historicProcessInstanceIds": [instance], "processDefinitionId": definition }),
         json!({ "processInstanceIds": [instance] }),
@@ -80,7 +85,9 @@ fn camunda_bodies(named: &Value) -> Vec<Value> {
         json!({ "messageName": "north-message", "name": "north-signal", "all": true, "resultEnabled": true }),
         json!({ "messageName": "north-message", "name": "north-signal", "all": true, "tenantId": "north" }),
         json!({ "maxTasks": 9, "topics": [{ "topicName": "north-topic", "lockDuration": 600_000 }] }),
-        json!({ "sourceProcessDefinitionId": definition, "targetProcessDefinitionId": definition }),
+        json!({ "migrationPlan": plan, "processInstanceIds": [instance] }),
+        plan,
+        json!({ "parentTaskId": named["task"] }),
     ];
     let with =
         |target: Value| Value::from_iter([&plain, &target].into_iter().flat_map(|it| it.as_object().unwrap().clone()));
@@ -109,6 +116,7 @@ impl Sample<'_> {
         match schema["type"].as_str().or(schema["type"][0].as_str()) {
             _ if schema["enum"].is_array() => schema["enum"][0].clone(),
             Some("string") if schema["format"] == "date-time" => json!("2100-01-01T00:00:00Z"),
+            Some("string") if schema["format"] == "date" => json!("2100-01-01"),
             Some("string") if name == "name" && depth > 1 => json!("north-topic"),
             Some("string") => self.named.get(name).cloned().unwrap_or(json!("something")),
             Some("integer" | "number") => json!(1),

@@ -13,18 +13,20 @@ nodes: [{ key: MARKER, candidateRule: role('checker') }]
 execution: { executors: role('worker') }
 ";
 
-/// Both tenants have a `boss` in the same group, so that no name keeps them apart.
-pub fn found(server: &Server, tenant: &str) -> (Client, Client) {
+/// Both tenants have a `boss` in the same group, so that no name keeps them apart. Gives the boss's token,
+/// and the first user.
+pub fn found(server: &Server, tenant: &str) -> (String, Client) {
     admin(server).post("/api/v1/tenants", json!({ "id": tenant, "adminPassword": PASSWORD })).ok();
     let admin = Client::basic(server.url(), &format!("{tenant}/admin"), PASSWORD);
     let roles = ["admin", "operator", "auditor", "worker", "checker", "requester"].map(|role| json!({ "role": role }));
     merge_users(&admin, json!([{ "id": "boss", "roles": roles, "groups": ["clerks"] }]));
-    (Client::bearer(server.url(), &office::token(&admin, "boss")), admin)
+    (office::token(&admin, "boss"), admin)
 }
 
-/// Gives its boss, and values for the parameters and fields of those names.
-pub fn fill(server: &Server) -> (Client, Value) {
-    let (boss, admin) = found(server, "north");
+/// Gives its boss's token, and values for the parameters and fields of those names.
+pub fn fill(server: &Server) -> (String, Value) {
+    let (secret, admin) = found(server, "north");
+    let boss = Client::bearer(server.url(), &secret);
     let post = |path: &str, body: Value| boss.post(path, body).ok();
     merge(&admin, json!({
         "units": [{ "id": "north-unit", "name": MARKER }],
@@ -56,10 +58,12 @@ pub fn fill(server: &Server) -> (Client, Value) {
     let attachment = boss.send("POST", &attach, "multipart/form-data; boundary=x", form.as_bytes()).ok();
     post("/engine-rest/task/create", json!({ "name": MARKER, "assignee": "boss" }));
     post("/engine-rest/decision-definition/key/north-rating/tenant-id/north/evaluate", json!({ "variables": {} }));
-    post(
+    let batch = post(
         "/engine-rest/process-instance/delete",
         json!({ "processInstanceIds": [instance["id"]], "deleteReason": MARKER }),
     );
+
+    boss.put(&format!("/engine-rest/batch/{}/suspended", office::id(&batch)), json!({ "suspended": true })).ok();
 
     let file = json!({ "name": MARKER, "content": BASE64_STANDARD.encode(MARKER) });
     let [pending, begun, ready] = ["north-1", "north-2", "north-3"].map(|id| {
@@ -69,14 +73,16 @@ pub fn fill(server: &Server) -> (Client, Value) {
     for request in [&begun, &ready] {
         post(&format!("{}/approve", office::last_task(request)), json!({ "revision": 1, "reason": MARKER }));
     }
+    let files = boss.get(&format!("/api/v1/requests/{}/files", office::id(&begun))).ok();
+    let sha256 = &files[0]["sha256"];
     let attempt = post(
         &format!("/api/v1/requests/{}/begin", office::id(&begun)),
-        json!({ "document": { "note": MARKER }, "attachments": [file] }),
+        json!({ "document": { "note": MARKER }, "attachments": [sha256] }),
     );
     let hold = post(&format!("/api/v1/requests/{}/holds", office::id(&pending)), json!({ "reason": MARKER }));
     post(&format!("/api/v1/requests/{}/reopen", office::id(&ready)), json!({ "step": MARKER, "reason": MARKER }));
     let case = post("/api/v1/cases", json!({ "type": "north-kind", "title": MARKER }));
-    let case = post(&format!("/api/v1/cases/{}/attach", office::id(&case)), json!({ "file": file }));
+    post(&format!("/api/v1/cases/{}/attach", office::id(&case)), json!({ "file": file }));
     let until = (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(48)).to_string();
     post("/api/v1/delegations", json!({ "to": "north-ann", "until": until, "reason": MARKER }));
     merge(&admin, json!({ "settings": { "secondPersonRaises": true } })).ok();
@@ -92,8 +98,8 @@ pub fn fill(server: &Server) -> (Client, Value) {
         "work": work["id"], "case": case["id"], "request": pending["id"], "begun": begun["id"], "hold": hold["id"],
         "approval": pending["steps"][0]["task"], "attempt": attempt["attempt"], "token": token["id"],
         "commentId": comment["id"], "attachmentId": attachment["id"], "resourceId": resources[0]["id"],
-        "sha256": case["files"][0]["sha256"],
+        "sha256": sha256,
     });
     assert!(named.as_object().unwrap().values().all(Value::is_string), "{named:#}");
-    (boss, named)
+    (secret, named)
 }
