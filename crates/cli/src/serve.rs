@@ -44,6 +44,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let engine = Engine::new(store, settings.time_zone);
     engine.configure_executor(settings.executor)?;
     crate::telemetry::serve_metrics(&settings.telemetry, &engine).await?;
+    engine.configure_sign_in(settings.sign_in)?;
     engine.configure_connector(settings.connector)?;
     engine.configure_targets(settings.targets)?;
     receivers.start(&engine).await?;

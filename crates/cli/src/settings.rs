@@ -2,6 +2,7 @@
 
 pub mod outbox;
 mod telemetry;
+mod sign_in;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
@@ -13,7 +14,8 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use paraf_engine::seal::SealFiles;
 use paraf_engine::store::postgres_name;
-use paraf_engine::{ConnectorSettings, ExecutorSettings, Name, TargetSettings, TimeZone};
+use paraf_engine::{ConnectorSettings, ExecutorSettings, Name, SignInSettings, TargetSettings, TimeZone};
+
 use paraf_kafka::Cluster;
 use reqwest::Url;
 use serde::Deserialize;
@@ -36,6 +38,7 @@ pub struct Settings {
     pub stopping: Stopping,
     pub time_zone: TimeZone,
     pub telemetry: Telemetry,
+    pub sign_in: SignInSettings,
     pub seals: bool,
     audit_dir: Option<PathBuf>,
     audit_key: Option<PathBuf>,
@@ -121,6 +124,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(default)]
     webhooks: BTreeMap<String, paraf_engine::outbox::WebhookSettings>,
+    
+    #[command(flatten)]
+    #[serde(default)]
+sign_in: sign_in::SignInOptions,
 
     /// Whether this server seals the audit record in signed checkpoints [default: on]
     #[arg(long, env = "PARAF_SEALING", value_name = "on|off", hide_possible_values = true)]
@@ -178,10 +185,12 @@ impl Options {
         let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
         file.targets.iter().try_for_each(|(name, target)| target.check(name))?;
         let (executor, stopping) = (ExecutorSettings::default(), Stopping::default());
+        let public_url = self.public_url.or(file.public_url).map(public_url).transpose()?;
         Ok(Settings {
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
-            public_url: self.public_url.or(file.public_url).map(public_url).transpose()?,
+            sign_in: self.sign_in.resolve(file.sign_in, public_url.clone())?,
+            public_url,
             kafka: self
                 .kafka_brokers
                 .or(file.kafka_brokers)

@@ -1,6 +1,7 @@
 //! Paraf's HTTP interfaces. Wire formats live here and nowhere else; every route issues an engine command.
 
 mod api;
+mod credentials;
 mod engine_rest;
 mod metrics;
 mod observe;
@@ -8,6 +9,7 @@ mod probes;
 mod request;
 
 use std::io;
+use std::net::SocketAddr;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -28,6 +30,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(metrics::router())
         .merge(probes::router())
         .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))
+        .layer(axum::middleware::from_fn(credentials::spare_browsers_the_dialog))
         .with_state(engine)
 }
 
@@ -38,7 +41,8 @@ pub async fn serve(
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let (service, closing) = (router(engine.clone()).into_make_service(), engine.clone());
+    let (service, closing) =
+        (router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>(), engine.clone());
     let shutdown = async move {
         shutdown.await;
         closing.end_long_polls();

@@ -5,6 +5,7 @@
 mod client;
 mod database;
 mod kafka;
+mod oidc;
 mod postgres;
 mod programs;
 mod proxies;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use client::{Client, ConnectionError, Reply};
 pub use database::{Backend, Database};
 pub use kafka::Kafka;
+pub use oidc::IdentityProvider;
 pub use postgres::{Postgres, sql};
 pub use proxies::Proxy;
 pub use server::{ADMIN_PASSWORD, ADMIN_USER, Server, state_home};

@@ -13,6 +13,7 @@ mod outbox;
 // inbox
 
 // sign-in
+mod sign_in;
 
 // telemetry
 mod telemetry;
