@@ -80,9 +80,10 @@ async fn fill_and_serve(engine: Engine, listener: TcpListener, stop: impl Future
     add_work(&engine).await?;
     add_refunds(&engine).await?;
     engine.start_jobs();
+    let inbox = crate::intake::Intake::start(&engine, None, None)?;
     serve::announce(&listener)?;
     write!(stdout(), "{}", welcome(listener.local_addr()?, &logins))?;
-    serve::serve_until(stop, listener, &engine).await
+    serve::serve_until(inbox.stop_on(stop), listener, &engine).await
 }
 
 /// Gives the logins.

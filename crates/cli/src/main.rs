@@ -4,11 +4,13 @@ mod approvals;
 mod audit;
 mod check;
 mod connection;
+mod db;
 mod demo;
 mod directory;
 #[cfg(unix)]
 mod exec;
 mod files;
+mod intake;
 mod preview;
 mod process;
 mod scenario;
@@ -73,6 +75,9 @@ enum Cli {
     /// List and decide tasks on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Task(approvals::Remote<approvals::Task>),
+    /// Send messages, and handle dead letters, on a running server
+    #[command(after_help = connection::SIGN_IN_HELP)]
+    Inbox(approvals::Remote<approvals::Inbox>),
     /// Open and work on cases on a running server
     #[command(after_help = connection::SIGN_IN_HELP)]
     Case(approvals::Remote<approvals::Case>),
@@ -91,6 +96,9 @@ enum Cli {
     /// Change the directory of a running server
     #[command(subcommand)]
     Directory(Directory),
+    /// Back up and restore the database, or move it to PostgreSQL
+    #[command(subcommand)]
+    Db(db::Db),
     /// Verify and export the audit record
     #[command(subcommand)]
     Audit(audit::Audit),
@@ -126,11 +134,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
             Cli::Process(options) => process::run(options).await,
             Cli::Request(remote) => remote.run().await,
             Cli::Task(remote) => remote.run().await,
+            Cli::Inbox(remote) => remote.run().await,
             Cli::Case(remote) => remote.run().await,
             #[cfg(unix)]
             Cli::Exec(options) => exec::run(options).await,
             Cli::Delegation(remote) => remote.run().await,
             Cli::Admin(remote) => remote.run().await,
+            Cli::Db(command) => command.run().await,
             Cli::Audit(command) => command.run().await,
         }
     });

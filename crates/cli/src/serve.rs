@@ -12,6 +12,7 @@ use paraf_engine::{Clock, Engine, Store};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::intake::Intake;
 use crate::settings::Settings;
 
 pub const PASSWORD_HELP: &str = "The password of the user 'admin' is PARAF_ADMIN_PASSWORD. Without it, a new database gets a random one, shown once.";
@@ -41,8 +42,11 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
         engine.start_jobs();
     }
     sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
+    let inbox = Intake::start(&engine, settings.kafka.as_ref(), settings.inbox)?;
     announce(&listener)?;
-    serve_until(stop, listener, &engine).await
+    let status = serve_until(inbox.stop_on(stop), listener, &engine).await;
+    inbox.finish().await;
+    status
 }
 
 /// A replica that lacks the key still serves: the others seal what it writes.

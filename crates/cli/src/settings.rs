@@ -1,5 +1,9 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+mod inbox;
+
+pub use inbox::InboxTopics;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -23,6 +27,7 @@ pub struct Settings {
     /// Ends in a slash.
     pub public_url: Option<Url>,
     pub kafka: Option<Cluster>,
+    pub inbox: Option<InboxTopics>,
     pub database: String,
     pub runs_jobs: bool,
     pub time_zone: TimeZone,
@@ -57,6 +62,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(default)]
     kafka_properties: BTreeMap<String, String>,
+
+    #[command(flatten)]
+    #[serde(default)]
+    inbox: inbox::InboxOptions,
 
     /// Whether this server runs timers and other jobs [default: on]
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
@@ -130,6 +139,7 @@ impl Options {
         let file = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
         file.targets.iter().try_for_each(|(name, target)| target.check(name))?;
         Ok(Settings {
+            inbox: self.inbox.resolve(file.inbox, self.kafka_brokers.is_some() || file.kafka_brokers.is_some())?,
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
             public_url: self.public_url.or(file.public_url).map(public_url).transpose()?,
@@ -137,6 +147,7 @@ impl Options {
                 .kafka_brokers
                 .or(file.kafka_brokers)
                 .map(|brokers| Cluster { brokers, properties: file.kafka_properties }),
+
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             time_zone: self.time_zone.or(file.time_zone).as_deref().map_or(Ok(TimeZone::UTC), time_zone)?,
             seals: self.sealing.or(file.sealing) != Some(Switch::Off),

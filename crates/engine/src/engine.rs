@@ -57,6 +57,8 @@ pub(crate) struct Parts {
     pub progress: Notify,
     /// Wakes workers that are waiting for approved requests.
     pub approval_arrived: Notify,
+    /// Wakes the inbox.
+    pub message_arrived: Notify,
     pub watchers: Watchers,
     /// Whether long polls return at once.
     pub closing: AtomicBool,
@@ -86,6 +88,7 @@ impl Engine {
             work_for_others: Notify::new(),
             progress: Notify::new(),
             approval_arrived: Notify::new(),
+            message_arrived: Notify::new(),
             watchers: Watchers::default(),
             closing: false.into(),
             store,

@@ -23,6 +23,11 @@ impl Engine {
                     while store.expire_claims(1000).await? == 1000 {}
                     store.expire_turns().await
                 };
+                if let Some(engine) = parts.upgrade().map(Self)
+                    && let Err(error) = engine.tidy_inbox().await
+                {
+                    tracing::warn!("tidying the inbox failed and will be tried again: {error}");
+                }
                 if let Err(error) = tidy.await {
                     tracing::warn!("housekeeping failed and will be tried again: {error}");
                 }

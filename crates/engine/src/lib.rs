@@ -27,6 +27,7 @@ mod history;
 mod housekeeping;
 mod idempotency;
 pub mod import;
+pub mod inbox;
 mod inspect;
 mod leavers;
 mod lists;

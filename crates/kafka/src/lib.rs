@@ -1,5 +1,9 @@
 //! Kafka's client is a C library, so it has a crate that programs which embed the engine can leave out.
 
+mod consumer;
+
+pub use consumer::Consumer;
+
 use std::collections::BTreeMap;
 
 use rdkafka::ClientConfig;

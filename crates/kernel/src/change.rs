@@ -95,6 +95,7 @@ pub enum Record {
         entry: Entry,
         new: bool,
     },
+    Inbox(Box<crate::inbox::Step>),
     Deployment(Deployment),
     Resource {
         deployment: RootId,

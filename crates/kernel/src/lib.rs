@@ -15,6 +15,7 @@ pub mod commands;
 mod error;
 mod facts;
 mod id;
+pub mod inbox;
 pub mod limits;
 pub mod operation_log;
 pub mod process;

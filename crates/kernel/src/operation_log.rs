@@ -45,12 +45,24 @@ impl Tx<'_> {
         target: Id,
         changes: Vec<PropertyChange>,
     ) -> Decided<Option<RootId>> {
+        self.log_in(None, entity, kind, target, changes)
+    }
+
+    /// The same, where the target may be no root, and so not say whose it is.
+    pub(crate) fn log_in(
+        &mut self,
+        tenant: Option<&Name>,
+        entity: &str,
+        kind: &str,
+        target: Id,
+        changes: Vec<PropertyChange>,
+    ) -> Decided<Option<RootId>> {
         if self.access.is_system() || self.unlogged {
             return Ok(None);
         }
         let root = self.reach(target)?;
         let instance = root.and_then(|root| root.runtime.instance_of(target.n)).map(|(n, _)| target.root.with(n));
-        let tenant = root.map_or(&self.access.home.tenant, |root| &root.tenant).clone();
+        let tenant = root.map(|root| &root.tenant).or(tenant).unwrap_or(&self.access.home.tenant).clone();
         let definition = self.definition_at(target)?.map(|definition| definition.info.id);
         let log = self.backlog.logs.get(&tenant).copied().unwrap_or_else(|| {
             let log = self.new_id();

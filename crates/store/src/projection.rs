@@ -37,6 +37,7 @@ impl Commit {
             }
             if after.audit.is_none() {
                 difference.instances(&root.events);
+                commit.nudges(root, before, after);
                 continue;
             }
             commit.operations(root, before, after, change.at);
@@ -67,6 +68,7 @@ impl Commit {
             }
             Record::PartDropped(id) => self.delete(PartRow::TABLE, id.root, id.n),
             Record::ClaimReleased(key) => self.release(*key),
+            Record::Inbox(step) => self.inbox(step),
             Record::Summary { request, text, new } => self.summary(*request, text.as_ref(), *new),
             Record::Entry { catalog, version, entry, new } => {
                 let json = serde_json::to_string(entry).expect("catalog entries are plain JSON").into();

@@ -10,6 +10,7 @@ use paraf_kernel::process::{Incident, TaskDetails};
 use paraf_kernel::{ClaimKey, Error, Id, RootId, decode};
 use rust_decimal::Decimal;
 
+pub use crate::inbox_rows::{InboxAttemptRow, InboxPayloadRow, InboxRow, NudgeRow};
 use crate::table::table;
 
 table!(RootRow in "roots", key 1 { root: RootId, version: u64, tenant: Name, state: Vec<u8> });

@@ -23,7 +23,7 @@ use crate::{Cell, Commit, Driver, Durability, Outcome, Query, Rows, StoreError, 
 
 const READERS: usize = 4;
 /// "Para", which marks a file as Paraf's.
-const APPLICATION_ID: i64 = 0x5061_7261;
+pub(crate) const APPLICATION_ID: i64 = 0x5061_7261;
 
 pub(crate) struct Sqlite {
     path: PathBuf,
@@ -222,7 +222,7 @@ fn borrowed(cell: &Cell) -> ValueRef<'_> {
     }
 }
 
-fn owned(value: ValueRef<'_>) -> rusqlite::Result<Cell> {
+pub(crate) fn owned(value: ValueRef<'_>) -> rusqlite::Result<Cell> {
     Ok(match value {
         ValueRef::Null => Cell::Null,
         ValueRef::Text(_) => Cell::Text(value.as_str()?.into()),
@@ -237,7 +237,7 @@ impl ToSql for Cell {
     }
 }
 
-fn connect(path: &Path) -> rusqlite::Result<Connection> {
+pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(5))?;
     connection.set_prepared_statement_cache_capacity(128);
@@ -247,7 +247,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 }
 
 /// Opens the writer and migrates. Nothing is written to a file that is not this version's to write.
-fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
+pub(crate) fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
     if schema == Schema::AsItIs && !path.exists() {
         return Err(StoreError::Unusable(format!(
             "cannot open the database {}: there is no such file",
@@ -280,7 +280,7 @@ fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i64> {
+pub(crate) fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i64> {
     connection.pragma_query_value(None, name, |row| row.get(0))
 }
 

@@ -67,6 +67,7 @@ impl Table {
     /// A reservation of a dispatch ends with any change to it.
     pub fn assignments(&self, new: impl Fn(&str) -> String) -> String {
         let assignment = |&(name, _): &(&str, Kind)| match name {
+            "wakes" => "wakes = t.wakes".to_owned(),
             "holder" if self.name == "external_tasks" => "holder = t.holder".to_owned(),
             "holder" | "available_at" if self.name != "dispatches" => format!(
                 "{name} = CASE WHEN t.holder IS NOT NULL AND t.failures = {} THEN t.{name} ELSE {} END",

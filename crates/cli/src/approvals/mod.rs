@@ -1,9 +1,10 @@
-//! `paraf request`, `task`, `case`, `delegation` and `admin`. Each makes one call to a running server, and prints the
+//! `paraf request`, `task`, `case`, `delegation`, `inbox` and `admin`. Each makes one call to a running server, and prints the
 //! reply.
 
 mod admin;
 mod cases;
 mod commands;
+mod inbox;
 
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use admin::{Admin, deployment};
 pub use cases::Case;
 use commands::{Decision, Seen};
 pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
+pub use inbox::Inbox;
 
 use crate::connection::Connection;
 use crate::files;

@@ -10,6 +10,8 @@ mod program;
 // outbox
 
 // inbox
+mod backup;
+mod inbox;
 
 // sign-in
 

@@ -45,6 +45,16 @@ impl SealFiles {
         read(&self.checkpoint, "a checkpoint", parse)
     }
 
+    /// Copies those that exist here and not there, and gives their new paths.
+    pub fn copy_to<'o>(&self, other: &'o Self) -> Result<Vec<&'o Path>, Error> {
+        let pairs =
+            [(&self.key, &other.key), (&self.public_key, &other.public_key), (&self.checkpoint, &other.checkpoint)];
+        let copy = |(from, to): (&PathBuf, &'o PathBuf)| {
+            replace(to, &fs::read_to_string(from).map_err(|error| failed("read", from, error))?).map(|()| to.as_path())
+        };
+        pairs.into_iter().filter(|(from, to)| from.exists() && !to.exists()).map(copy).collect()
+    }
+
     pub(super) fn keep(&self, copy: &Signed) -> Result<(), Error> {
         replace(&self.checkpoint, &serde_json::to_string(copy).expect("a checkpoint is plain JSON"))
     }

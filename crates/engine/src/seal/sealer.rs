@@ -91,6 +91,13 @@ impl Sealer {
         }
     }
 
+    /// Why it could not go on sealing, if it could not. Writes nothing.
+    pub async fn obstacle(&self) -> Result<Option<String>, Error> {
+        let copy = self.copy(&None).await?;
+        let lineage = Lineage::trace(&self.store, self.public_key(), copy.as_ref(), Back::ToTheCopy).await?;
+        Ok(obstacle(&lineage, copy.as_ref(), self.public_key()))
+    }
+
     /// The checkpoint to go on from. If another replica has made it, it becomes this one's copy.
     async fn latest(&self, kept: &mut Option<Signed>) -> Result<Option<(Checkpoint, Signed)>, Error> {
         let copy = self.copy(kept).await?;

@@ -23,6 +23,8 @@ mod external_tasks;
 mod figures;
 mod files;
 mod import;
+mod inbox;
+mod inbox_view;
 mod incident_groups;
 mod instances;
 mod jobs;
@@ -88,6 +90,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(instances::routes())
         .merge(decisions::routes())
         .merge(messages::routes())
+        .merge(inbox::routes())
         .merge(external_tasks::routes())
         .merge(jobs::routes())
         .merge(incident_groups::routes())

@@ -287,6 +287,58 @@ CREATE TABLE subscriptions (
 CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
 CREATE INDEX subscriptions_to_start ON subscriptions (name) WHERE token IS NULL;
 
+-- A message is no root, but has an id of that kind. due_at is its next attempt, the end of its lease, or when its
+-- record is dropped.
+CREATE TABLE inbox (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    due_at bigint NOT NULL,
+    resting bigint NOT NULL,
+    attempts bigint NOT NULL,
+    wakes bigint NOT NULL,
+    wakes_seen bigint NOT NULL,
+    address bigint,
+    line bigint,
+    tenant text COLLATE "C" NOT NULL,
+    state text COLLATE "C" NOT NULL,
+    message_id text COLLATE "C",
+    name text COLLATE "C",
+    business_key text COLLATE "C",
+    record bytea NOT NULL,
+    PRIMARY KEY (root, n)
+);
+CREATE INDEX inbox_dead ON inbox (root, n) WHERE state = 'dead';
+CREATE INDEX inbox_by_message_id ON inbox (message_id);
+CREATE INDEX inbox_due ON inbox (due_at, root) WHERE state = 'waiting';
+CREATE INDEX inbox_woken ON inbox (root) WHERE state = 'waiting' AND resting = 1 AND wakes <> wakes_seen;
+CREATE INDEX inbox_restless ON inbox (business_key, root) WHERE state = 'waiting' AND (resting = 0 OR wakes <> wakes_seen);
+CREATE INDEX inbox_by_name ON inbox (name) WHERE state = 'waiting';
+CREATE INDEX inbox_by_address ON inbox (address, line, root) WHERE state = 'waiting';
+CREATE INDEX inbox_by_line ON inbox (line, root) WHERE state = 'waiting';
+CREATE INDEX inbox_ended ON inbox (due_at) WHERE state <> 'waiting';
+
+CREATE TABLE inbox_payloads (
+    root bigint PRIMARY KEY,
+    payload bytea NOT NULL
+);
+
+CREATE TABLE inbox_attempts (
+    root bigint NOT NULL,
+    n bigint NOT NULL,
+    record bytea NOT NULL,
+    PRIMARY KEY (root, n)
+);
+
+-- The reasons to look at kept messages that nobody has followed yet.
+CREATE TABLE nudges (
+    root bigint NOT NULL,
+    version bigint NOT NULL,
+    n bigint NOT NULL,
+    line bigint,
+    name text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, version, n)
+);
+
 CREATE TABLE incidents (
     root bigint NOT NULL,
     n bigint NOT NULL,

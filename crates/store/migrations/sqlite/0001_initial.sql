@@ -290,6 +290,58 @@ CREATE TABLE subscriptions (
 CREATE INDEX subscriptions_by_name ON subscriptions (name, business_key) WHERE token IS NOT NULL;
 CREATE INDEX subscriptions_to_start ON subscriptions (name) WHERE token IS NULL;
 
+-- A message is no root, but has an id of that kind. due_at is its next attempt, the end of its lease, or when its
+-- record is dropped.
+CREATE TABLE inbox (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    resting INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    wakes INTEGER NOT NULL,
+    wakes_seen INTEGER NOT NULL,
+    address INTEGER,
+    line INTEGER,
+    tenant TEXT NOT NULL,
+    state TEXT NOT NULL,
+    message_id TEXT,
+    name TEXT,
+    business_key TEXT,
+    record BLOB NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT;
+CREATE INDEX inbox_dead ON inbox (root, n) WHERE state = 'dead';
+CREATE INDEX inbox_by_message_id ON inbox (message_id);
+CREATE INDEX inbox_due ON inbox (due_at, root) WHERE state = 'waiting';
+CREATE INDEX inbox_woken ON inbox (root) WHERE state = 'waiting' AND resting = 1 AND wakes <> wakes_seen;
+CREATE INDEX inbox_restless ON inbox (business_key, root) WHERE state = 'waiting' AND (resting = 0 OR wakes <> wakes_seen);
+CREATE INDEX inbox_by_name ON inbox (name) WHERE state = 'waiting';
+CREATE INDEX inbox_by_address ON inbox (address, line, root) WHERE state = 'waiting';
+CREATE INDEX inbox_by_line ON inbox (line, root) WHERE state = 'waiting';
+CREATE INDEX inbox_ended ON inbox (due_at) WHERE state <> 'waiting';
+
+CREATE TABLE inbox_payloads (
+    root INTEGER PRIMARY KEY,
+    payload BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE inbox_attempts (
+    root INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    record BLOB NOT NULL,
+    PRIMARY KEY (root, n)
+) STRICT;
+
+-- The reasons to look at kept messages that nobody has followed yet.
+CREATE TABLE nudges (
+    root INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    line INTEGER,
+    name TEXT NOT NULL,
+    PRIMARY KEY (root, version, n)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE incidents (
     root INTEGER NOT NULL,
     n INTEGER NOT NULL,

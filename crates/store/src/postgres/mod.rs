@@ -3,6 +3,7 @@
 mod batch;
 mod bell;
 mod schema;
+mod transfer;
 
 use std::error::Error as _;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::table::Table;
 use crate::{Cell, Commit, Driver, Durability, Outcome, Rows, StoreError};
 
 pub use bell::Bell;
+pub(crate) use transfer::PostgresEnd;
 
 const READERS: usize = 8;
 /// Prepared statements that a connection keeps.
