@@ -22,12 +22,11 @@ impl Engine {
         let rows = self.0.store.select(Query::of(AuditRow::root().among(roots.iter().copied())).then_by_key()).await?;
         let mut entries = BTreeMap::new();
         for chain in rows.chunk_by(|a, b| a.root == b.root) {
-            // All that follows the first entry is annotations, of which the last counts.
-            let annotation = match chain {
-                [.., before, _] => self.annotation_after(before).await?,
-                _ => None,
-            };
-            for (n, audited) in (0..).zip(entry_of(&chain[0])?.events) {
+            // All that follows the first entry is annotations, of which the last counts. The first may have one too.
+            let (events, last) = (entry_of(&chain[0])?.events, &chain[chain.len() - 1]);
+            let is_annotated = chain.len() > 1 || events.iter().any(|audited| audited.event.comment().is_some());
+            let annotation = if is_annotated { self.annotation_in(last).await? } else { None };
+            for (n, audited) in (0..).zip(events) {
                 let AuditEvent::OperationLogged { operation } = audited.event else { continue };
                 let entry = OperationEntry { operation: *operation, annotation: annotation.clone() };
                 entries.insert(chain[0].root.with(n), entry);
@@ -36,8 +35,8 @@ impl Engine {
         Ok(entries)
     }
 
-    async fn annotation_after(&self, row: &AuditRow) -> Result<Option<String>, Error> {
-        let comments = self.trail(row.root, row.seq, 1).await?.into_iter().flat_map(|entry| entry.comments);
+    async fn annotation_in(&self, row: &AuditRow) -> Result<Option<String>, Error> {
+        let comments = self.trail(row.root, row.seq - 1, 1).await?.into_iter().flat_map(|entry| entry.comments);
         Ok(comments.flatten().find_map(|comment| if let Comment::Text(text) = comment { Some(text) } else { None }))
     }
 }

@@ -79,9 +79,9 @@ impl Store {
 
     /// Those of the names under which any message waits.
     pub async fn awaited(&self, names: BTreeSet<Name>) -> Result<BTreeSet<Name>, StoreError> {
-        let text = format!(
-            "SELECT value FROM ? WHERE (SELECT root FROM inbox WHERE {WAITING} AND name = list.value LIMIT 1) IS NOT NULL"
-        );
+        // Asked for in order, which only the index by name can give, whatever the statistics say.
+        let next = format!("SELECT name FROM inbox WHERE {WAITING} AND name >= list.value ORDER BY name LIMIT 1");
+        let text = format!("SELECT value FROM ? WHERE ({next}) = list.value");
         let sql = Sql { text, parameters: vec![Parameter::Table(names.into_iter().map(Cell::Text).collect())] };
         Ok(self.run(Call::Read, sql).await?.into_iter().flatten().filter_map(Name::read).collect())
     }
@@ -93,13 +93,11 @@ impl Store {
         names: Vec<Name>,
         lines: Vec<i64>,
     ) -> Result<(), StoreError> {
-        let among =
-            [InboxRow::address().among(addresses), InboxRow::name().among(names), InboxRow::line().among(lines)];
-        let mut sql = Sql::new("UPDATE inbox SET wakes = wakes + 1 WHERE root IN (", []);
-        for (condition, joint) in among.into_iter().zip([" UNION ", " UNION ", ")"]) {
-            sql = sql.then(Query::of(Condition::literal(WAITING)).and(condition).select("min(root)"));
-            sql = sql.then_text(" GROUP BY line").then_text(joint);
-        }
+        let firsts = |among, by| Query::of(Condition::literal(WAITING)).and(among).select("min(root)").then_text(by);
+        let sql = Sql::new("UPDATE inbox SET wakes = wakes + 1 WHERE root IN (", [])
+            .then(firsts(InboxRow::address().among(addresses), " GROUP BY address, line UNION "))
+            .then(firsts(InboxRow::name().among(names), " GROUP BY name, line UNION "))
+            .then(firsts(InboxRow::line().among(lines), " GROUP BY line)"));
         self.run(Call::Write, sql).await.map(drop)
     }
 

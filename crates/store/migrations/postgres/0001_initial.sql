@@ -312,7 +312,7 @@ CREATE INDEX inbox_by_message_id ON inbox (message_id);
 CREATE INDEX inbox_due ON inbox (due_at, root) WHERE state = 'waiting';
 CREATE INDEX inbox_woken ON inbox (root) WHERE state = 'waiting' AND resting = 1 AND wakes <> wakes_seen;
 CREATE INDEX inbox_restless ON inbox (business_key, root) WHERE state = 'waiting' AND (resting = 0 OR wakes <> wakes_seen);
-CREATE INDEX inbox_by_name ON inbox (name) WHERE state = 'waiting';
+CREATE INDEX inbox_by_name ON inbox (name, line, root) WHERE state = 'waiting';
 CREATE INDEX inbox_by_address ON inbox (address, line, root) WHERE state = 'waiting';
 CREATE INDEX inbox_by_line ON inbox (line, root) WHERE state = 'waiting';
 CREATE INDEX inbox_ended ON inbox (due_at) WHERE state <> 'waiting';
