@@ -12,6 +12,7 @@ use paraf_engine::{Clock, Engine, Store};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::intake::Intake;
 use crate::settings::Settings;
 use crate::settings::outbox::Receivers;
 
@@ -58,8 +59,12 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
         engine.start_jobs();
     }
     sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
+    let inbox = Intake::start(&engine, settings.kafka.as_ref(), settings.inbox)?;
     announce(&listener)?;
-    serve_until(stop, listener, &engine, settings.stopping).await
+
+    let status = serve_until(inbox.stop_on(stop), listener, &engine, settings.stopping).await;
+    inbox.finish().await;
+    status
 }
 
 /// A replica that lacks the key still serves: the others seal what it writes.

@@ -1,8 +1,9 @@
 //! The server's settings. A flag comes before a variable, and a variable before the configuration file.
 
+mod inbox;
 pub mod outbox;
-mod telemetry;
 mod sign_in;
+mod telemetry;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
@@ -21,6 +22,7 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use crate::serve::Stopping;
+pub use inbox::InboxTopics;
 pub use telemetry::{LogFormat, LogLevel, Telemetry};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -31,6 +33,7 @@ pub struct Settings {
     /// Ends in a slash.
     pub public_url: Option<Url>,
     pub kafka: Option<Cluster>,
+    pub inbox: Option<InboxTopics>,
     pub database: String,
     pub database_pool: Option<NonZeroU16>,
     pub runs_jobs: bool,
@@ -75,6 +78,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(default)]
     kafka_properties: BTreeMap<String, String>,
+
+    #[command(flatten)]
+    #[serde(default)]
+    inbox: inbox::InboxOptions,
 
     /// Whether this server runs timers and other jobs [default: on]
     #[arg(long, env = "PARAF_JOB_EXECUTOR", value_name = "on|off", hide_possible_values = true)]
@@ -124,10 +131,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(default)]
     webhooks: BTreeMap<String, paraf_engine::outbox::WebhookSettings>,
-    
+
     #[command(flatten)]
     #[serde(default)]
-sign_in: sign_in::SignInOptions,
+    sign_in: sign_in::SignInOptions,
 
     /// Whether this server seals the audit record in signed checkpoints [default: on]
     #[arg(long, env = "PARAF_SEALING", value_name = "on|off", hide_possible_values = true)]
@@ -187,6 +194,7 @@ impl Options {
         let (executor, stopping) = (ExecutorSettings::default(), Stopping::default());
         let public_url = self.public_url.or(file.public_url).map(public_url).transpose()?;
         Ok(Settings {
+            inbox: self.inbox.resolve(file.inbox, self.kafka_brokers.is_some() || file.kafka_brokers.is_some())?,
             listen: self.listen.or(file.listen).unwrap_or_else(|| DEFAULT_LISTEN.to_owned()),
             database: self.database.or(file.database).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()),
             sign_in: self.sign_in.resolve(file.sign_in, public_url.clone())?,
@@ -195,6 +203,7 @@ impl Options {
                 .kafka_brokers
                 .or(file.kafka_brokers)
                 .map(|brokers| Cluster { brokers, properties: file.kafka_properties }),
+
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             database_pool: self.database_pool.or(file.database_pool),
             executor: ExecutorSettings {

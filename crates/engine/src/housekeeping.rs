@@ -25,6 +25,11 @@ impl Engine {
                     engine.expire_events().await?;
                     store.expire_turns().await
                 };
+                if let Some(engine) = parts.upgrade().map(Self)
+                    && let Err(error) = engine.tidy_inbox().await
+                {
+                    tracing::warn!("tidying the inbox failed and will be tried again: {error}");
+                }
                 if let Err(error) = tidy.await {
                     tracing::warn!("housekeeping failed and will be tried again: {error}");
                 }

@@ -5,6 +5,7 @@ mod cases;
 mod commands;
 mod events;
 mod executor;
+mod inbox;
 mod tokens;
 
 use std::io::{Write, stdout};
@@ -24,6 +25,7 @@ use commands::{Decision, Seen};
 pub use commands::{Delegation, Filters, Reasoned, Request, Task, pair};
 pub use events::Events;
 pub use executor::Executor;
+pub use inbox::Inbox;
 pub use tokens::Token;
 
 use crate::connection::Connection;

@@ -7,16 +7,13 @@ mod office;
 #[path = "../suite/program.rs"]
 mod program;
 
-// outbox
 mod outbox;
 
-// inbox
+mod backup;
+mod inbox;
 
-// sign-in
 mod sign_in;
 
-// telemetry
 mod telemetry;
 
-// replicas
 mod replicas;

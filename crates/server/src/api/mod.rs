@@ -25,6 +25,8 @@ mod external_tasks;
 mod figures;
 mod files;
 mod import;
+mod inbox;
+mod inbox_view;
 mod incident_groups;
 mod instances;
 mod jobs;
@@ -98,6 +100,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(instances::routes())
         .merge(decisions::routes())
         .merge(messages::routes())
+        .merge(inbox::routes())
         .merge(external_tasks::routes())
         .merge(jobs::routes())
         .merge(executor::routes())

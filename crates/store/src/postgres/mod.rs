@@ -7,6 +7,7 @@ mod connections;
 mod errors;
 mod schema;
 mod tls;
+mod transfer;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ use connections::{Argument, Connections, Server};
 
 pub use address::postgres_name;
 pub use bell::Bell;
+pub(crate) use transfer::PostgresEnd;
 
 const READERS: usize = 8;
 
