@@ -3,7 +3,7 @@ import js from "@eslint/js";
 const fromNode = ["AbortSignal", "Blob", "FormData", "URL", "btoa", "fetch", "process"];
 
 export default [
-  { ignores: ["target/"] },
+  { ignores: ["target/", "crates/web/"] },
   js.configs.recommended,
   {
     files: ["crates/cli/tests/clients/javascript/*.mjs"],

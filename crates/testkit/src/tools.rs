@@ -36,12 +36,16 @@ impl Installer {
         let turn = File::create(folder.join("lock")).expect("create a lock file");
         turn.lock().expect("take the lock");
         run(Command::new("cp").arg("-Ru").arg(source.join(".")).arg(&folder));
+        self.install_in_place(&folder);
+        folder
+    }
+
+    pub fn install_in_place(&self, folder: &Path) {
         let (pins, installed) = (fs::read(folder.join(self.pins)).expect("read the pins"), folder.join("installed"));
         if !fs::read(&installed).is_ok_and(|earlier| earlier == pins) {
-            run(Command::new("sh").args(["-c", self.command]).current_dir(&folder));
+            run(Command::new("sh").args(["-c", self.command]).current_dir(folder));
             fs::write(&installed, pins).expect("note what is installed");
         }
-        folder
     }
 }
 

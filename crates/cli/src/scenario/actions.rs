@@ -79,7 +79,7 @@ impl Act<'_, '_> {
             revision: given.revision.unwrap_or(1),
             document: Value::Object(given.document),
             attachments: given.attachments.into_iter().flatten().map(attachment).collect(),
-            brief: None,
+            brief: given.proposal,
             created_by: given.created_by,
             editors: given.editors.unwrap_or_default(),
             correlation_id: None,

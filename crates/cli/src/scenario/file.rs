@@ -52,6 +52,7 @@ pub struct Submission {
     pub attachments: Option<BTreeMap<Name, String>>,
     pub editors: Option<Vec<Name>>,
     pub created_by: Option<Name>,
+pub proposal: Option<Brief>,
 }
 
 pub struct Step {
@@ -118,6 +119,7 @@ impl Submission {
             attachments: self.attachments.or(defaults.attachments),
             editors: self.editors.or(defaults.editors),
             created_by: self.created_by.or(defaults.created_by),
+proposal: self.proposal.or(defaults.proposal),
         }
     }
 }

@@ -13,12 +13,12 @@ mod process;
 mod world;
 
 use std::io::{Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
-use paraf_engine::{Clock, Store};
+use paraf_engine::{Clock, Store, Time};
 
 use crate::{exit_status, files, serve};
 use file::{Scenario, ScenarioFile};
@@ -56,6 +56,16 @@ pub async fn run(paths: &[PathBuf], postgres: Option<&str>) -> Result<ExitCode> 
     }
     writeln!(stdout(), "{} passed, {} failed", tally.passed, tally.failed)?;
     Ok(exit_status(tally.failed == 0))
+}
+
+/// Plays a file's first scenario on a database that is kept, `shift` milliseconds later than it says.
+pub async fn replay(path: &Path, database: &str, shift: i64) -> Result<()> {
+    let file = ScenarioFile::read(path)?;
+    let clock = Clock::stopped_at(Time::from_millis(file.start.millis() + shift));
+    let store = Store::open(database, clock.clone()).await?;
+    play(&file, 0, &file.scenarios()[0], store, clock.clone()).await?.map_or(Ok(()), |failure| Err(anyhow!(failure)))?;
+    ensure!(clock.now() <= Clock::real().now(), "{} runs into the future", path.display());
+    Ok(())
 }
 
 fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -33,6 +33,7 @@ mod messages;
 mod openapi;
 mod operations;
 mod paging;
+mod people;
 mod previews;
 mod problem;
 mod proposals;
@@ -70,6 +71,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(import::routes())
         .merge(proposals::routes())
         .merge(authority::routes())
+.merge(people::routes())
         .merge(delegations::routes())
         .merge(requests::routes())
         .merge(lists::routes())

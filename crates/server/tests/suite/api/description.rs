@@ -42,6 +42,13 @@ fn every_operation_needs_credentials(database: Database) {
 }
 
 #[test]
+fn the_web_app_is_generated_from_this_description() {
+    let served = description(&Paraf::start(Database::new(Backend::Sqlite)));
+    let copy: Value = serde_json::from_str(include_str!("../../../../web/app/openapi.json")).unwrap();
+    assert!(served == copy, "run `npm run describe` in crates/web/app, with `paraf demo` running");
+}
+
+#[test]
 fn every_reference_resolves_and_every_operation_is_described() {
     let description = description(&Paraf::start(Database::new(Backend::Sqlite)));
     let text = description.to_string();

@@ -1,0 +1,283 @@
+# Three weeks of ordinary orders, which give the charts something to show.
+org: org.yaml
+deploy: [purchase-order.yaml]
+start: 2026-12-03T00:00:00Z
+defaults: { definition: PO_APPROVAL, document: { currency: EUR } }
+
+scenarios:
+  - name: most orders are approved and sent
+    steps:
+      - wait: PT5H2M
+      - { as: buyer, submit: { id: PO-950, document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 1290.80 } } }
+      - wait: PT13H1M
+      - { as: buyer, submit: { id: PO-951, document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 18500.00 } } }
+      - wait: PT2H3M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H9M
+      - { as: budget-owner, approve: BUDGET }
+      - wait: PT3H2M
+      - document: PO-950
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H6M
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 1290.80 } } }
+      - { as: erp, report: done }
+      - wait: PT1H1M
+      - document: PO-951
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 18500.00 } } }
+      - { as: erp, report: done }
+      - wait: PT8H2M
+      - { as: it-buyer, submit: { id: PO-952, document: { title: "Laptops for new staff", vendor: Computer reseller, costCenter: CC-200, total: 740.80 } } }
+      - wait: PT4H4M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT2H7M
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Laptops for new staff", vendor: Computer reseller, costCenter: CC-200, total: 740.80 } } }
+      - { as: erp, report: done }
+      - wait: PT14H3M
+      - { as: buyer, submit: { id: PO-953, document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 740.80 } } }
+      - wait: PT1H5M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT2H6M
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 740.80 } } }
+      - { as: erp, report: done }
+      - wait: PT14H6M
+      - { as: it-buyer, submit: { id: PO-954, document: { title: "Monitoring licences", vendor: Software reseller, costCenter: CC-200, total: 380.80 } } }
+      - wait: PT1H8M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT5H2M
+      - { as: it-lead, reject: BUDGET, reason: This can wait until next quarter. }
+      - wait: PT8H2M
+      - { as: buyer, submit: { id: PO-955, document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 18500.00 } } }
+      - wait: PT2H8M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT23H8M
+      - { as: it-buyer, submit: { id: PO-956, document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 740.50 } } }
+      - wait: PT3H8M
+      - document: PO-955
+      - { as: budget-owner, approve: BUDGET }
+      - wait: PT3H8M
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 18500.00 } } }
+      - { as: erp, report: done }
+      - document: PO-956
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H5M
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 740.50 } } }
+      - { as: erp, report: done }
+      - wait: PT1H2M
+      - { as: buyer, submit: { id: PO-957, document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 2150.50 } } }
+      - wait: PT1H3M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT2H2M
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 2150.50 } } }
+      - { as: erp, report: done }
+      - wait: PT13H6M
+      - { as: it-buyer, submit: { id: PO-958, document: { title: "Backup storage", vendor: Hosting provider, costCenter: CC-200, total: 2150.80 } } }
+      - wait: PT19H5M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H8M
+      - { as: buyer, submit: { id: PO-959, document: { title: "Fire extinguisher inspection", vendor: Safety inspector, costCenter: CC-100, total: 12800.80 } } }
+      - wait: PT2H3M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT8H9M
+      - { as: budget-owner, approve: BUDGET }
+      - wait: PT4H1M
+      - { as: it-buyer, submit: { id: PO-960, document: { title: "Headsets", vendor: Computer reseller, costCenter: CC-200, total: 2150.00 } } }
+      - wait: PT1H4M
+      - document: PO-959
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Fire extinguisher inspection", vendor: Safety inspector, costCenter: CC-100, total: 12800.80 } } }
+      - { as: erp, report: done }
+      - wait: PT5H9M
+      - document: PO-960
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H6M
+      - document: PO-958
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Backup storage", vendor: Hosting provider, costCenter: CC-200, total: 2150.80 } } }
+      - { as: erp, report: done }
+      - wait: PT5H3M
+      - document: PO-960
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Headsets", vendor: Computer reseller, costCenter: CC-200, total: 2150.00 } } }
+      - { as: erp, report: done }
+      - wait: PT9H9M
+      - { as: buyer, submit: { id: PO-961, document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 12800.50 } } }
+      - wait: PT10H1M
+      - { as: buyer, submit: { id: PO-962, document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 740.80 } } }
+      - wait: PT1H9M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT8H5M
+      - document: PO-961
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT9H2M
+      - { as: it-buyer, submit: { id: PO-963, document: { title: "Laptops for new staff", vendor: Computer reseller, costCenter: CC-200, total: 12800.80 } } }
+      - wait: PT1H5M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT2H9M
+      - document: PO-962
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 740.80 } } }
+      - { as: erp, report: done }
+      - document: PO-963
+      - { as: it-lead, reject: BUDGET, reason: This can wait until next quarter. }
+      - wait: PT20H6M
+      - { as: buyer, submit: { id: PO-964, document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 5400.50 } } }
+      - wait: PT16H3M
+      - { as: it-buyer, submit: { id: PO-965, document: { title: "Monitoring licences", vendor: Software reseller, costCenter: CC-200, total: 12800.00 } } }
+      - wait: PT1H6M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT2H4M
+      - document: PO-964
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H9M
+      - document: PO-961
+      - { as: budget-owner, approve: BUDGET }
+      - wait: PT3H9M
+      - document: PO-965
+      - { as: it-lead, approve: BUDGET }
+      - wait: PT2H9M
+      - { as: buyer, submit: { id: PO-966, document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 380.50 } } }
+      - wait: PT3H6M
+      - document: PO-961
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 12800.50 } } }
+      - { as: erp, report: done }
+      - wait: PT9H4M
+      - document: PO-964
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 5400.50 } } }
+      - { as: erp, report: done }
+      - wait: PT7H4M
+      - document: PO-966
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H4M
+      - { as: it-buyer, submit: { id: PO-967, document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 8900.50 } } }
+      - wait: PT1H7M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT17H4M
+      - { as: buyer, submit: { id: PO-968, document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 1290.00 } } }
+      - wait: PT4H4M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H9M
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 1290.00 } } }
+      - { as: erp, report: done }
+      - wait: PT9H8M
+      - document: PO-965
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Monitoring licences", vendor: Software reseller, costCenter: CC-200, total: 12800.00 } } }
+      - { as: erp, report: done }
+      - wait: PT1H6M
+      - { as: it-buyer, submit: { id: PO-969, document: { title: "Backup storage", vendor: Hosting provider, costCenter: CC-200, total: 3600.00 } } }
+      - wait: PT19H1M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H1M
+      - document: PO-966
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 380.50 } } }
+      - { as: erp, report: done }
+      - { as: buyer, submit: { id: PO-970, document: { title: "Fire extinguisher inspection", vendor: Safety inspector, costCenter: CC-100, total: 8900.80 } } }
+      - wait: PT1H5M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H8M
+      - document: PO-967
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 8900.50 } } }
+      - { as: erp, report: done }
+      - wait: PT2H5M
+      - document: PO-969
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Backup storage", vendor: Hosting provider, costCenter: CC-200, total: 3600.00 } } }
+      - { as: erp, report: done }
+      - document: PO-970
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Fire extinguisher inspection", vendor: Safety inspector, costCenter: CC-100, total: 8900.80 } } }
+      - { as: erp, report: done }
+      - wait: PT14H4M
+      - { as: it-buyer, submit: { id: PO-971, document: { title: "Headsets", vendor: Computer reseller, costCenter: CC-200, total: 8900.50 } } }
+      - wait: PT1H6M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT17H8M
+      - { as: buyer, submit: { id: PO-972, document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 3600.80 } } }
+      - wait: PT2H6M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT7H6M
+      - document: PO-971
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Headsets", vendor: Computer reseller, costCenter: CC-200, total: 8900.50 } } }
+      - { as: erp, report: done }
+      - wait: PT3H2M
+      - { as: buyer, submit: { id: PO-973, document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 1290.00 } } }
+      - wait: PT1H4M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H2M
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 1290.00 } } }
+      - { as: erp, report: done }
+      - wait: PT12H4M
+      - document: PO-972
+      - { as: budget-owner, reject: BUDGET, reason: This can wait until next quarter. }
+      - wait: PT1H8M
+      - { as: it-buyer, submit: { id: PO-974, document: { title: "Laptops for new staff", vendor: Computer reseller, costCenter: CC-200, total: 2150.00 } } }
+      - wait: PT4H4M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT3H6M
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Laptops for new staff", vendor: Computer reseller, costCenter: CC-200, total: 2150.00 } } }
+      - { as: erp, report: done }
+      - wait: PT11H4M
+      - { as: buyer, submit: { id: PO-975, document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 3600.00 } } }
+      - wait: PT1H8M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT20H1M
+      - { as: it-buyer, submit: { id: PO-976, document: { title: "Monitoring licences", vendor: Software reseller, costCenter: CC-200, total: 5400.50 } } }
+      - wait: PT1H8M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT1H6M
+      - { as: it-lead, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Monitoring licences", vendor: Software reseller, costCenter: CC-200, total: 5400.50 } } }
+      - { as: erp, report: done }
+      - wait: PT4H2M
+      - document: PO-975
+      - { as: budget-owner, approve: BUDGET }
+      - { as: erp, begin: { document: { title: "Printer paper", vendor: Stationery wholesaler, costCenter: CC-100, total: 3600.00 } } }
+      - { as: erp, report: done }
+      - wait: PT10H2M
+      - { as: buyer, submit: { id: PO-977, document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 18500.80 } } }
+      - wait: PT4H7M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT7H4M
+      - { as: it-buyer, submit: { id: PO-978, document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 12800.80 } } }
+      - wait: PT1H8M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT5H3M
+      - { as: it-lead, approve: BUDGET }
+      - wait: PT2H7M
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Network switches", vendor: Computer reseller, costCenter: CC-200, total: 12800.80 } } }
+      - { as: erp, report: done }
+      - wait: PT11H6M
+      - document: PO-977
+      - { as: budget-owner, approve: BUDGET }
+      - { as: buyer, submit: { id: PO-979, document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 12800.00 } } }
+      - wait: PT1H2M
+      - { as: supervisor, approve: SUPERVISOR }
+      - wait: PT20H7M
+      - { as: budget-owner, approve: BUDGET }
+      - wait: PT1H8M
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Meeting room screens", vendor: Audio and video installer, costCenter: CC-100, total: 12800.00 } } }
+      - { as: erp, report: done }
+      - wait: PT4H7M
+      - document: PO-977
+      - { as: finance, approve: FINANCE }
+      - { as: erp, begin: { document: { title: "Boiler service", vendor: Heating engineer, costCenter: CC-100, total: 18500.80 } } }
+      - { as: erp, report: done }
+      - document: PO-950
+      - expect: { state: executed }
