@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use paraf_engine::commands::Brief;
 use paraf_engine::model::yaml::{self, Yaml};
 use paraf_engine::model::{Source, timer};
 use paraf_engine::{Name, Time, TimeZone};
