@@ -62,7 +62,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let inbox = Intake::start(&engine, settings.kafka.as_ref(), settings.inbox)?;
     announce(&listener)?;
 
-    let status = serve_until(inbox.stop_on(stop), listener, &engine, settings.stopping).await;
+    let status = serve_until(inbox.stop_on(stop), listener, &engine, None, settings.stopping).await;
     inbox.finish().await;
     status
 }
@@ -101,10 +101,14 @@ pub async fn serve_until(
     stop: impl Future<Output = ()>,
     listener: TcpListener,
     engine: &Engine,
+    demo: Option<&serde_json::Value>,
     Stopping { drain, grace }: Stopping,
 ) -> Result<ExitCode> {
     let (intake, closed) = oneshot::channel::<()>();
-    let mut serving = tokio::spawn(paraf_server::serve(listener, engine.clone(), async { drop(closed.await) }));
+    let mut serving =
+        tokio::spawn(paraf_server::serve_with(paraf_web::router(demo), listener, engine.clone(), async {
+            drop(closed.await)
+        }));
     tokio::select! {
         ended = &mut serving => return Ok(ended?.map(|()| ExitCode::SUCCESS)?),
         () = stop => engine.announce_leaving(),

@@ -40,9 +40,19 @@ pub async fn serve(
     engine: Engine,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
+    serve_with(Router::new(), listener, engine, shutdown).await
+}
+
+/// The same, with further routes such as the web app's.
+pub async fn serve_with(
+    more: Router,
+    listener: TcpListener,
+    engine: Engine,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let (service, closing) =
-        (router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>(), engine.clone());
+        (router(engine.clone()).merge(more).into_make_service_with_connect_info::<SocketAddr>(), engine.clone());
     let shutdown = async move {
         shutdown.await;
         closing.end_long_polls();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use paraf_engine::commands::Brief;
 use paraf_engine::model::yaml::{self, Yaml};
 use paraf_engine::model::{Source, timer};
 use paraf_engine::{Name, Time, TimeZone};
@@ -52,6 +53,7 @@ pub struct Submission {
     pub attachments: Option<BTreeMap<Name, String>>,
     pub editors: Option<Vec<Name>>,
     pub created_by: Option<Name>,
+    pub proposal: Option<Brief>,
 }
 
 pub struct Step {
@@ -118,6 +120,7 @@ impl Submission {
             attachments: self.attachments.or(defaults.attachments),
             editors: self.editors.or(defaults.editors),
             created_by: self.created_by.or(defaults.created_by),
+            proposal: self.proposal.or(defaults.proposal),
         }
     }
 }

@@ -36,6 +36,7 @@ mod messages;
 mod openapi;
 mod operations;
 mod paging;
+mod people;
 mod previews;
 mod problem;
 mod proposals;
@@ -79,6 +80,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(import::routes())
         .merge(proposals::routes())
         .merge(authority::routes())
+        .merge(people::routes())
         .merge(delegations::routes())
         .merge(requests::routes())
         .merge(lists::routes())
