@@ -33,7 +33,7 @@ fn build(npm: &Path, work: &Path) -> Outcome {
     for entry in INPUTS.iter().flat_map(|input| WalkDir::new(Path::new("app").join(input))) {
         let entry = entry?;
         let copy = work.join(entry.path().strip_prefix("app")?);
-        if entry.file_type().is_dir() { fs::create_dir_all(copy)? } else { drop(fs::copy(entry.path(), copy)?) }
+        if entry.file_type().is_dir() { fs::create_dir_all(copy)? } else { fs::copy(entry.path(), copy).map(drop)? }
     }
     let run = |arguments: &[&str]| -> Outcome {
         let status = Command::new(npm).args(arguments).current_dir(work).stdout(std::io::stderr()).status()?;

@@ -6,9 +6,9 @@ use deadpool_postgres::Object;
 use futures_util::TryStreamExt;
 use tokio::runtime::Handle;
 use tokio_postgres::binary_copy::{BinaryCopyInWriter, BinaryCopyOutStream};
-use tokio_postgres::types::Type;
+use tokio_postgres::types::{ToSql, Type};
 
-use super::{Argument, Postgres};
+use super::Postgres;
 use crate::cell::Kind;
 use crate::migrations::Schema;
 use crate::transfer::{Each, End, Shape, occupied, quoted};
@@ -101,7 +101,7 @@ impl End for PostgresEnd {
             let mut writer = pin!(BinaryCopyInWriter::new(self.client.copy_in(&copy).await?, &types(table)));
             for row in rows {
                 let values = row.iter().zip(&table.columns).map(|(cell, (_, kind))| match kind {
-                    Kind::Int => Box::new(cell.int()) as Argument<'_>,
+                    Kind::Int => Box::new(cell.int()) as Box<dyn ToSql + Sync>,
                     Kind::Text => Box::new(cell.text()),
                     Kind::Bytes => Box::new(cell.bytes()),
                 });
