@@ -6,7 +6,8 @@ export const Signed = createContext<Schemas["Me"] | null>(null);
 export const useMe = () => useContext(Signed)!;
 
 /** Only for what to offer. The server decides what is allowed. */
-export const hasRole = (me: Schemas["Me"], ...roles: string[]) => Boolean(me.roles?.some(grant => roles.includes(grant.role)));
+export const hasRole = (me: Schemas["Me"], ...roles: string[]) =>
+  Boolean(me.roles?.some(grant => roles.includes(grant.role)));
 
 /** Present where `paraf demo` serves the page. */
 export const demo = JSON.parse(document.getElementById("demo")!.textContent.replace('"DEMO"', "null")) as {

@@ -1,0 +1,3 @@
+export default function Trail({ of, id }: { of: "requests" | "cases"; id: string }) {
+  return `${of} ${id}`;
+}

@@ -1,0 +1,5 @@
+import type { Schemas } from "../api/client";
+
+export default function PlainTask({ task }: { task: Schemas["Task"] }) {
+  return task.name;
+}

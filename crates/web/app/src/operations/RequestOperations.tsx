@@ -1,0 +1,5 @@
+import type { Schemas } from "../api/client";
+
+export default function RequestOperations({ request }: { request: Schemas["RequestDetail"] }) {
+  return request.state;
+}
