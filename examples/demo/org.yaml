@@ -12,7 +12,12 @@ units:
   - { id: CC-300, kind: costCenter, name: Marketing, parent: HQ, calendar: amsterdam, owner: marketing-lead }
 
 groups:
-  - { id: receiving, name: Receiving }
+  - id: receiving
+    name: Receiving
+    permissions:
+      - { may: [start], process: new-vendor }
+      - { may: [start], process: goods-return }
+      - { may: [start], process: contract-renewal }
   - { id: payables, name: Accounts payable }
 
 caseTypes:

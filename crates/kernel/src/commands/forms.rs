@@ -1,6 +1,7 @@
 //! Reading and submitting the forms of start events and plain tasks.
 
 use paraf_expr::{Expression, Name, Value};
+use paraf_model::Form;
 use serde::Serialize;
 
 use super::evaluate::Given;
@@ -9,6 +10,7 @@ use super::{
 };
 use crate::access::Right;
 use crate::catalog::{Definition, DefinitionInfo};
+pub use crate::process::forms::DATE_PATTERN;
 use crate::process::forms::Filling;
 use crate::process::{DelegationState, FormRef, Run, Variables, Wait};
 use crate::{Code, Command, Decided, Id, Tx};
@@ -26,6 +28,8 @@ pub struct FormView {
     pub reference: Option<FormRef>,
     /// None for a task of no process.
     pub definition: Option<DefinitionInfo>,
+    /// As the model has it, with its generated fields.
+    pub declared: Form,
 }
 
 /// A form's fields, and for a task the other variables that it sees. Each has the name of its type, also when null.
@@ -80,13 +84,21 @@ impl Command for FindForm {
             FormOf::Start(wanted) => {
                 let definition = tx.process_with_form(wanted)?;
                 let (key, reference) = tx.with_start_form(definition, |it| Ok((it.key()?, it.reference()?)))?;
-                Ok(FormView { key, reference, definition: Some(definition.info.clone()) })
+                let declared = definition.graph.initial.and_then(|node| definition.graph[node].form.as_deref());
+                let declared = declared.cloned().unwrap_or_default();
+                Ok(FormView { key, reference, definition: Some(definition.info.clone()), declared })
             }
             FormOf::Task(id) => {
                 seen_by(tx, *id, Some(Name::default()))?;
-                let task = tx.wait(*id, "open task", Wait::task)?.1;
-                let definition = tx.definition_at(*id)?.map(|definition| definition.info.clone());
-                Ok(FormView { key: task.form_key, reference: task.details.form, definition })
+                let (wait, task) = tx.wait(*id, "open task", Wait::task)?;
+                let definition = tx.definition_at(*id)?;
+                let declared = definition.and_then(|it| it.node(&wait.node).ok()?.form.as_deref());
+                Ok(FormView {
+                    key: task.form_key,
+                    reference: task.details.form,
+                    definition: definition.map(|definition| definition.info.clone()),
+                    declared: declared.cloned().unwrap_or_default(),
+                })
             }
         }
     }

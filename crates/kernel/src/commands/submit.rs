@@ -1,6 +1,6 @@
 //! Submitting a revision of a document for approval.
 
-use paraf_expr::{Datum, Name};
+use paraf_expr::{Candidate, Datum, Name};
 use paraf_model::approval::{Approval, Content};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use super::revision::{carry_over, deciders_stay_apart, may_carry_over};
 use super::{Attachment, Brief};
 use crate::approval::{Executor, Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Money, User};
+use crate::catalog::{Grant, Money, User};
 use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Stop, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -184,10 +184,10 @@ impl Submit {
             Ok(submitters) => submitters,
             Err(error) => return content.and(Err(facts.unroutable("the rule for submitters", &error))),
         };
-        let in_scope =
-            |grant| content.as_ref().map_or(true, |content| facts.catalog.covers(grant, content.unit.as_deref()));
-        let named = submitters.iter().any(|candidate| user.is_named_by(candidate));
-        if !user.active || !(named || user.grants_among(&submitters).any(in_scope)) {
+        let in_scope = |grant: &Grant| {
+            content.as_ref().map_or(true, |content| facts.catalog.covers(grant, content.unit.as_deref()))
+        };
+        if !is_submitter(user, &submitters, in_scope) {
             return Err(
                 Code::NotPermitted.because(format!("{} may not submit this under {}", user.id, self.definition))
             );
@@ -276,6 +276,11 @@ impl Submit {
             && known_maker
             && self.editors.iter().all(|editor| earlier.editors.contains(editor)))
     }
+}
+
+pub(super) fn is_submitter(user: &User, submitters: &[Candidate], in_scope: impl Fn(&Grant) -> bool) -> bool {
+    let named = submitters.iter().any(|candidate| user.is_named_by(candidate));
+    user.active && (named || user.grants_among(submitters).any(in_scope))
 }
 
 pub(crate) fn document_key(tenant: &str, kind: &str, id: &str) -> ClaimKey {

@@ -8,7 +8,8 @@ use super::context::Context;
 use super::{At, FormRef, Run, TaskDetails, Variables};
 use crate::{Code, Decided, Error, Stop};
 
-const DATE_PATTERN: &str = "dd/MM/yyyy";
+/// That of a date field which names none.
+pub const DATE_PATTERN: &str = "dd/MM/yyyy";
 
 /// Works out an expression of a form. The variables come before those of any instance.
 pub(crate) type Evaluate<'e> = &'e mut dyn FnMut(&Expression, &Variables) -> Decided<Value>;
@@ -99,7 +100,7 @@ impl<'f> Filling<'f> {
         let converted = match (field.kind.as_str(), &value) {
             (_, Value::Null) | ("date", Value::Date(_)) => Some(value),
             ("string", _) => Some(text.as_str().into()),
-            ("enum", _) => field.choices.iter().find(|choice| **choice == text).cloned().map(Value::String),
+            ("enum", _) => field.choices.iter().find(|(id, _)| *id == text).map(|(id, _)| Value::String(id.clone())),
             ("long", _) => text.trim().trim_end_matches(".0").parse().ok().map(Value::Long),
             ("boolean", Value::Boolean(_) | Value::String(_)) => {
                 Some(Value::Boolean(text.eq_ignore_ascii_case("true")))

@@ -78,6 +78,10 @@ impl Priority {
 }
 
 impl DocumentSpec {
+    pub fn json_schema(&self) -> Option<&Value> {
+        self.schema.as_ref().map(Schema::as_written)
+    }
+
     /// Only the fields that the fingerprint covers.
     pub fn relevant_part(&self, document: &Value) -> Value {
         self.relevant.of(document)

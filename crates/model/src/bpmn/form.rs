@@ -25,10 +25,11 @@ fn field(element: Element) -> Option<FormField> {
     let constraint = |it| Some((text(it, "name")?, text(it, "config").unwrap_or_default()));
     Some(FormField {
         id: text(element, "id")?,
+        label: text(element, "label"),
         kind: text(element, "type").unwrap_or_default(),
         default: text(element, "defaultValue"),
         date_pattern: text(element, "datePattern"),
-        choices: inner("value").filter_map(|value| text(value, "id")).collect(),
+        choices: inner("value").filter_map(|value| Some((text(value, "id")?, text(value, "name")))).collect(),
         constraints: inner("constraint").filter_map(constraint).collect(),
     })
 }

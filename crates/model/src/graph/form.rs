@@ -2,7 +2,7 @@
 
 use paraf_expr::Name;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Form {
     /// That of a start event. A user task has its own.
     pub key: Option<Name>,
@@ -15,14 +15,15 @@ pub struct Form {
     pub fields: Vec<FormField>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FormField {
     pub id: Name,
+    pub label: Option<Name>,
     pub kind: Name,
     pub default: Option<Name>,
     pub date_pattern: Option<Name>,
-    /// The ids of an `enum`'s values.
-    pub choices: Vec<Name>,
+    /// The id and the name of each of an `enum`'s values.
+    pub choices: Vec<(Name, Option<Name>)>,
     /// Each is a name and its `config`.
     pub constraints: Vec<(Name, Name)>,
 }

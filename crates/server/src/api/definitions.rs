@@ -107,7 +107,10 @@ impl DeploymentForm {
 }
 
 fn model_file(name: &str, content: &[u8]) -> Answer<File> {
-    let endings = ".bpmn or .bpmn20.xml for a process, .dmn or .dmn11.xml for decisions, or .yaml, .yml or .json for an approval definition";
+    if name.ends_with(".form") {
+        return super::forms::camunda_form(name, content).map(|_| File::new(name, content)).map_err(Into::into);
+    }
+    let endings = ".bpmn or .bpmn20.xml for a process, .form for a form, .dmn or .dmn11.xml for decisions, or .yaml, .yml or .json for an approval definition";
     let unknown = || Code::InvalidDefinition.because(format!("the name of the file '{name}' must end in {endings}"));
     Ok(Some(File::new(name, content)).filter(|file| file.format.is_some()).ok_or_else(unknown)?)
 }

@@ -24,6 +24,7 @@ mod export;
 mod external_tasks;
 mod figures;
 mod files;
+mod forms;
 mod import;
 mod inbox;
 mod inbox_view;
@@ -33,6 +34,7 @@ mod jobs;
 mod list_filters;
 mod lists;
 mod messages;
+mod offerings;
 mod openapi;
 mod operations;
 mod paging;
@@ -76,6 +78,8 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(definitions::routes())
         .merge(versions::routes())
         .merge(previews::routes())
+        .merge(offerings::routes())
+        .merge(forms::routes())
         .merge(directory::routes())
         .merge(import::routes())
         .merge(proposals::routes())

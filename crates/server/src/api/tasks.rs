@@ -127,9 +127,9 @@ async fn release_task(call: Call, Target(task): Target, _: Body<Nothing>) -> Ans
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct TaskResult {
+pub(super) struct TaskResult {
     #[serde(default)]
-    variables: Variables,
+    pub variables: Variables,
 }
 
 /// Complete a plain task or a case's task
