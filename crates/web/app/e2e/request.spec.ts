@@ -96,14 +96,14 @@ document:
     type: object
     properties: { bank: { $ref: "#/$defs/bank" }, urgent: { type: boolean } }
     $defs: { bank: { type: object, properties: { account: { type: string } } } }
-nodes: [{ key: CHECK, candidateRule: "user('second-operator')" }]`,
+nodes: [{ key: CHECK, candidateRule: "user('it-buyer')" }]`,
   );
   const document = { bank: { account: "NL01" }, legacy: { codes: [1, 2] } };
   const { id } = await api("buyer", "POST", "/requests", {
     definition: "PAYEE",
     documentId: "P-1",
     document,
-    editors: ["it-buyer"],
+    editors: ["it-lead"],
   });
   await visit("it-buyer", `/new/revise/${id}`);
   await page.getByLabel("Urgent").selectOption("Yes");
@@ -111,7 +111,7 @@ nodes: [{ key: CHECK, candidateRule: "user('second-operator')" }]`,
   await expect(page.getByRole("textbox", { name: "Account" })).toHaveAccessibleDescription(/hidden from you/);
   await page.getByRole("textbox", { name: "Account" }).fill("NL02");
   expect(await api("it-buyer", "GET", `/requests/${await submitted(page, "Submit revision")}`)).toMatchObject({
-    editors: ["it-buyer"],
+    editors: ["it-lead"],
     document: { ...document, bank: { account: "NL02" }, urgent: true },
   });
 });

@@ -43,7 +43,7 @@ export function Delegate() {
           type="date"
           name="from"
           label="First day"
-          description="Blank for now"
+          description="Leave blank to start now"
           inputWrapperOrder={["label", "input", "description"]}
         />
         <TextInput type="date" name="until" label="Last day" required />

@@ -25,7 +25,7 @@ export function Tokens() {
   const action = (
     <Act label="Create token" about="A program that has it acts in your name." run={create}>
       <TextInput name="label" label="What it is for" required data-autofocus />
-      <TextInput name="until" type="date" label="Last day" description="Blank for until you revoke it" />
+      <TextInput name="until" type="date" label="Last day" description="Without one, it works until you revoke it" />
       <Checkbox name="readOnly" label="It may only read" defaultChecked />
     </Act>
   );

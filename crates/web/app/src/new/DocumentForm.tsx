@@ -1,5 +1,5 @@
 import { Button, Checkbox, Group, Stack, Text, TextInput } from "@mantine/core";
-import { type FormEvent, useState } from "react";
+import { type FormEvent, type KeyboardEvent, useState } from "react";
 import { useLocation } from "wouter";
 import { call, type Schemas } from "../api/client";
 import { useWrite } from "../api/hooks";
@@ -21,6 +21,11 @@ interface DocumentFormProps {
   /** The revision that this one follows, and its attachments. */
   earlier?: Earlier;
   files?: Attached[];
+}
+
+/** Enter at the end of a line must not send half an order to its approvers. */
+function ignoreEnter(event: KeyboardEvent) {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
 }
 
 export function DocumentForm({ offering, earlier, files: kept = [] }: DocumentFormProps) {
@@ -67,7 +72,7 @@ export function DocumentForm({ offering, earlier, files: kept = [] }: DocumentFo
     </Button>
   );
   return (
-    <form ref={frame} onSubmit={submit} className={classes.beside}>
+    <form ref={frame} onSubmit={submit} onKeyDown={ignoreEnter} className={classes.beside}>
       <Stack>
         <Section title="Details" actions={editorSwitch}>
           {!earlier && (

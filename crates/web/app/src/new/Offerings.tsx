@@ -22,6 +22,7 @@ export function Offerings() {
             {KINDS.map(({ family, path, title }) => {
               const offerings = all.filter(({ definition }) => definition.family === family);
               if (!offerings.length) return null;
+              offerings.sort((one, other) => nameOf(one).localeCompare(nameOf(other)));
               return (
                 <Stack key={family} component="section" aria-label={title} gap="xs">
                   <Title order={2}>{title}</Title>
