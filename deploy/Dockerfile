@@ -14,7 +14,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked --package paraf \
+    PARAF_WEB=on cargo build --release --locked --package paraf \
     && install target/release/paraf /usr/local/bin/paraf
 
 FROM debian:bookworm-slim
