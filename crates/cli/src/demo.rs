@@ -67,7 +67,7 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
     write!(stdout(), "{}", welcome(listener.local_addr()?))?;
     let users = PEOPLE.map(|[id, name, about]| json!({ "id": id, "name": name, "about": about }));
     let demo = json!({ "password": PASSWORD, "users": users });
-    serve::serve_until(inbox.stop_on(stop), listener, &engine, Some(&demo), serve::Stopping::default()).await
+    serve::serve_until(stop, listener, &engine, inbox, Some(&demo), serve::Stopping::default()).await
 }
 
 async fn play_past(folder: &Path, database: &str) -> Result<()> {

@@ -1,7 +1,5 @@
 //! The server's tasks that fill the inbox from Kafka and deliver its messages.
 
-use std::time::Duration;
-
 use anyhow::{Result, anyhow};
 use paraf_engine::Engine;
 use paraf_kafka::{Cluster, Consumer};
@@ -9,9 +7,6 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::settings::InboxTopics;
-
-/// What is cut short after this is taken up again by whoever goes on.
-const LAST_WAIT: Duration = Duration::from_millis(400);
 
 pub struct Intake {
     stop: watch::Sender<()>,
@@ -30,16 +25,9 @@ impl Intake {
         Ok(Self { stop, tasks })
     }
 
-    /// Completes when `signal` does, and tells the tasks to finish what they have begun.
-    pub async fn stop_on(&self, signal: impl Future<Output = ()>) {
-        signal.await;
-        self.stop.send_replace(());
-    }
-
+    /// Waits for what the tasks have begun. What is cut short is taken up again by whoever goes on.
     pub async fn finish(self) {
-        drop(self.stop);
-        if tokio::time::timeout(LAST_WAIT, self.tasks.join_all()).await.is_err() {
-            tracing::warn!("stopping with the inbox still at work");
-        }
+        self.stop.send_replace(());
+        self.tasks.join_all().await;
     }
 }

@@ -62,9 +62,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     let inbox = Intake::start(&engine, settings.kafka.as_ref(), settings.inbox)?;
     announce(&listener)?;
 
-    let status = serve_until(inbox.stop_on(stop), listener, &engine, None, settings.stopping).await;
-    inbox.finish().await;
-    status
+    serve_until(stop, listener, &engine, inbox, None, settings.stopping).await
 }
 
 /// A replica that lacks the key still serves: the others seal what it writes.
@@ -101,6 +99,7 @@ pub async fn serve_until(
     stop: impl Future<Output = ()>,
     listener: TcpListener,
     engine: &Engine,
+    inbox: Intake,
     demo: Option<&serde_json::Value>,
     Stopping { drain, grace }: Stopping,
 ) -> Result<ExitCode> {
@@ -117,7 +116,7 @@ pub async fn serve_until(
     drop(intake);
     // Three quarters to finish, an eighth to give back, and an eighth to seal.
     let eighth = grace / 8;
-    let finish = async { tokio::join!(serving, engine.stop_jobs(), engine.stop_deliveries()).0 };
+    let finish = async { tokio::join!(serving, engine.stop_jobs(), engine.stop_deliveries(), inbox.finish()).0 };
     match tokio::time::timeout(6 * eighth, finish).await {
         Ok(ended) => ended??,
         Err(_) => {

@@ -283,7 +283,8 @@ impl<'a> Access<'a> {
     pub fn tenants(&self) -> Tenants {
         match self.user {
             Some(_) if self.home.tenant != DEFAULT_TENANT => Tenants::Only(vec![self.home.tenant.clone()]),
-            Some(user) if !self.may(Permission::Administer) => {
+            // A scope narrows what a token may do, and not where.
+            Some(user) if !self.has_role_for(Permission::Administer, None) => {
                 Tenants::Only(user.tenants.iter().cloned().chain([DEFAULT_TENANT.into()]).collect())
             }
             _ => Tenants::All,

@@ -93,6 +93,10 @@ pub(crate) fn client_address(parts: &Parts, engine: &Engine) -> Option<IpAddr> {
     let mut nearest = parts.extensions.get::<ConnectInfo<SocketAddr>>()?.ip();
     let lines = parts.headers.get_all("x-forwarded-for");
     let mut hops = lines.iter().rev().flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b','));
+    static WARNED: std::sync::Once = std::sync::Once::new();
+    if !WARNED.is_completed() && lines.iter().next().is_some() && !engine.sign_in_settings().trusts(nearest) {
+        WARNED.call_once(|| tracing::warn!("{nearest} forwards requests and is not among --trusted-proxies, so all its clients share one limit on failed logins"));
+    }
     while engine.sign_in_settings().trusts(nearest)
         && let Some(hop) = hops.next().and_then(address)
     {

@@ -129,6 +129,7 @@ impl Engine {
                 match step(engine).await {
                     Ok(true) => {}
                     Ok(false) => drop(tokio::time::timeout(poll, wake.notified()).await),
+                    // The store has logged the cause.
                     Err(_) => tokio::time::sleep(RESPITE).await,
                 }
             }

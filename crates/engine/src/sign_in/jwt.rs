@@ -36,8 +36,9 @@ impl Claims {
         claim == member || claim.as_array().is_some_and(|list| list.iter().any(|listed| listed == member))
     }
 
-    pub fn denies(&self, name: &str) -> bool {
-        self.get(name) == false || self.get(name) == "false"
+    /// None where the claim is absent. Some providers write it as text.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name).as_bool().or_else(|| self.text(name)?.parse().ok())
     }
 }
 

@@ -120,8 +120,8 @@ async fn redeem(provider: &Arc<Provider>, client: &str, flow: &Flow<'_>, code: &
 fn person(Provider { name, settings, .. }: &Provider, claims: &Claims) -> Result<AdmitPerson, Error> {
     let required = |claim| claims.text(claim).ok_or_else(|| refused(&format!("it lacks the claim '{claim}'")));
     let optional = |claim| claims.text(claim).filter(|text| limits::name(claim, text).is_ok()).map(Name::from);
-    let (user_claim, unverified) = (settings.user_claim.as_deref().unwrap_or("sub"), claims.denies("email_verified"));
-    if user_claim == "email" && unverified {
+    let (user_claim, verified) = (settings.user_claim.as_deref().unwrap_or("sub"), claims.flag("email_verified"));
+    if user_claim == "email" && verified != Some(true) {
         return Err(refused("its email address is not verified"));
     }
     let groups_claim = settings.groups_claim.as_deref().unwrap_or("groups");
@@ -132,7 +132,7 @@ fn person(Provider { name, settings, .. }: &Provider, claims: &Claims) -> Result
         subject: Digest::of_fields(&[settings.issuer.as_bytes(), required("sub")?.as_bytes()]),
         id: required(user_claim)?.into(),
         name: optional("name"),
-        email: optional("email").filter(|_| !unverified),
+        email: optional("email").filter(|_| verified != Some(false)),
         roles: memberships().flat_map(|(_, given)| given.roles.clone()).collect(),
         groups: memberships().flat_map(|(_, given)| given.groups.clone()).collect(),
     })

@@ -29,15 +29,16 @@ fn a_scope_only_narrows_and_leaves_no_way_out() {
     };
     let start = |client: &Client, process: &str| client.post("/api/v1/instances", json!({ "process": process }));
 
-    // What each token may do: read processes, read requests, start relay, start work, fetch, approve, administer.
+    // What each token may do: read processes, read requests, start relay, start work, fetch, approve, administer,
+    // read names.
     for (n, (flags, expected)) in [
-        ("", "yyyyyyy"),
-        ("--read-only", "yy-----"),
-        ("--permissions run", "--yyy--"),
-        ("--permissions audit", "-y-----"),
-        ("--permissions administer --participate", "-y---yy"),
-        ("--processes relay", "y-y----"),
-        ("--permissions run --topics north-topic", "----y--"),
+        ("", "yyyyyyyy"),
+        ("--read-only", "yy-----y"),
+        ("--permissions run", "--yyy---"),
+        ("--permissions audit", "-y-----y"),
+        ("--permissions administer --participate", "-y---yyy"),
+        ("--processes relay", "y-y-----"),
+        ("--permissions run --topics north-topic", "----y---"),
     ]
     .into_iter()
     .enumerate()
@@ -56,6 +57,7 @@ fn a_scope_only_narrows_and_leaves_no_way_out() {
             fetched.text.contains("north-topic"),
             token.post(&format!("{}/approve", office::last_task(&request)), json!({ "revision": 1 })).status < 300,
             merge(&token, json!({ "users": [{ "id": format!("new-{n}") }] })).status < 300,
+            token.get("/api/v1/people").status < 300,
         ];
         assert_eq!(String::from_iter(done.map(|done| if done { 'y' } else { '-' })), expected, "{flags}");
         assert_eq!(token.get(ME).ok()["id"], "boss");
@@ -70,6 +72,8 @@ fn a_scope_only_narrows_and_leaves_no_way_out() {
         assert_eq!(statuses, if flags.is_empty() { [201, 204, 204, 201, 200] } else { [403; 5] }, "{flags}");
     }
 
+    // By now there is a second tenant, and only who sees all of them may scrape.
+    assert_eq!(issue("boss", "--read-only").0.get("/metrics").status, 200);
     assert_eq!(start(&issue("requester", "--permissions run --processes relay").0, "relay").status, 403);
     let for_another = |flags: &str| {
         let portal = issue("portal", flags).0.with_header("Paraf-On-Behalf-Of", "requester");
