@@ -71,9 +71,26 @@ impl Engine {
 
     /// The trail of the caller's tenant: its directory, credentials and definitions.
     pub async fn catalog_trail(&self, caller: &Caller, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {
-        let root =
-            self.with_access(caller, |access| access.require(Permission::Audit).map(|()| access.home.root)).await?;
-        self.trail(root, after, limit).await
+        self.trail(self.audited_catalog(caller).await?, after, limit).await
+    }
+
+    /// The same, newest first, from the entry before `before`.
+    pub async fn catalog_trail_backwards(
+        &self,
+        caller: &Caller,
+        before: Option<u64>,
+        limit: u64,
+    ) -> Result<Vec<TrailEntry>, Error> {
+        let root = self.audited_catalog(caller).await?;
+        let earlier = Query::of(AuditRow::root().is(root)).and_some(before.map(|seq| AuditRow::seq().below(seq)));
+        let last = self.0.store.select(earlier.then_by_key_descending().take(1)).await?.pop().map_or(0, |row| row.seq);
+        let mut trail = self.trail(root, last.saturating_sub(limit), limit.min(last)).await?;
+        trail.reverse();
+        Ok(trail)
+    }
+
+    async fn audited_catalog(&self, caller: &Caller) -> Result<RootId, Error> {
+        self.with_access(caller, |access| access.require(Permission::Audit).map(|()| access.home.root)).await
     }
 
     pub(crate) async fn trail(&self, root: RootId, after: u64, limit: u64) -> Result<Vec<TrailEntry>, Error> {

@@ -3,6 +3,7 @@
 
 mod audit_chain;
 mod catalog;
+mod document;
 mod root;
 mod seals;
 mod tables;
@@ -60,7 +61,7 @@ impl Verification {
     /// It may run beside a server. It checks nobody's permissions, so it takes a store and not a caller.
     pub async fn against(store: &Store, anchor: &Anchor) -> Result<Self, Error> {
         let mut verification = Self::default();
-        verification.check_checkpoints(store, anchor).await?;
+        verification.check_checkpoints(store, anchor, Back::ToTheFirst).await?;
         let mut seals = Seals::new(store, verification.checkpoint.clone());
         let mut tables = Tables::between(store, RootId(i64::MIN), RootId(i64::MAX));
         loop {
@@ -68,23 +69,18 @@ impl Verification {
             let Some(id) = seals.next_root(stored, &mut verification.faults).await?.or(stored) else {
                 return Ok(verification);
             };
-            let mut sealed = seals.take(id);
-            let mut found = root::check(&mut tables, id, sealed).await?;
-            // The tables are read one after another, so a fault counts only if the root stood still meanwhile.
-            let mut before = None;
-            while found.fault.is_some() {
-                sealed = seals.current(id).await?;
-                let now = Some((store.versions(vec![id]).await?, sealed));
-                if std::mem::replace(&mut before, now.clone()) == now {
-                    break;
-                }
-                found = root::check(&mut Tables::between(store, id, id), id, sealed).await?;
-            }
-            verification.add(id, found);
+            let sealed = seals.take(id);
+            let found = root::check(&mut tables, id, sealed).await?;
+            verification.add(id, confirmed(store, &mut seals, id, found).await?);
         }
     }
 
-    async fn check_checkpoints(&mut self, store: &Store, Anchor { key, copy }: &Anchor) -> Result<(), Error> {
+    async fn check_checkpoints(
+        &mut self,
+        store: &Store,
+        Anchor { key, copy }: &Anchor,
+        back: Back,
+    ) -> Result<(), Error> {
         let last = Signed::last(store).await?.map(|(_, last)| last);
         let claimed = copy.as_ref().or(last.as_ref()).and_then(Signed::claimed).map(|claimed| claimed.key);
         if key.is_none() && copy.is_none() {
@@ -103,7 +99,7 @@ impl Verification {
             self.faults.extend(last.map(|_| "the latest checkpoint is forged: it cannot be read".to_owned()));
             return Ok(());
         };
-        let mut lineage = Lineage::trace(store, key, copy.as_ref(), Back::ToTheFirst).await?;
+        let mut lineage = Lineage::trace(store, key, copy.as_ref(), back).await?;
         let departure = copy.as_ref().filter(|_| !lineage.honours_copy).map(|copy| lineage.departure_from(copy));
         lineage.faults.extend(departure);
         (self.faults, self.checkpoints, self.breaks) = (lineage.faults, lineage.count, lineage.breaks);
@@ -120,6 +116,25 @@ impl Verification {
         self.unsealed.since = self.unsealed.since.into_iter().chain(found.unsealed.since).min();
         self.faults.extend(found.fault.map(|fault| format!("{id}: {fault}")));
     }
+}
+
+/// The tables are read one after another, so a fault counts only if the root stood still meanwhile.
+async fn confirmed(
+    store: &Store,
+    seals: &mut Seals<'_>,
+    id: RootId,
+    mut found: root::Found,
+) -> Result<root::Found, Error> {
+    let mut before = None;
+    while found.fault.is_some() {
+        let sealed = seals.current(id).await?;
+        let now = Some((store.versions(vec![id]).await?, sealed));
+        if std::mem::replace(&mut before, now.clone()) == now {
+            break;
+        }
+        found = root::check(&mut Tables::between(store, id, id), id, sealed).await?;
+    }
+    Ok(found)
 }
 
 impl FaultList {

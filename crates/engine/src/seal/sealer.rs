@@ -91,6 +91,12 @@ impl Sealer {
         }
     }
 
+    /// What the database can be verified against.
+    pub(crate) async fn anchor(&self) -> Result<super::Anchor, Error> {
+        let kept = self.kept.lock().await;
+        Ok(super::Anchor { key: Some(self.public_key()), copy: self.copy(&kept).await? })
+    }
+
     /// Why it could not go on sealing, if it could not. Writes nothing.
     pub async fn obstacle(&self) -> Result<Option<String>, Error> {
         let copy = self.copy(&None).await?;

@@ -11,7 +11,7 @@ use crate::seal::{Checkpoint, Signed, Tree};
 
 pub(super) struct Seals<'s> {
     store: &'s Store,
-    checkpoint: Option<Checkpoint>,
+    pub checkpoint: Option<Checkpoint>,
     tree: Tree,
     /// What is left of the leaf. None if it is damaged.
     heads: Option<VecDeque<(RootId, Head)>>,

@@ -3,9 +3,9 @@
 use axum::Json;
 use paraf_engine::audit::Audited;
 use paraf_engine::{Comment, TrailEntry};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -56,12 +56,22 @@ async fn get_request_audit(Listing(call, window, _): Listing, Target(id): Target
     Ok(window.page(trail.into_iter().map(numbered)))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Order {
+    newest_first: Option<bool>,
+}
+
 /// The trail of the tenant's directory, credentials and definitions, oldest first
-#[utoipa::path(get, path = "/directory/audit", tag = "directory", params(Window),
+#[utoipa::path(get, path = "/directory/audit", tag = "directory", params(Order, Window),
     responses((status = OK, body = Page<AuditEntry>)))]
-async fn get_directory_audit(Listing(call, window, _): Listing) -> Answer<Json<Page<AuditEntry>>> {
-    let after = window.after()?.unwrap_or(0);
-    let trail = call.engine.catalog_trail(&call.caller, after, window.wanted()).await?;
+async fn get_directory_audit(Listing(call, window, order): Listing<Order>) -> Answer<Json<Page<AuditEntry>>> {
+    let (cursor, wanted) = (window.after()?, window.wanted());
+    let trail = match order.newest_first {
+        Some(true) => call.engine.catalog_trail_backwards(&call.caller, cursor, wanted).await?,
+        _ => call.engine.catalog_trail(&call.caller, cursor.unwrap_or(0), wanted).await?,
+    };
     Ok(window.page(trail.into_iter().map(numbered)))
 }
 

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
+use axum::extract::RawQuery;
 use paraf_engine::access::{self, Access};
 use paraf_engine::{Name, Permission, catalog};
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::Call;
+use super::call::{Call, query};
 use super::case_view::CaseSeverity;
 use super::problem::Answer;
 use super::wire::{Candidate, DocumentPriority, Money, each, mirror};
@@ -232,22 +233,32 @@ struct Settings {
     history_level: HistoryLevel,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Extent {
+    /// Leaves `users` empty. `GET /users` has them in pages.
+    without_users: Option<bool>,
+}
+
 /// Read the whole directory of the caller's tenant
-#[utoipa::path(get, path = "/directory", tag = "directory", responses((status = OK, body = Directory)))]
-async fn get_directory(call: Call) -> Answer<Json<Directory>> {
-    let read = |access: &Access<'_>| access.require(Permission::Audit).map(|()| access.home.into());
+#[utoipa::path(get, path = "/directory", tag = "directory", params(Extent), responses((status = OK, body = Directory)))]
+async fn get_directory(call: Call, RawQuery(extent): RawQuery) -> Answer<Json<Directory>> {
+    let with_users = query::<Extent>(&extent.unwrap_or_default())?.without_users != Some(true);
+    let read =
+        move |access: &Access<'_>| access.require(Permission::Audit).map(|()| Directory::of(access.home, with_users));
     Ok(Json(call.engine.with_access(&call.caller, read).await?))
 }
 
-impl From<&catalog::Catalog> for Directory {
-    fn from(catalog: &catalog::Catalog) -> Self {
+impl Directory {
+    fn of(catalog: &catalog::Catalog, with_users: bool) -> Self {
         let catalog::Settings { second_person_publishes, second_person_raises, history_level } = catalog.settings;
         let calendars = catalog.calendars.iter().map(|(id, calendar)| (id.to_string(), (&calendar.timetable).into()));
         Self {
             calendars: calendars.collect(),
             rates: each(catalog.rates.values()),
             units: each(catalog.units.values().map(AsRef::as_ref)),
-            users: each(catalog.users.values().map(AsRef::as_ref)),
+            users: each(catalog.users.values().take_while(|_| with_users).map(AsRef::as_ref)),
             case_types: each(catalog.case_types.values().map(AsRef::as_ref)),
             settings: Settings { second_person_publishes, second_person_raises, history_level: history_level.into() },
             groups: each(catalog.groups.values().map(AsRef::as_ref)),

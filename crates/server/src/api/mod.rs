@@ -48,6 +48,8 @@ mod session;
 mod single_sign_on;
 mod tasks;
 mod token_scope;
+mod users;
+mod verification;
 mod versions;
 mod wire;
 
@@ -77,6 +79,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(versions::routes())
         .merge(previews::routes())
         .merge(directory::routes())
+        .merge(users::routes())
         .merge(import::routes())
         .merge(proposals::routes())
         .merge(authority::routes())
@@ -85,6 +88,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(requests::routes())
         .merge(lists::routes())
         .merge(audit::routes())
+        .merge(verification::routes())
         .merge(export::routes())
         .merge(retention::routes())
         .merge(tasks::routes())

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use axum::Json;
 use paraf_engine::Name;
 use paraf_engine::access::Access;
-use paraf_engine::catalog::{User, UserKind};
+use paraf_engine::catalog::{Catalog, User, UserKind};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -40,20 +40,28 @@ struct Person {
 async fn list_people(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<Person>>> {
     let ids = filter.ids.as_deref().map(serde_json::from_str::<Vec<Name>>).transpose();
     let ids = ids.map_err(|_| Problem::invalid("`ids` must be a JSON array of ids"))?;
-    let (search, after) = (filter.search.unwrap_or_default().to_lowercase(), window.after::<Name>()?);
+    let after = window.after::<Name>()?;
     let read = move |access: &Access<'_>| {
         let is_listed = |user: &User| match &ids {
             Some(ids) => ids.contains(&user.id),
             None => user.active && user.kind == UserKind::Person,
         };
-        let is_sought =
-            |user: &User| user.name.iter().chain([&user.id]).any(|text| text.to_lowercase().contains(&search));
-        let later =
-            access.home.users.range((after.clone().map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
-        let found = later.filter(|(_, user)| is_listed(user) && is_sought(user));
-        Ok(window.page(
-            found.map(|(id, user)| (id, Person { id: id.to_string(), name: user.name.as_deref().map(Into::into) })),
-        ))
+        let found = search_users(access.home, filter.search.as_deref(), after.clone()).filter(|user| is_listed(user));
+        let person = |user: &User| Person { id: user.id.to_string(), name: user.name.as_deref().map(Into::into) };
+        Ok(window.page(found.map(|user| (&user.id, person(user)))))
     };
     Ok(call.engine.with_access(&call.caller, read).await?)
+}
+
+/// Those after `after` whose id or name contains `search`.
+pub fn search_users<'c>(
+    catalog: &'c Catalog,
+    search: Option<&str>,
+    after: Option<Name>,
+) -> impl Iterator<Item = &'c User> + use<'c> {
+    let search = search.unwrap_or_default().to_lowercase();
+    let later = catalog.users.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
+    later
+        .map(|(_, user)| &**user)
+        .filter(move |user| user.name.iter().chain([&user.id]).any(|text| text.to_lowercase().contains(&search)))
 }

@@ -24,7 +24,7 @@ export interface Evidence {
   attachments?: unknown[];
 }
 
-export type Remedy = Record<string, unknown>;
+export type Remedy = string | Record<string, unknown>;
 
 /** Each type has a few of them. */
 export interface AuditEvent {

@@ -18,15 +18,16 @@ const OUTCOMES: Partial<Record<string, string>> = {
 };
 
 function remedy(of: Remedy) {
-  const [[kind, subject] = [""]] = Object.entries(of);
+  const [[kind, subject] = [""]] = typeof of === "string" ? [[of]] : Object.entries(of);
   const words: Partial<Record<string, string>> = {
     reopen: `reopening the request at ${step(String(subject))}`,
-    moveToVersion: "moving the request to another version of its definition",
+    "move-to-version": "moving the request to another version of its definition",
     reassign: "reassigning a task",
-    retryService: "retrying a service step",
-    failService: "failing a service step",
-    cancelDuplicate: "cancelling the request as a duplicate",
-    attachEvidence: "attaching evidence",
+    "retry-service": "retrying a service step",
+    "fail-service": "failing a service step",
+    "cancel-duplicate": "cancelling the request as a duplicate",
+    "attach-evidence": "attaching evidence",
+    "retry-execution": "trying the execution again",
     reconcile: `recording that ${OUTCOMES[(subject as { outcome?: string } | undefined)?.outcome ?? ""]}`,
   };
   return words[kind] ?? lower(kind);
