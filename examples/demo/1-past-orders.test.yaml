@@ -11,6 +11,7 @@ scenarios:
       - { as: buyer, submit: { id: PO-950, document: { title: "Desk chairs", vendor: Office furniture supplier, costCenter: CC-100, total: 1290.80 } } }
       - wait: PT13H1M
       - { as: buyer, submit: { id: PO-951, document: { title: "Cleaning contract, one quarter", vendor: Cleaning contractor, costCenter: CC-100, total: 18500.00 } } }
+      - { as: buyer, approve: SUPERVISOR, refused: MAKER_CANNOT_APPROVE }
       - wait: PT2H3M
       - { as: supervisor, approve: SUPERVISOR }
       - wait: PT1H9M

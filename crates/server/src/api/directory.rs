@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
-use axum::extract::RawQuery;
+use axum::extract::State;
+use axum::http::request::Parts;
 use paraf_engine::access::{self, Access};
-use paraf_engine::{Name, Permission, catalog};
+use paraf_engine::{Engine, Name, Permission, catalog};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::call::{Call, query};
+use super::call::query;
 use super::case_view::CaseSeverity;
 use super::problem::Answer;
 use super::wire::{Candidate, DocumentPriority, Money, each, mirror};
+use crate::request::Session;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(get_directory))
@@ -243,11 +245,12 @@ struct Extent {
 
 /// Read the whole directory of the caller's tenant
 #[utoipa::path(get, path = "/directory", tag = "directory", params(Extent), responses((status = OK, body = Directory)))]
-async fn get_directory(call: Call, RawQuery(extent): RawQuery) -> Answer<Json<Directory>> {
-    let with_users = query::<Extent>(&extent.unwrap_or_default())?.without_users != Some(true);
+async fn get_directory(State(engine): State<Engine>, parts: Parts) -> Answer<Json<Directory>> {
+    let session = Session::open(&parts, &engine).await?;
+    let with_users = query::<Extent>(parts.uri.query().unwrap_or_default())?.without_users != Some(true);
     let read =
         move |access: &Access<'_>| access.require(Permission::Audit).map(|()| Directory::of(access.home, with_users));
-    Ok(Json(call.engine.with_access(&call.caller, read).await?))
+    Ok(Json(engine.with_access(&session.caller, read).await?))
 }
 
 impl Directory {
