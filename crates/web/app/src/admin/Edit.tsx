@@ -5,7 +5,7 @@ import { useAdministers } from "./directory";
 
 export const PRIMARY: ButtonProps = { variant: "filled" };
 export const SMALL: ButtonProps = { size: "xs" };
-export const IN_ROW: ButtonProps = { size: "compact-sm", variant: "subtle", c: "var(--mantine-color-anchor)" };
+export const IN_ROW: ButtonProps = { size: "compact-sm", variant: "transparent", c: "var(--mantine-color-anchor)" };
 
 /** An action that only administrators are offered. */
 export function AdminAct(props: ComponentProps<typeof Act>) {
