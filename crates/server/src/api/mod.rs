@@ -50,6 +50,8 @@ mod session;
 mod single_sign_on;
 mod tasks;
 mod token_scope;
+mod users;
+mod verification;
 mod versions;
 mod wire;
 
@@ -81,6 +83,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(offerings::routes())
         .merge(forms::routes())
         .merge(directory::routes())
+        .merge(users::routes())
         .merge(import::routes())
         .merge(proposals::routes())
         .merge(authority::routes())
@@ -89,6 +92,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(requests::routes())
         .merge(lists::routes())
         .merge(audit::routes())
+        .merge(verification::routes())
         .merge(export::routes())
         .merge(retention::routes())
         .merge(tasks::routes())
