@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use paraf_engine::commands::Arrival;
-use paraf_engine::{Caller, Engine, Name, inbox};
+use paraf_engine::{Caller, Code, Engine, Error, Name, inbox};
 use rdkafka::consumer::{CommitMode, Consumer as _, StreamConsumer};
 use rdkafka::error::KafkaError;
 use rdkafka::message::BorrowedMessage;
@@ -92,8 +92,8 @@ impl Consumer {
 
     /// Tries until the batch is stored, and reads nothing meanwhile. False if it was stopped first.
     async fn store(&self, engine: &Engine, batch: &Batch, stop: &mut watch::Receiver<()>) -> bool {
-        let mut reported = None;
-        while let Err(error) = engine.receive(&self.caller, None, batch.arrivals.clone()).await {
+        let (mut parts, mut reported) = (vec![&batch.arrivals[..]], None);
+        while let Err(error) = self.store_parts(engine, &mut parts).await {
             if reported.replace(error.code) != Some(error.code) {
                 tracing::error!(code = %error.code, "reading from Kafka pauses until inbox-user can store: {error}");
             }
@@ -103,6 +103,38 @@ impl Consumer {
         }
         true
     }
+
+    /// From the last part to the first. One that fails is halved until the record is found that is to blame.
+    async fn store_parts(&self, engine: &Engine, parts: &mut Vec<&[Arrival]>) -> Result<(), Error> {
+        while let Some(&part) = parts.last() {
+            let mut halves = Vec::new();
+            match (engine.receive(&self.caller, None, part.to_vec()).await, part) {
+                (Ok(_), _) => {}
+                (Err(error), _) if !may_be_about_content(&error) => return Err(error),
+                (Err(error), [record]) => self.give_up(engine, record, error).await?,
+                (Err(_), _) => halves.extend([&part[part.len() / 2..], &part[..part.len() / 2]]),
+            }
+            parts.pop();
+            parts.append(&mut halves);
+        }
+        Ok(())
+    }
+
+    /// Keeps its bytes as a dead letter, with nothing that was read from them.
+    async fn give_up(&self, engine: &Engine, record: &Arrival, error: Error) -> Result<(), Error> {
+        let position = record.position.as_ref().map(|position| format!("{position}/unstored").into());
+        let letter = Arrival { position, tenant: None, heading: Err(error), ..record.clone() };
+        engine.receive(&self.caller, None, vec![letter]).await?;
+        // The fault may have been the database's after all, and have ended just now.
+        match engine.receive(&self.caller, None, vec![record.clone()]).await {
+            Err(error) if !may_be_about_content(&error) => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn may_be_about_content(error: &Error) -> bool {
+    matches!(error.code, Code::InvalidRequest | Code::TooLarge | Code::Internal)
 }
 
 impl Batch {

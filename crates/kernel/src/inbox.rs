@@ -24,6 +24,8 @@ pub struct Message {
     /// Ids give the order of arrival.
     pub id: RootId,
     pub tenant: Name,
+    /// The one that it named and its sender could not reach. Until it is retried, `tenant` is the sender's.
+    pub refused_tenant: Option<Name>,
     /// None where it could not be read.
     pub heading: Option<Heading>,
     pub source: Name,

@@ -26,8 +26,16 @@ const ROWS: u64 = 1000;
 impl Engine {
     /// Delivers messages until `stop` changes, and then finishes those that it has leased.
     pub async fn run_inbox(self, mut stop: watch::Receiver<()>) {
+        let mut reported = None;
         while stop.has_changed().is_ok_and(|changed| !changed) {
-            let (pause, listens) = match self.work_inbox().await {
+            let worked = self.work_inbox().await;
+            if let Err(error) = &worked
+                && reported != Some(error.code)
+            {
+                tracing::error!(code = %error.code, "delivering messages fails, and is tried again each second: {error}");
+            }
+            reported = worked.as_ref().err().map(|error| error.code);
+            let (pause, listens) = match worked {
                 Ok(true) => continue,
                 Ok(false) => (POLL, true),
                 Err(_) => (PAUSE_AFTER_FAILURE, false),

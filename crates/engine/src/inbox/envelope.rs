@@ -46,6 +46,7 @@ struct CloudEvent {
 pub fn arrival(source: Name, position: Option<Name>, payload: &[u8]) -> Arrival {
     let envelope = Envelope::read(payload);
     let tenant = envelope.as_ref().ok().and_then(|envelope| envelope.tenant.clone());
+    let tenant = tenant.filter(|tenant| check_tenant(tenant).is_ok());
     let heading = envelope.and_then(|envelope| envelope.heading(position.as_ref()));
     let kept = if heading.is_ok() { payload } else { &payload[..payload.len().min(KEPT_OF_MALFORMED)] };
     Arrival { source, position, tenant, heading, payload: kept.into() }
@@ -86,7 +87,7 @@ impl Envelope {
         limits::name("the message's id", &id)?;
         limits::name("the message's name", &name)?;
         self.business_key.iter().try_for_each(|key| limits::name("the business key", key))?;
-        self.tenant.iter().try_for_each(|tenant| limits::name("the tenant", tenant))?;
+        self.tenant.iter().try_for_each(|tenant| check_tenant(tenant))?;
         let time_to_live = self.time_to_live_seconds.map_or(DEFAULT_TIME_TO_LIVE, Duration::from_secs);
         if time_to_live > LONGEST_TIME_TO_LIVE {
             return Err(invalid(format!("timeToLiveSeconds may be at most {}", LONGEST_TIME_TO_LIVE.as_secs())));
@@ -98,6 +99,10 @@ impl Envelope {
         let keys = values(&self.correlation_keys).iter().map(hash).collect::<Result<_, _>>()?;
         Ok(Heading { id, name, business_key: self.business_key, keys, time_to_live })
     }
+}
+
+fn check_tenant(tenant: &str) -> Result<(), Error> {
+    limits::name("the tenant", tenant)
 }
 
 fn values(object: &Object) -> Variables {

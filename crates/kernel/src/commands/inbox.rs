@@ -56,13 +56,11 @@ impl Command for ReceiveMessages {
         tx.load_claims(messages.iter().filter_map(|(_, key)| *key))?;
         let mut receipts = Vec::new();
         for ((message, key), arrival) in messages.into_iter().zip(&self.arrivals) {
-            if let Some(key) = key {
-                if let Some(first) = tx.claimed(key)? {
-                    receipts.push(Receipt { id: decode(first)?, duplicate: true, fault: None });
-                    continue;
-                }
-                let expires = Some(tx.now.plus(REMEMBERED_FOR));
-                tx.claim(Claim { key, tenant: message.tenant.clone(), value: encode(&message.id), expires });
+            if let Some(key) = key
+                && let Some(first) = tx.note_seen(key, &message)?
+            {
+                receipts.push(Receipt { id: first, duplicate: true, fault: None });
+                continue;
             }
             let fault = message.latest.clone().and_then(|attempt| attempt.error).map(|(code, why)| code.because(why));
             receipts.push(Receipt { id: message.id, duplicate: false, fault });
@@ -81,13 +79,15 @@ impl Arrival {
             (_, Err(error)) => Some(Attempt::failed(tx.now, Outcome::Refused, error)),
             _ => None,
         };
-        let heading = self.heading.clone().ok().filter(|_| fault.is_none());
+        let heading = self.heading.clone().ok();
+        let refused_tenant = self.tenant.clone().filter(|_| named.is_err());
         let tenant = named.unwrap_or_else(|_| tx.access.home.tenant.clone());
-        let key = heading.as_ref().map(|heading| &heading.id).or(self.position.as_ref());
-        let key = key.map(|id| ClaimKey::of(&["inbox", &tenant, id]));
+        let key = heading.as_ref().filter(|_| fault.is_none()).map(|heading| &heading.id).or(self.position.as_ref());
+        let key = key.map(|id| seen_key(&tenant, id));
         let message = Message {
             id: tx.new_id(),
             tenant,
+            refused_tenant,
             expires_at: heading.as_ref().map_or(tx.now, |heading| tx.now.plus(heading.time_to_live)),
             heading,
             source: self.source.clone(),
@@ -101,6 +101,10 @@ impl Arrival {
         };
         (message, key)
     }
+}
+
+fn seen_key(tenant: &str, id: &str) -> ClaimKey {
+    ClaimKey::of(&["inbox", tenant, id])
 }
 
 fn digests<S: serde::Serializer>(arrivals: &[Arrival], serializer: S) -> Result<S::Ok, S::Error> {
@@ -247,9 +251,27 @@ impl Tx<'_> {
         self.access.user().map(|user| (self.access.home.tenant.clone(), user.id.clone()))
     }
 
-    fn renew(&self, message: &mut Message, instance: Option<Id>) -> Decided<()> {
+    /// Gives the message that came first with this key, if there is one.
+    fn note_seen(&mut self, key: ClaimKey, message: &Message) -> Decided<Option<RootId>> {
+        if let Some(first) = self.claimed(key)? {
+            return Ok(Some(decode(first)?));
+        }
+        let expires = Some(self.now.plus(REMEMBERED_FOR));
+        self.claim(Claim { key, tenant: message.tenant.clone(), value: encode(&message.id), expires });
+        Ok(None)
+    }
+
+    fn renew(&mut self, message: &mut Message, instance: Option<Id>) -> Decided<()> {
         let unreadable = || Code::IllegalTransition.because("it was not accepted as a message; send a corrected one");
-        let time_to_live = message.heading.as_ref().ok_or_else(unreadable)?.time_to_live;
+        let Heading { id: own_id, time_to_live, .. } = message.heading.clone().ok_or_else(unreadable)?;
+        if let Some(tenant) = message.refused_tenant.take() {
+            message.tenant = self.access.tenant(Some(&tenant))?;
+            if let Some(first) = self.note_seen(seen_key(&tenant, &own_id), message)? {
+                return Err(Code::AlreadyExists
+                    .because(format!("its tenant has it already, as the message {first}"))
+                    .into());
+            }
+        }
         if let Some(id) = instance {
             let root = self.reach(id)?.filter(|root| root.tenant == message.tenant);
             root.and_then(|root| root.runtime.instances.get(&id.n)).ok_or_else(|| Error::not_found("instance", id))?;

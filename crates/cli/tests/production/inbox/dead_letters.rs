@@ -1,12 +1,15 @@
 //! What cannot be delivered is kept for an operator.
 
-use paraf_testkit::{ADMIN_PASSWORD, Backend, Database, on_both_databases};
+use paraf_testkit::{ADMIN_PASSWORD, Backend, Database, on_both_databases, sql};
 
 use super::*;
 use crate::office::{admin, assert_consistent, merge_users, serve, token};
 use crate::program::{Folder, assert_says, exits_with};
 
-on_both_databases!(dead_letters_are_listed_retried_and_discarded);
+on_both_databases!(
+    dead_letters_are_listed_retried_and_discarded,
+    a_message_that_was_refused_for_its_tenant_is_retried_there
+);
 
 fn dead_letters_are_listed_retried_and_discarded(database: Database) {
     let server = serve(&database);
@@ -79,10 +82,13 @@ fn a_faulty_message_of_a_batch_says_why_and_leaves_its_id_free() {
         (note("1", "ann", &"a".repeat(1 << 20)), "1 MiB"),
         (json!({ "specversion": "0.3", "id": "1", "source": "/shop", "type": "note" }), "specversion 1.0"),
         (json!(7), "not the JSON"),
+        (json!({ "id": "1", "name": "note", "tenant": "a\0b" }), "control characters"),
+        (json!({ "id": "1", "name": "note", "tenant": "a".repeat(900_000) }), "the tenant may have at most"),
     ] {
         let receipt = &admin.post(INBOX, json!([message])).ok()["items"][0];
         assert_says(receipt["error"]["message"].as_str().unwrap(), &[why]);
         let kept = await_outcome(&admin, &format!("{INBOX}/{}", id(receipt)), "malformed");
+        assert_eq!(kept["tenant"], Value::Null);
         let sent = message.to_string();
         assert_eq!(kept["payload"], sent[..sent.len().min(64 << 10)]);
     }
@@ -119,4 +125,35 @@ fn tenants_and_roles_keep_to_their_own() {
     assert_eq!([auditor.get(&ours).status, auditor.get(&theirs).status], [200, 404]);
     assert_eq!(auditor.post(&format!("{ours}/discard"), json!({})).status, 403);
     assert_eq!(auditor.post(INBOX, note("3", "ann", "a")).status, 403);
+}
+
+fn a_message_that_was_refused_for_its_tenant_is_retried_there(database: Database) {
+    let server = serve(&database);
+    let admin = admin(&server);
+    deploy(&admin);
+    admin.post("/api/v1/tenants", json!({ "id": "acme", "adminPassword": ADMIN_PASSWORD })).ok();
+    let acme = Client::basic(server.url(), "acme/admin", ADMIN_PASSWORD);
+    let [ours, theirs] = [&admin, &acme].map(|client| Diary::start(client, "ann").listen(client));
+    merge_users(&admin, json!([{ "id": "feed", "roles": [{ "role": "worker" }, { "role": "operator" }] }]));
+    let feed = Client::bearer(server.url(), &token(&admin, "feed"));
+    let mut message = note("1", "ann", "theirs");
+    message["tenant"] = "acme".into();
+    let [first, second] = [(); 2].map(|()| send(&feed, json!([message])));
+    assert_eq!(await_outcome(&admin, &first, "refused")["name"], "note");
+
+    let retry = |client: &Client, path| client.post(&format!("{path}/retry"), json!({}));
+    assert_eq!(retry(&feed, &first).status, 404);
+    retry(&admin, &first).ok();
+    await_outcome(&acme, &first, "delivered");
+    assert_eq!(retry(&admin, &second).json()["code"], "ALREADY_EXISTS");
+    theirs.assert_reads(&acme, "theirs");
+    ours.assert_reads(&admin, "");
+}
+
+#[test]
+fn a_fault_that_stops_all_delivery_is_logged() {
+    let database = Database::new(Backend::Postgres);
+    let server = serve(&database);
+    sql(database.location(), "ALTER TABLE paraf.nudges RENAME TO away");
+    eventually("it is logged", || server.stderr().contains("delivering messages fails").then_some(()));
 }

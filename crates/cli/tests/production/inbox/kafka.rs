@@ -73,6 +73,17 @@ fn records_are_stored_before_their_offsets_move() {
     sql(database.location(), "ALTER TABLE paraf.away RENAME TO inbox_payloads");
     diary.assert_reads(&admin(&server), "abcd");
     await_committed(6);
+
+    sql(database.location(), "ALTER TABLE paraf.inbox ADD CHECK (business_key <> 'unstorable')");
+    let no_tenant = json!({ "id": "5", "name": "note", "tenant": "a\0b" });
+    produce(
+        &[note("4", "ann", "e"), no_tenant, note("6", "unstorable", "x"), note("7", "ann", "f")]
+            .map(|it| it.to_string()),
+    );
+    diary.assert_reads(&admin(&server), "abcdef");
+    await_committed(10);
+    let dead = items(&admin(&server), &format!("{INBOX}?state=dead"));
+    assert_eq!([&dead[0]["source"], &dead[1]["source"]], ["kafka:inbox-letters/0/8", "kafka:inbox-letters/0/7"]);
 }
 
 #[test]
