@@ -64,9 +64,9 @@ impl Letter<'_> {
     /// The same where one command has several events that say the same to one person.
     pub fn identity(&self) -> Digest {
         let event = &self.delivery.event;
-        let (about, version) = (self.to.about.to_string(), event.version.to_string());
+        let (about, command) = (self.to.about.to_string(), format!("{}-{}", event.version, event.at.millis()));
         Digest::of_fields(
-            &[&about, &version, self.to.user.as_str(), headline(event).unwrap_or_default()].map(str::as_bytes),
+            &[&about, &command, self.to.user.as_str(), headline(event).unwrap_or_default()].map(str::as_bytes),
         )
     }
 

@@ -30,7 +30,7 @@ pub struct Mail {
 }
 
 impl Mail {
-    /// Links begin with `public_url`, which ends in a slash. Needs a Tokio runtime.
+    /// Links begin with `public_url`, which ends in a slash.
     pub fn new(smtp_url: &str, from: &str, public_url: Url) -> Result<Self, Error> {
         let no_mailbox = |_| Code::InvalidRequest.because("mail-from must be such as 'Paraf <paraf@example.com>'");
         Ok(Self { smtp: Smtp::at(smtp_url)?, from: from.parse().map_err(no_mailbox)?, public_url })
@@ -40,9 +40,9 @@ impl Mail {
         let mut audience = match engine.execute(&Caller::System, ReadAudience(delivery.event.clone())).await {
             Ok(audience) => audience,
             // The tenant has no directory.
-            Err(error) if error.code == Code::NotFound => return Fate::Delivered,
+            Err(error) if error.code == Code::NotFound => return Fate::Moot,
             Err(error) if error.code == Code::Unavailable => return Fate::Down(error.message),
-            Err(error) => return Fate::Refused { reason: error.message, left: delivery.left.clone() },
+            Err(error) => return Fate::Refused { reason: error.message, left: delivery.left.clone(), in_part: false },
         };
         let unmailed = audience.len().saturating_sub(MOST_RECIPIENTS);
         if unmailed > 0 {
@@ -50,7 +50,7 @@ impl Mail {
             audience.truncate(MOST_RECIPIENTS);
         }
         audience.retain(|addressee| delivery.left.is_empty() || delivery.left.contains(&addressee.user));
-        let (mut left, mut reasons) = (Vec::new(), Vec::new());
+        let (mut left, mut reasons, mut in_part) = (Vec::new(), Vec::new(), false);
         for (index, to) in audience.iter().enumerate() {
             let letter = Letter { mail: self, delivery, to, unmailed, zone: &engine.0.zone };
             if !written.lock().insert(letter.identity()) {
@@ -61,12 +61,12 @@ impl Mail {
                 None => Err(Trouble::Recipient("the address is not valid".to_owned())),
             };
             match sent {
-                Ok(()) => {}
+                Ok(()) => in_part = true,
                 Err(Trouble::Recipient(reason)) => {
                     left.push(to.user.clone());
                     reasons.push(format!("{}: {reason}", to.user));
                 }
-                Err(Trouble::Server(reason)) if index == left.len() => return Fate::Down(reason),
+                Err(Trouble::Server(reason)) if !in_part => return Fate::Down(reason),
                 // Parking it keeps those who have their mail from getting it again.
                 Err(Trouble::Server(reason)) => {
                     left.extend(audience[index..].iter().map(|addressee| addressee.user.clone()));
@@ -75,7 +75,11 @@ impl Mail {
                 }
             }
         }
-        if left.is_empty() { Fate::Delivered } else { Fate::Refused { reason: reasons.join("; "), left } }
+        match (left.is_empty(), in_part) {
+            (true, true) => Fate::Delivered,
+            (true, false) => Fate::Moot,
+            (false, _) => Fate::Refused { reason: reasons.join("; "), left, in_part },
+        }
     }
 }
 
@@ -90,6 +94,8 @@ impl Receiver for Mail {
 
     async fn deliver(&self, engine: &Engine, deliveries: &[Delivery]) -> Vec<Fate> {
         let written = Mutex::default();
-        root_by_root::<Self, _>(deliveries, WIDTH, |delivery| self.tell(engine, delivery, &written)).await
+        let fates = root_by_root::<Self, _>(deliveries, WIDTH, |delivery| self.tell(engine, delivery, &written)).await;
+        self.smtp.hang_up().await;
+        fates
     }
 }

@@ -1,15 +1,40 @@
-//! The connection to the SMTP server. No message here quotes its URL or an address.
+//! The dialogue with the SMTP server. No message here quotes its URL or a recipient's address.
+//!
+//! It is led step by step, because only the step at which the server objects tells whose fault that is.
 
 use std::net::IpAddr;
 use std::time::Duration;
 
-use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
+use futures_util::future::join_all;
+use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
+use lettre::transport::smtp::client::{AsyncSmtpConnection as Connection, TlsParameters};
+use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
+use lettre::transport::smtp::extension::{ClientId, Extension, MailBodyParameter, MailParameter};
+use lettre::transport::smtp::{Error as SmtpError, SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT};
+use lettre::{Address, Message};
 use paraf_kernel::{Code, Error};
+use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
+use tokio::time::timeout;
 use url::Url;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+const FAREWELL: Duration = Duration::from_secs(1);
 
-pub(super) struct Smtp(AsyncSmtpTransport<Tokio1Executor>);
+pub(super) struct Smtp {
+    host: String,
+    port: u16,
+    security: Security,
+    hello: ClientId,
+    credentials: Option<Credentials>,
+    idle: Mutex<Vec<Connection>>,
+}
+
+enum Security {
+    None,
+    StartTls(TlsParameters),
+    Tls(TlsParameters),
+}
 
 pub(super) enum Trouble {
     Recipient(String),
@@ -18,39 +43,110 @@ pub(super) enum Trouble {
 
 impl Smtp {
     pub fn at(url: &str) -> Result<Self, Error> {
-        let builder = with_tls(url).and_then(|url| AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).ok());
         let advice = "smtp-url must be smtp://[USER:PASSWORD@]HOST[:PORT][?tls=required|none] or smtps://…";
-        Ok(Self(builder.ok_or_else(|| Code::InvalidRequest.because(advice))?.build()))
+        Self::read(url).ok_or_else(|| Code::InvalidRequest.because(advice))
+    }
+
+    /// Off loopback, `smtp://` needs STARTTLS unless it says `tls=none`.
+    fn read(url: &str) -> Option<Self> {
+        let url = Url::parse(url).ok().filter(|url| url.fragment().is_none())?;
+        let host = url.host_str()?.trim_matches(['[', ']']).to_owned();
+        let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let tls = || TlsParameters::new(host.clone()).ok();
+        let (security, port) = match (url.scheme(), url.query()) {
+            ("smtps", None) => (Security::Tls(tls()?), SUBMISSIONS_PORT),
+            ("smtp", Some("tls=none")) => (Security::None, SMTP_PORT),
+            ("smtp", None) if is_loopback => (Security::None, SMTP_PORT),
+            ("smtp", None | Some("tls=required")) => (Security::StartTls(tls()?), SUBMISSION_PORT),
+            _ => return None,
+        };
+        let decoded = |text| percent_decode_str(text).decode_utf8().ok().map(String::from);
+        let credentials = match url.password() {
+            Some(password) => Some(Credentials::new(decoded(url.username())?, decoded(password)?)),
+            None => None,
+        };
+        let hello = match url.path().trim_matches('/') {
+            "" => ClientId::default(),
+            name => ClientId::Domain(name.to_owned()),
+        };
+        Some(Self { host, port: url.port().unwrap_or(port), security, hello, credentials, idle: Mutex::default() })
     }
 
     pub async fn send(&self, message: Message) -> Result<(), Trouble> {
-        let is_ascii = message.envelope().to().iter().all(|address| AsRef::<str>::as_ref(address).is_ascii());
-        let error = match tokio::time::timeout(PATIENCE, self.0.send(message)).await {
-            Ok(Ok(_)) => return Ok(()),
-            Ok(Err(error)) => error,
-            Err(_) => return Err(Trouble::Server("the SMTP server took too long".to_owned())),
+        let sending = async {
+            let mut connection = self.connection().await.map_err(Trouble::of_server)?;
+            let sent = transact(&mut connection, &message).await;
+            match sent {
+                Ok(()) => self.idle.lock().push(connection),
+                Err(_) => close(connection).await,
+            }
+            sent
         };
-        Err(match error.status().map(u16::from) {
-            // It is closing, or objects to the connection or the credentials.
-            Some(421 | 454 | 521 | 530 | 534 | 535 | 538) => Trouble::Server(error.to_string()),
-            Some(status) => Trouble::Recipient(format!("the SMTP server answered {status}")),
-            None if error.is_client() && !is_ascii => Trouble::Recipient(error.to_string()),
-            None => Trouble::Server(error.to_string()),
-        })
+        let too_long = |_| Err(Trouble::Server("the SMTP server took too long".to_owned()));
+        timeout(PATIENCE, sending).await.unwrap_or_else(too_long)
+    }
+
+    pub async fn hang_up(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock());
+        join_all(idle.into_iter().map(close)).await;
+    }
+
+    async fn connection(&self) -> Result<Connection, SmtpError> {
+        let idle = self.idle.lock().pop();
+        if let Some(mut connection) = idle
+            && connection.test_connected().await
+        {
+            return Ok(connection);
+        }
+        let at_once = if let Security::Tls(tls) = &self.security { Some(tls.clone()) } else { None };
+        let address = (self.host.as_str(), self.port);
+        let mut connection = Connection::connect_tokio1(address, Some(PATIENCE), &self.hello, at_once, None).await?;
+        if let Security::StartTls(tls) = &self.security {
+            connection.starttls(tls.clone(), &self.hello).await?;
+        }
+        if let Some(credentials) = &self.credentials {
+            connection.auth(DEFAULT_MECHANISMS, credentials).await?;
+        }
+        Ok(connection)
     }
 }
 
-/// Off loopback, `smtp://` needs STARTTLS unless it says `tls=none`.
-fn with_tls(url: &str) -> Option<Url> {
-    let mut url = Url::parse(url).ok()?;
-    let host = url.host_str()?.trim_matches(['[', ']']);
-    let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    let query = match (url.scheme(), url.query()) {
-        ("smtps", None) | ("smtp", Some("tls=none")) => None,
-        ("smtp", None) if is_loopback => None,
-        ("smtp", None | Some("tls=required")) => Some("tls=required"),
-        _ => return None,
-    };
-    url.set_query(query);
-    Some(url)
+async fn transact(connection: &mut Connection, message: &Message) -> Result<(), Trouble> {
+    let (envelope, text) = (message.envelope(), message.formatted());
+    let is_ascii = |address: &Address| AsRef::<str>::as_ref(address).is_ascii();
+    let (plain_sender, plain_recipients) = (envelope.from().is_none_or(is_ascii), envelope.to().iter().all(is_ascii));
+    let mut options = Vec::new();
+    if !(plain_sender && plain_recipients && text.is_ascii()) {
+        if !connection.server_info().supports_feature(Extension::SmtpUtfEight) {
+            let blamed = if plain_sender { Trouble::Recipient } else { Trouble::Server };
+            return Err(blamed("the SMTP server takes only ASCII addresses".to_owned()));
+        }
+        options = vec![MailParameter::SmtpUtfEight, MailParameter::Body(MailBodyParameter::EightBitMime)];
+    }
+    connection.command(Mail::new(envelope.from().cloned(), options)).await.map_err(Trouble::of_server)?;
+    for to in envelope.to() {
+        connection.command(Rcpt::new(to.clone(), Vec::new())).await.map_err(Trouble::of_mail)?;
+    }
+    let out_of_turn = || Trouble::Server("the SMTP server answered out of turn".to_owned());
+    connection.command(Data).await.map_err(Trouble::of_mail)?.has_code(354).then_some(()).ok_or_else(out_of_turn)?;
+    connection.message(&text).await.map_err(Trouble::of_mail)?.has_code(250).then_some(()).ok_or_else(out_of_turn)
+}
+
+async fn close(mut connection: Connection) {
+    let _ = timeout(FAREWELL, connection.abort()).await;
+}
+
+impl Trouble {
+    /// For the steps before a recipient is named.
+    fn of_server(error: SmtpError) -> Self {
+        Self::Server(error.to_string())
+    }
+
+    fn of_mail(error: SmtpError) -> Self {
+        match error.status().map(u16::from) {
+            // It is closing, or objects to the connection or the credentials.
+            None | Some(421 | 454 | 521 | 530 | 534 | 535 | 538) => Self::of_server(error),
+            Some(status) => Self::Recipient(format!("the SMTP server answered {status}")),
+        }
+    }
 }

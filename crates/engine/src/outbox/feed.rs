@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use paraf_kernel::Error;
 use paraf_kernel::access::{Access, Caller, Permission, Tenants};
 use paraf_kernel::outbox::Event;
-use paraf_kernel::{Code, Error};
 use tokio::time::{Instant, sleep_until};
 
-use super::{CloudEvent, Types};
+use super::cursor::expired;
+use super::{CloudEvent, Cursor, Types};
 use crate::Engine;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -20,7 +21,7 @@ pub enum Since {
     Oldest,
     Now,
     /// The `next` of an earlier page.
-    After(u64),
+    After(Cursor),
 }
 
 pub struct FeedQuery {
@@ -33,7 +34,7 @@ pub struct FeedQuery {
 
 pub struct FeedPage {
     pub events: Vec<CloudEvent>,
-    pub next: u64,
+    pub next: Cursor,
     /// Whether there are events after `next` already.
     pub more: bool,
 }
@@ -55,8 +56,10 @@ impl Engine {
                 return Ok(page);
             }
             since = Since::After(page.next);
-            if !page.more {
+            let mut idle = !page.more;
+            while idle && !self.is_wait_over(deadline) {
                 sleep_until(deadline.min(Instant::now() + POLL)).await;
+                idle = self.0.store.outbox_span().await?.end == page.next.position;
             }
         }
     }
@@ -66,34 +69,31 @@ impl Engine {
         let after = match since {
             Since::Oldest => span.start,
             Since::Now => span.end,
-            Since::After(position) if (span.start..=span.end).contains(&position) => position,
+            Since::After(cursor) if (span.start..=span.end).contains(&cursor.position) => cursor.position,
             Since::After(_) => return Err(expired()),
         };
-        let mut next = span.end.min(after + EXAMINED);
-        let mut events = self.events_in(after..next).await?;
-        if matches!(since, Since::After(_)) && events.len() as u64 != next - after {
-            return Err(expired());
+        let end = span.end.min(after + EXAMINED);
+        // With the event that the cursor follows.
+        let read = self.events_in(after.saturating_sub(1)..end).await?;
+        let mut events: Vec<_> = read.iter().filter(|(position, _)| *position > after).collect();
+        if let Since::After(cursor) = since {
+            cursor.check(Cursor::among(after, &read), &span)?;
+            if events.len() as u64 != end - after {
+                return Err(expired());
+            }
         }
         if !events.is_empty() {
             // Asked for each page, because roles can be taken away during a wait.
             let sight = self.with_access(caller, Sight::of).await?;
             events.retain(|(_, event)| query.types.contains(event.kind) && sight.covers(event));
         }
-        if let Some((first_left, _)) = events.get(query.limit) {
-            next = first_left - 1;
-            events.truncate(query.limit);
-        }
+        let next = events.get(query.limit).map_or(end, |(first_left, _)| first_left - 1);
+        events.truncate(query.limit);
         let definitions =
             self.definitions_of(events.iter().filter_map(|(_, event)| event.definition).collect()).await?;
         let events = events.iter().map(|(_, event)| CloudEvent::of(event, &definitions)).collect();
-        Ok(FeedPage { events, next, more: next < span.end })
+        Ok(FeedPage { events, next: Cursor::among(next, &read), more: next < span.end })
     }
-}
-
-pub(super) fn expired() -> Error {
-    Code::CursorExpired.because(
-        "the events after this cursor are no longer kept, or it is from before a restore; start again without one",
-    )
 }
 
 impl Sight {

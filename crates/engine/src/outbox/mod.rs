@@ -2,7 +2,9 @@
 
 mod cloud_event;
 mod courier;
+mod cursor;
 mod feed;
+mod health;
 mod receiver;
 mod repair;
 mod round;
@@ -20,6 +22,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 pub use cloud_event::{CloudEvent, EventData};
+pub use cursor::Cursor;
 pub use feed::{FeedPage, FeedQuery, Since};
 pub use paraf_kernel::commands::Repair;
 pub use paraf_kernel::outbox::{Event, Kind};

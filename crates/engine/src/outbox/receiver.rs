@@ -41,12 +41,16 @@ pub struct Delivery {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
     Delivered,
+    /// There was nothing to send, so it says nothing about the receiver.
+    Moot,
     /// The receiver works, and does not take this event. It is parked.
     Refused {
         reason: String,
         left: Vec<Name>,
+        /// Whether it has just taken the rest.
+        in_part: bool,
     },
-    /// The receiver does not work. Everything waits.
+    /// The receiver seems not to work. The event waits, or is parked if others are taken.
     Down(String),
     Untried,
 }
@@ -71,7 +75,7 @@ pub async fn root_by_root<'d, R: Receiver, F: Future<Output = Fate>>(
                 }
                 let fate = deliver(&deliveries[index]).instrument(deliveries[index].span.clone()).await;
                 is_down.fetch_or(matches!(fate, Fate::Down(_)), Relaxed);
-                let holds_up = R::ORDERED && fate != Fate::Delivered;
+                let holds_up = R::ORDERED && !matches!(fate, Fate::Delivered | Fate::Moot);
                 fates.lock()[index] = fate;
                 if holds_up {
                     break;

@@ -6,7 +6,8 @@ use paraf_kernel::commands::{LogRepair, Repair};
 use paraf_kernel::{Code, Error, decode, limits};
 use paraf_store::{OutboxRow, ParkedRow, Query, ReceiverRow};
 
-use super::feed::expired;
+use super::Cursor;
+use super::cursor::expired;
 use super::round::ParkedBody;
 use crate::{Engine, Replied};
 
@@ -23,7 +24,7 @@ pub struct OutboxBacklog {
 
 pub struct ReceiverState {
     pub backlog: OutboxBacklog,
-    pub position: u64,
+    pub cursor: Cursor,
     /// Whether a running server holds its lease.
     pub attended: bool,
     pub failure: Option<Name>,
@@ -64,7 +65,8 @@ impl Engine {
                 receiver: name,
             };
             let failure = backlog.failing.then_some(failure);
-            states.push(ReceiverState { backlog, position, attended: held_until > store.now(), failure });
+            let cursor = self.cursor_at(position).await?;
+            states.push(ReceiverState { backlog, cursor, attended: held_until > store.now(), failure });
         }
         Ok(states)
     }
@@ -82,13 +84,35 @@ impl Engine {
         rows.into_iter().map(show).collect()
     }
 
-    /// It is put in the operation log first, so that nothing is done off the record.
     pub async fn repair_receiver(
         &self,
         caller: &Caller,
         key: Option<&str>,
         receiver: &str,
         repair: Repair,
+    ) -> Result<Replied<()>, Error> {
+        self.mend_receiver(caller, key, receiver, repair, None).await
+    }
+
+    /// To a cursor of the feed, or else to the oldest event.
+    pub async fn rewind_receiver(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        receiver: &str,
+        to: Option<Cursor>,
+    ) -> Result<Replied<()>, Error> {
+        self.mend_receiver(caller, key, receiver, Repair::Rewind(to.map(|cursor| cursor.position)), to).await
+    }
+
+    /// It is put in the operation log first, so that nothing is done off the record.
+    async fn mend_receiver(
+        &self,
+        caller: &Caller,
+        key: Option<&str>,
+        receiver: &str,
+        repair: Repair,
+        cursor: Option<Cursor>,
     ) -> Result<Replied<()>, Error> {
         let store = &self.0.store;
         let work = async {
@@ -107,6 +131,9 @@ impl Engine {
                     return Err(Code::StillInUse.because(advice));
                 }
                 _ => {}
+            }
+            if let Some(cursor) = cursor {
+                cursor.check(self.cursor_at(cursor.position).await?, &span)?;
             }
             self.execute(caller, LogRepair { receiver: row.name.clone(), repair }).await?;
             match repair {

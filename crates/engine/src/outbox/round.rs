@@ -1,22 +1,20 @@
 //! One round of a receiver: the parked events that are due, then a page of the outbox.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use paraf_expr::Name;
 use paraf_kernel::outbox::Event;
-use paraf_kernel::{Error, decode, encode};
+use paraf_kernel::{Error, RootId, decode, encode};
 use paraf_store::{Field, ParkedRow, Query};
 use tracing::Span;
 
 use super::courier::{Courier, doubling};
+use super::health::{Streak, Tally, storable};
 use super::{CloudEvent, Delivery, Fate, Receiver};
 use crate::trace;
 
 const WHEN_REFUSED: [Duration; 2] = [Duration::from_secs(1), Duration::from_hours(1)];
-/// A receiver that refuses so many in a round, and takes none, is taken to be failing.
-const SUSPICIOUS: usize = 8;
-const LONGEST_REASON: usize = 500;
 
 /// What the row of a parked event holds: the event, and what is left to do.
 pub(super) type ParkedBody = (Event, Vec<Name>);
@@ -35,18 +33,14 @@ pub(super) struct Rounds<'c, R> {
     courier: &'c Courier<R>,
     /// The positions beyond the cursor that are delivered or parked, so that a retry does not repeat them.
     settled: BTreeSet<u64>,
-}
-
-#[derive(Default)]
-struct Tally {
-    delivered: usize,
-    refused: Vec<Name>,
-    down: Option<Name>,
+    /// How often each root of the page has found the receiver down.
+    strikes: BTreeMap<RootId, u32>,
+    streak: Streak,
 }
 
 impl<'c, R: Receiver> Rounds<'c, R> {
     pub fn new(courier: &'c Courier<R>) -> Self {
-        Self { courier, settled: BTreeSet::new() }
+        Self { courier, settled: BTreeSet::new(), strikes: BTreeMap::new(), streak: Streak::default() }
     }
 
     pub async fn next(&mut self) -> Result<Progress, Error> {
@@ -55,16 +49,22 @@ impl<'c, R: Receiver> Rounds<'c, R> {
         let Some(row) = store.receiver(name).await?.filter(|row| row.holder == *holder) else {
             return Ok(Progress::Ousted);
         };
-        let retried = self.retry_parked().await?;
+        let mut tally = Tally::default();
+        let unparked = self.retry_parked(&mut tally).await?;
         let span = store.outbox_span().await?;
-        let start = row.position.max(span.start);
-        let (position, mut fresh) = match retried.down {
-            Some(_) => (row.position, Tally::default()),
-            None => self.follow(start, span.end.min(start + R::PAGE).max(start)).await?,
+        let position = self.follow(row.position.max(span.start), span.end, &mut tally).await?;
+        let works = tally.works;
+        let failure = self.streak.judge(tally);
+        let shown = match &failure {
+            Some(failure) => failure.clone(),
+            None if row.failure.is_empty() => Name::default(),
+            None if works => {
+                store.retry_parked(self.parked()).await?;
+                Name::default()
+            }
+            None if position >= span.end && store.select(self.parked().take(1)).await?.is_empty() => Name::default(),
+            None => row.failure.clone(),
         };
-        let refuses_all = fresh.delivered + retried.delivered == 0 && fresh.refused.len() >= SUSPICIOUS;
-        let failure = retried.down.or(fresh.down).or(fresh.refused.pop().filter(|_| refuses_all));
-        let shown = failure.clone().unwrap_or_default();
         let worked = position != row.position;
         if (worked || shown != row.failure) && !store.advance_receiver(row, position, shown).await? {
             return Ok(Progress::Ousted);
@@ -72,66 +72,96 @@ impl<'c, R: Receiver> Rounds<'c, R> {
         self.settled.retain(|&settled| settled > position);
         Ok(match failure {
             Some(failure) => Progress::Failed(failure),
-            None if position < span.end || retried.delivered > 0 => Progress::Behind,
+            None if position < span.end || unparked => Progress::Behind,
             None => Progress::CaughtUp { worked },
         })
     }
 
-    async fn retry_parked(&self) -> Result<Tally, Error> {
+    /// Says whether any is no longer parked.
+    async fn retry_parked(&self, tally: &mut Tally) -> Result<bool, Error> {
         let store = &self.courier.engine.0.store;
         let due = self.parked().and(ParkedRow::retry_at().at_most(store.now())).and(ParkedRow::is_first_in_lane());
         let mut rows = store.select(due.take(R::PAGE)).await?;
         rows.sort_by_key(|row| row.position);
         let events = rows.iter().map(|row| Ok((row.position, decode(&row.body)?))).collect::<Result<_, Error>>()?;
-        let (mut tally, mut delivered, mut parked) = (Tally::default(), Vec::new(), Vec::new());
+        let (mut delivered, mut parked) = (Vec::new(), Vec::new());
         for ((delivery, fate), row) in self.deliver(events).await?.into_iter().zip(rows) {
-            tally.count(&fate);
+            tally.count(&delivery, &fate, row.attempts);
+            let Delivery { position, event, left, .. } = delivery;
             match fate {
-                Fate::Delivered => delivered.push(delivery.position),
-                Fate::Refused { reason, left } => {
-                    parked.push(self.refusal(delivery.position, (delivery.event, left), row.attempts, &reason));
+                Fate::Delivered | Fate::Moot => delivered.push(position),
+                Fate::Refused { reason, left, .. } => {
+                    parked.push(self.refusal(position, (event, left), row.attempts, &reason))
                 }
-                Fate::Down(_) | Fate::Untried => {}
+                Fate::Down(reason) => parked.push(self.refusal(position, (event, left), row.attempts, &reason)),
+                Fate::Untried => {}
             }
         }
-        if !delivered.is_empty() {
-            store.unpark(self.parked().and(ParkedRow::position().among(delivered))).await?;
-        }
+        let unparked =
+            !delivered.is_empty() && store.unpark(self.parked().and(ParkedRow::position().among(delivered))).await?;
         store.park(parked).await?;
-        Ok(tally)
+        Ok(unparked)
     }
 
-    /// Gives the position up to which all is delivered or parked.
-    async fn follow(&mut self, start: u64, end: u64) -> Result<(u64, Tally), Error> {
+    /// Tries the page after `start`, and gives the position up to which all is delivered or parked.
+    async fn follow(&mut self, start: u64, newest: u64, tally: &mut Tally) -> Result<u64, Error> {
         let Courier { engine, receiver, .. } = self.courier;
+        let end = newest.min(start + R::PAGE).max(start);
         let mut events = engine.events_in(start..end).await?;
         events.retain(|(position, event)| !self.settled.contains(position) && receiver.wants(event));
         let mut held_up = self.held_up(&events).await?;
-        let (mut tally, mut reached, mut parked, mut free) = (Tally::default(), end, Vec::new(), Vec::new());
+        let (mut reached, mut parked, mut free) = (end, Vec::new(), Vec::new());
         for (position, event) in events {
             match held_up.contains(&event.root.0) {
                 true => parked.push(self.waiting(position, (event, Vec::new()))),
                 false => free.push((position, (event, Vec::new()))),
             }
         }
+        // A receiver stops at the first sign of being down, so the roots that may be to blame go last.
+        free.sort_by_key(|(_, (event, _))| self.strikes.get(&event.root));
+        let fates = self.deliver(free).await?;
+        fates.iter().for_each(|(delivery, fate)| tally.count(delivery, fate, 0));
+        let all_struck = self.strike(&fates);
+        // Where the page has no other root to try, only those behind it can show whether the receiver works.
+        let blames_events = tally.works || (all_struck && end < newest);
         let mut delivered = Vec::new();
-        for (Delivery { position, event, .. }, fate) in self.deliver(free).await? {
-            tally.count(&fate);
-            match fate {
-                Fate::Delivered => delivered.push(position),
-                Fate::Refused { reason, left } => {
-                    held_up.insert(event.root.0);
-                    parked.push(self.refusal(position, (event, left), 0, &reason));
+        for (Delivery { position, event, .. }, fate) in fates {
+            if let Fate::Down(reason) = &fate {
+                tally.down = Some(storable(reason));
+            }
+            let (reason, left) = match fate {
+                Fate::Delivered | Fate::Moot => {
+                    delivered.push(position);
+                    continue;
                 }
+                Fate::Refused { reason, left, .. } => (reason, left),
+                Fate::Down(reason) if blames_events => (reason, Vec::new()),
                 _ if R::ORDERED && held_up.contains(&event.root.0) => {
                     parked.push(self.waiting(position, (event, Vec::new())));
+                    continue;
                 }
-                _ => reached = reached.min(position - 1),
-            }
+                _ => {
+                    reached = reached.min(position - 1);
+                    continue;
+                }
+            };
+            held_up.insert(event.root.0);
+            parked.push(self.refusal(position, (event, left), 0, &reason));
         }
         self.settled.extend(parked.iter().map(|row| row.position).chain(delivered));
         engine.0.store.park(parked).await?;
-        Ok((reached, tally))
+        Ok(reached)
+    }
+
+    /// Notes the roots that have found the receiver down, and says whether no other is left untried.
+    fn strike(&mut self, fates: &[(Delivery, Fate)]) -> bool {
+        let roots = |wanted: fn(&Fate) -> bool| -> BTreeSet<_> {
+            fates.iter().filter(|(_, fate)| wanted(fate)).map(|(delivery, _)| delivery.event.root).collect()
+        };
+        let (down, untried) = (roots(|fate| matches!(fate, Fate::Down(_))), roots(|fate| *fate == Fate::Untried));
+        self.strikes.retain(|root, _| down.contains(root) || untried.contains(root));
+        down.iter().for_each(|root| *self.strikes.entry(*root).or_default() += 1);
+        untried.is_subset(&down)
     }
 
     /// Those of the events' roots that have parked events.
@@ -197,20 +227,4 @@ impl<'c, R: Receiver> Rounds<'c, R> {
             ..row
         }
     }
-}
-
-impl Tally {
-    fn count(&mut self, fate: &Fate) {
-        match fate {
-            Fate::Delivered => self.delivered += 1,
-            Fate::Refused { reason, .. } => self.refused.push(storable(reason)),
-            Fate::Down(reason) => self.down = Some(storable(reason)),
-            Fate::Untried => {}
-        }
-    }
-}
-
-/// Reasons quote other servers.
-fn storable(reason: &str) -> Name {
-    reason.chars().take(LONGEST_REASON).map(|it| if it.is_control() { ' ' } else { it }).collect()
 }

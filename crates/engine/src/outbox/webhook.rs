@@ -74,7 +74,7 @@ impl Webhook {
         match response.status().as_u16() {
             200..=299 => Fate::Delivered,
             // These can be about one event. All others are about the address, the credentials or the server.
-            400 | 409 | 413 | 422 | 500 => Fate::Refused { reason, left: Vec::new() },
+            400 | 409 | 413 | 422 | 500 => Fate::Refused { reason, left: Vec::new(), in_part: false },
             _ => Fate::Down(reason),
         }
     }

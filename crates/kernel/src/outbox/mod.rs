@@ -56,8 +56,9 @@ pub struct Revision {
 }
 
 impl Event {
+    /// With the time, because a restored database gives a root's versions out again.
     pub fn id(&self) -> String {
-        format!("{}-{}-{}", self.root, self.version, self.index)
+        format!("{}-{}-{}-{}", self.root, self.version, self.index, self.at.millis())
     }
 
     /// What is written this way can be joined in any number, and read by [`Self::read_all`].

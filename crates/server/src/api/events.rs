@@ -50,7 +50,7 @@ async fn read_events(Queried(call, reading): Queried<Reading>) -> Answer<Json<Ev
     let since = match reading.cursor.as_deref() {
         None => Since::Oldest,
         Some("now") => Since::Now,
-        Some(cursor) => Since::After(position(cursor)?),
+        Some(cursor) => Since::After(cursor.parse()?),
     };
     let (limit, wait) = (reading.limit.unwrap_or(DEFAULT_LIMIT), reading.wait.unwrap_or(0));
     if !(1..=MOST_EVENTS).contains(&limit) || wait > LONGEST_WAIT {
@@ -61,8 +61,4 @@ async fn read_events(Queried(call, reading): Queried<Reading>) -> Answer<Json<Ev
     let query = FeedQuery { since, types, limit, wait: Duration::from_secs(wait) };
     let page = call.engine.events(&call.caller, query).await?;
     Ok(Json(EventPage { items: page.events, next: page.next.to_string(), more: page.more }))
-}
-
-pub fn position(cursor: &str) -> Answer<u64> {
-    cursor.parse().map_err(|_| Problem::invalid("the cursor must be the `next` of a page of events"))
 }

@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::call::{Body, Call, Named, Nothing, respond};
-use super::events::position;
+
 use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::Answer;
@@ -111,7 +111,8 @@ async fn discard_parked_event(call: Call, Named(id): Named, Body(body): Body<Eve
 #[utoipa::path(post, path = "/receivers/{id}/rewind", tag = "events", params(("id" = String, Path), Once),
     request_body = ReceiverRewind, responses((status = NO_CONTENT)))]
 async fn rewind_receiver(call: Call, Named(id): Named, Body(body): Body<ReceiverRewind>) -> Answer {
-    repair(call, &id, Repair::Rewind(body.cursor.as_deref().map(position).transpose()?)).await
+    let (key, to) = (call.idempotency_key.as_deref(), body.cursor.as_deref().map(str::parse).transpose()?);
+    Ok(respond(call.engine.rewind_receiver(&call.caller, key, &id, to).await?, |()| StatusCode::NO_CONTENT))
 }
 
 /// Forget a receiver that no server delivers to, with its parked events
@@ -127,11 +128,11 @@ async fn repair(call: Call, receiver: &str, repair: Repair) -> Answer {
 }
 
 impl From<ReceiverState> for Receiver {
-    fn from(ReceiverState { backlog, position, attended, failure }: ReceiverState) -> Self {
+    fn from(ReceiverState { backlog, cursor, attended, failure }: ReceiverState) -> Self {
         Self {
             id: backlog.receiver.into(),
             attended,
-            cursor: position.to_string(),
+            cursor: cursor.to_string(),
             pending: backlog.pending,
             oldest_pending_at: backlog.oldest.map(Time),
             parked: backlog.parked,

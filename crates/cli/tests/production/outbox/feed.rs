@@ -6,6 +6,7 @@ use paraf_testkit::{Backend, Database, on_both_databases, sql};
 
 use super::*;
 use crate::office::{Office, RELAY, admin, expense, last_task, merge_users, serve, token};
+use crate::program::{Folder, exits_with};
 
 on_both_databases!(
     the_feed_tells_what_happened_to_those_who_may_read_it,
@@ -85,6 +86,39 @@ fn a_copy_of_postgres_gives_its_newest_events_their_positions() {
         "INSERT INTO outbox_new SELECT * FROM outbox WHERE position > 3; DELETE FROM outbox WHERE position > 3";
     rusqlite::Connection::open(database.location()).unwrap().execute_batch(unnumber).unwrap();
     assert_eq!((events.len(), feed(&admin(&serve(&database)), 2)), (9, events));
+}
+
+#[test]
+fn a_restore_repeats_no_id_and_ends_the_cursors_from_after_its_backup() {
+    let (folder, [original, restored]) = (Folder::with(&[]), [Backend::Sqlite, Backend::Postgres].map(Database::new));
+    let copy = |action, database: &Database| {
+        exits_with(0, &mut folder.paraf(&["db", action, "copy.db", "--database", database.location()]))
+    };
+    let now = |admin: &Client| {
+        format!("/api/v1/events?cursor={}", text(&admin.get("/api/v1/events?cursor=now").ok(), "/next"))
+    };
+    let server = serve(&original);
+    let before = admin(&server);
+    before.deploy(&[("relay.bpmn", RELAY)]).ok();
+    let instance = start(&before, "twice");
+    let early = now(&before);
+    copy("backup", &original);
+    complete_tasks(&before, &instance);
+    let (lost, late) = (before.get(&early).ok(), now(&before));
+
+    copy("restore", &restored);
+    let server = serve(&restored);
+    let after = admin(&server);
+    assert_eq!(after.get(&late).status, 410);
+    complete_tasks(&after, &instance);
+    assert_eq!(after.get(&late).status, 410);
+    let again = after.get(&early).ok();
+    for place in 0..2 {
+        let (lost, again) = (&items(&lost)[place], &items(&again)[place]);
+        assert!(lost["sequence"] == again["sequence"] && id(lost) != id(again), "{lost} {again}");
+    }
+    start(&after, "beyond");
+    assert_eq!(after.get(&late).status, 410);
 }
 
 fn a_command_with_many_events_is_read_in_pages(database: Database) {

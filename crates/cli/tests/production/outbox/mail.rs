@@ -2,11 +2,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use paraf_testkit::{Backend, Daemon, Database, Installer, Server, free_port, on_both_databases};
+use paraf_testkit::{
+    ADMIN_PASSWORD, ADMIN_USER, Backend, Daemon, Database, Installer, Server, free_port, on_both_databases,
+};
 
 use super::*;
 use crate::office::{Office, RELAY, admin, expense, last_task, merge_users, serve};
-use crate::program::{Folder, binary};
+use crate::program::{Folder, Running, binary, exits_with};
 
 on_both_databases!(mail_waits_for_its_server_and_a_bad_address_holds_up_nobody);
 
@@ -22,10 +24,19 @@ impl Sink {
     }
 
     fn start(&self) -> Daemon {
+        self.start_with(&[])
+    }
+
+    fn start_with(&self, options: &[&str]) -> Daemon {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/production/outbox/smtp");
         let tools = Installer::PIP.install(&source, "smtp");
         let mut python = Command::new(tools.join("venv/bin/python"));
-        python.arg(tools.join("sink.py")).arg(self.port.to_string()).arg(self.folder.path("mails"));
+        python
+            .arg(tools.join("sink.py"))
+            .arg(self.port.to_string())
+            .arg(self.folder.path("mails"))
+            .args(options)
+            .current_dir(self.folder.path(""));
         Daemon::start(&python, self.port, &self.folder.path("log"))
     }
 
@@ -159,4 +170,42 @@ fn nothing_is_sent_in_the_clear_where_tls_is_required() {
     let failing = receiver_once(&admin, "mail", |it| it["failure"].is_string());
     assert!(text(&failing, "/failure").contains("STARTTLS"), "{failing}");
     assert_eq!(fs::read_to_string(sink.folder.path("mails")).unwrap(), "");
+}
+
+#[test]
+fn a_server_that_objects_before_any_recipient_is_named_is_down() {
+    for step in ["greeting", "EHLO", "MAIL"] {
+        let (database, sink) = (Database::new(Backend::Sqlite), Sink::new());
+        let (_running, server) = (sink.start_with(&["--refuse", step]), sink.serve(&database, ""));
+        let (office, admin) = (Office::set_up(&server), admin(&server));
+        give_addresses(&admin, &[("checker-1", "one")]);
+        office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
+        let failing = receiver_once(&admin, "mail", |it| it["failure"].is_string() || it["parked"] != 0);
+        assert!(failing["parked"] == 0 && text(&failing, "/failure").contains("554"), "{step}: {failing}");
+    }
+}
+
+#[test]
+fn mail_is_sent_with_starttls_and_a_password() {
+    let mut sink = Sink::new();
+    let certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out certificate.pem \
+                       -subj /CN=sink -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    exits_with(0, Command::new("openssl").args(certificate.split(' ')).current_dir(sink.folder.path("")));
+    let _running = sink.start_with(&["--login", "paraf:p@ss+word"]);
+    for (password, works) in [("wrong", false), ("p%40ss+word", true)] {
+        let folder = Folder::with(&[]);
+        let mut serve = folder.paraf(&["serve", "--listen", "127.0.0.1:0", "--public-url", "https://paraf.example"]);
+        serve.args(["--mail-from", "paraf@example.com"]).env("PARAF_ADMIN_PASSWORD", ADMIN_PASSWORD);
+        serve.env("PARAF_SMTP_URL", format!("smtp://paraf:{password}@127.0.0.1:{}?tls=required", sink.port));
+        let running = Running::start(serve.env("SSL_CERT_FILE", sink.folder.path("certificate.pem")));
+        let admin = Client::basic(&running.url, ADMIN_USER, ADMIN_PASSWORD);
+        give_addresses(&admin, &[("ann", "ann")]);
+        admin.deploy(&[("relay.bpmn", RELAY.replace(r#"id="left""#, r#"id="left" camunda:assignee="ann""#))]).ok();
+        start(&admin, "sealed");
+        if works {
+            assert_eq!(summaries(&sink.mails(&admin)), ["ann Task for you: left, sealed"]);
+        } else {
+            assert!(text(&receiver_once(&admin, "mail", |it| it["failure"].is_string()), "/failure").contains("535"));
+        }
+    }
 }

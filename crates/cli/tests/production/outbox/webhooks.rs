@@ -26,6 +26,8 @@ struct State {
     down: bool,
     /// The starts with these business keys.
     refused: Vec<&'static str>,
+    /// The status for all events of a business key.
+    answers: BTreeMap<&'static str, u16>,
     taken: Vec<Value>,
 }
 
@@ -56,6 +58,8 @@ impl State {
             BASE64_STANDARD.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, SECRET), signed.as_bytes()));
         if header("webhook-signature") != format!("v1,{signature}") || header("webhook-id") != id(&event) {
             StatusCode::UNAUTHORIZED
+        } else if let Some(&status) = self.answers.get(text(&event, "/data/businessKey")) {
+            StatusCode::from_u16(status).unwrap()
         } else if self.down {
             StatusCode::SERVICE_UNAVAILABLE
         } else if event["type"] == "paraf.process.started" && self.refused.contains(&text(&event, "/data/businessKey"))
@@ -98,6 +102,10 @@ fn a_dead_webhook_loses_nothing_and_holds_up_no_other(database: Database) {
     dead.state.lock().unwrap().down = false;
     receiver_once(&admin, "webhook-dead", is_done);
     assert_eq!(by_subject(&dead.taken()), by_subject(&feed(&admin, 100)));
+    let cursor = text(&receiver_once(&admin, "webhook-live", is_done), "/cursor").to_owned();
+    assert_eq!(admin.get(&format!("/api/v1/events?cursor={cursor}")).ok()["next"], cursor);
+    events_command(&server, 0, &["rewind", "webhook-live", &cursor]);
+    assert_says(&events_command(&server, 1, &["rewind", "webhook-live", "100-0"]), &["CURSOR_EXPIRED"]);
     events_command(&server, 0, &["rewind", "webhook-live"]);
     eventually("all is delivered again", || (live.taken().len() == 40).then_some(()));
     assert_says(&events_command(&server, 1, &["remove", "webhook-live"]), &["STILL_IN_USE"]);
@@ -131,6 +139,61 @@ fn a_refused_event_is_parked_with_those_behind_it(database: Database) {
     let logged: BTreeSet<_> = log.as_array().unwrap().iter().map(|entry| text(entry, "/operationType")).collect();
     assert_eq!((log.as_array().unwrap().len(), logged), (2, ["Discard", "Replay"].into()));
     assert_consistent(&database);
+}
+
+#[test]
+fn a_webhook_that_refuses_everything_is_failing_and_a_parked_event_holds_up_no_other() {
+    let hook = Hook::start(State { answers: [("a", 500), ("b", 500)].into(), ..State::default() });
+    let database = Database::new(Backend::Sqlite);
+    let mut server = serve_with(&database, &hook.table("erp"));
+    admin(&server).deploy(&[("relay.bpmn", RELAY)]).ok();
+    for (key, parked) in [("a", 3), ("b", 6), ("b", 9)] {
+        start(&admin(&server), key);
+        receiver_once(&admin(&server), "webhook-erp", |it| {
+            it["parked"] == parked && it["pending"] == 0 && it["failure"].is_string() == (parked == 9)
+        });
+    }
+    server.kill();
+    let far_off =
+        "UPDATE parked SET retry_at = retry_at + 3600000 WHERE attempts > 0; UPDATE receivers SET held_until = 0";
+    rusqlite::Connection::open(database.location()).unwrap().execute_batch(far_off).unwrap();
+    hook.state.lock().unwrap().answers = [("a", 403)].into();
+
+    let server = serve_with(&database, &hook.table("erp"));
+    let admin = admin(&server);
+    start(&admin, "first");
+    receiver_once(&admin, "webhook-erp", |it| it["parked"] == 3 && it["failure"].is_null());
+    let first_parked = || admin.get("/api/v1/receivers/webhook-erp/parked").ok()["items"][0].clone();
+    eventually("it is forbidden", || text(&first_parked(), "/failure").contains("403").then_some(()));
+    start(&admin, "second");
+    receiver_once(&admin, "webhook-erp", |it| it["pending"] == 0 && it["parked"] == 3);
+    assert_eq!(hook.taken().len(), 12);
+}
+
+#[test]
+fn events_that_make_a_webhook_seem_down_are_parked_once_others_are_taken() {
+    let wide = r#"<userTask id="left"><multiInstanceLoopCharacteristics><loopCardinality>600</loopCardinality>
+    </multiInstanceLoopCharacteristics></userTask>"#;
+    // More subjects than are tried at once, and more events of one subject than a page has.
+    for (subjects, model) in [(20, RELAY.to_owned()), (1, RELAY.replace(r#"<userTask id="left"/>"#, wide))] {
+        let database = Database::new(Backend::Sqlite);
+        let hook = Hook::start(State { answers: [("forbidden", 403)].into(), ..State::default() });
+        let plain = serve(&database);
+        let before = admin(&plain);
+        before.deploy(&[("relay.bpmn", model)]).ok();
+        (0..subjects).for_each(|_| drop(start(&before, "forbidden")));
+        before.deploy(&[("relay.bpmn", RELAY)]).ok();
+        start(&before, "good");
+        drop(plain);
+
+        let server = serve_with(&database, &hook.table("erp"));
+        let admin = admin(&server);
+        eventually("the good subject is delivered", || (hook.taken().len() == 3).then_some(()));
+        receiver_once(&admin, "webhook-erp", |it| it["parked"] != 0);
+        hook.state.lock().unwrap().answers.clear();
+        receiver_once(&admin, "webhook-erp", is_done);
+        assert_eq!(by_subject(&hook.taken()), by_subject(&feed(&admin, 1000)));
+    }
 }
 
 #[test]
