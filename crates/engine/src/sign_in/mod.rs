@@ -112,11 +112,16 @@ impl Engine {
             return Err(too_many_attempts());
         }
         let matches = passwords.verify(&guess, !attempt.is_familiar).await?;
-                let Some(hash) = guess.hash.filter(|_| matches) else {
+        let Some(hash) = guess.hash.filter(|_| matches) else {
             if !attempt.is_allowed(now) {
                 // A login that is nobody's may be a password in the wrong field.
                 let (tenant, user) = guess.hash.map(|_| (tenant, user)).unzip();
-                tracing::warn!(tenant, user, address = from.map(tracing::field::display), "too many logins have failed, so further ones must wait");
+                tracing::warn!(
+                    tenant,
+                    user,
+                    address = from.map(tracing::field::display),
+                    "too many logins have failed, so further ones must wait"
+                );
             }
             return Err(unauthenticated());
         };
