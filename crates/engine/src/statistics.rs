@@ -1,10 +1,12 @@
 //! Counts of rows by group, for operators.
 
+use std::collections::BTreeMap;
+
 use paraf_expr::{Name, Time};
-use paraf_kernel::access::Caller;
+use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::{Code, Error, RootId};
-use paraf_store::rows::{ExternalTaskRow, IncidentRow, InstanceRow, JobRow};
-use paraf_store::{Cell, Field, Query};
+use paraf_store::rows::{ExternalTaskRow, IncidentRow, InstanceRow, JobRow, RequestRow, TaskRow};
+use paraf_store::{Cell, Condition, Field, Query, Row};
 
 use crate::{Engine, Listed};
 
@@ -37,6 +39,45 @@ impl Engine {
 
     pub async fn tally_incidents(&self, caller: &Caller, query: Query<IncidentRow>) -> Result<Vec<Tally>, Error> {
         self.grouped(caller, query, "definition, node, kind", "count(*)", tally).await
+    }
+
+    /// How many tokens the running instances of a definition have at each node.
+    pub async fn tokens_by_node(&self, caller: &Caller, definition: RootId) -> Result<BTreeMap<Name, u64>, Error> {
+        let running = Query::of(InstanceRow::definition().is(definition)).and(InstanceRow::ended_at().is_null());
+        let mut counts = BTreeMap::new();
+        for ids in self.ids(caller, running, InstanceRow::id).await?.chunks(500) {
+            let tokens = self.tokens(caller, Query::of(Condition::ids_around(InstanceRow::n(), ids))).await?;
+            for token in tokens.into_iter().filter(|token| ids.binary_search(&token.instance.id()).is_ok()) {
+                *counts.entry(token.item.node).or_default() += 1;
+            }
+        }
+        Ok(counts)
+    }
+
+    pub async fn tally_pending_requests(&self, caller: &Caller) -> Result<Vec<Tally>, Error> {
+        let pending = Query::of(self.pending_requests(caller).await?);
+        self.grouped_unscoped(pending, "definition, document_type, state", "count(*)", tally).await
+    }
+
+    /// How many requests of an approval definition wait at each step.
+    pub async fn requests_by_step(&self, caller: &Caller, definition: RootId) -> Result<BTreeMap<Name, u64>, Error> {
+        let requests = self.pending_requests(caller).await?.and(RequestRow::definition().is(definition));
+        let tasks = Query::of(TaskRow::governed().is(true)).and(TaskRow::root().found_in(RequestRow::root(), requests));
+        let read = |cells: &mut Cells| Some((next::<Name>(cells)?, next::<u64>(cells)?));
+        Ok(self.grouped_unscoped(tasks, "node", "count(distinct root)", read).await?.into_iter().collect())
+    }
+
+    /// None, for a caller who may not read all of a tenant's requests.
+    async fn pending_requests(&self, caller: &Caller) -> Result<Condition<RequestRow>, Error> {
+        self.with_access(caller, |access| {
+            let pending = RequestRow::state().is("pending");
+            Ok(match crate::lists::within(&access.tenants(), RequestRow::tenant()) {
+                _ if !access.may(Permission::Audit) => Condition::never(),
+                Some(own) => own.and(pending),
+                None => pending,
+            })
+        })
+        .await
     }
 
     /// The largest first. What an incident raises in calling instances is left out.
@@ -75,7 +116,17 @@ impl Engine {
         aggregates: &'static str,
         read: fn(&mut Cells) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        let rows = self.0.store.group(self.scoped(caller, query).await?, by, aggregates).await?;
+        self.grouped_unscoped(self.scoped(caller, query).await?, by, aggregates, read).await
+    }
+
+    async fn grouped_unscoped<R: Row, T>(
+        &self,
+        query: Query<R>,
+        by: &'static str,
+        aggregates: &'static str,
+        read: fn(&mut Cells) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let rows = self.0.store.group(query, by, aggregates).await?;
         let read = rows.into_iter().map(|cells| read(&mut cells.into_iter())).collect::<Option<_>>();
         read.ok_or_else(|| Code::Internal.because(format!("the table {} has a misshapen row", R::TABLE.name)))
     }

@@ -1,5 +1,7 @@
 //! Deploying files, and listing the definitions that they bring.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::Multipart;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
@@ -7,7 +9,7 @@ use axum::http::StatusCode;
 use paraf_engine::catalog::{self, DefinitionInfo};
 use paraf_engine::commands::{Deploy, Deployed};
 use paraf_engine::rows::DefinitionRow;
-use paraf_engine::{Code, File, Query, RootId};
+use paraf_engine::{Code, Error, File, Query, RootId};
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{Array, KnownFormat, ObjectBuilder, SchemaFormat, Type};
 use utoipa::{IntoParams, ToSchema};
@@ -135,6 +137,16 @@ async fn list_definitions(Listing(call, window, filter): Listing<Filter>) -> Ans
         .and_some(window.after::<RootId>()?.map(|id| DefinitionRow::id().below(id)));
     let rows = call.engine.list(&call.caller, query.then_by_key_descending().take(window.wanted())).await?;
     Ok(window.page(rows.into_iter().map(|(row, _)| (row.id, DefinitionInfo::from(row).into()))))
+}
+
+/// One that the caller may see.
+pub(super) async fn find(call: &Call, id: &str) -> Answer<Arc<catalog::Definition>> {
+    let query = Query::of(DefinitionRow::id().is(id.parse::<RootId>()?));
+    let found = match call.engine.list(&call.caller, query).await?.pop() {
+        Some((row, _)) => call.engine.known_definition(row.id).await?,
+        None => None,
+    };
+    Ok(found.ok_or_else(|| Error::not_found("definition", id))?)
 }
 
 impl From<Deployed> for Deployment {

@@ -33,6 +33,8 @@ struct IncidentGroup {
     id: String,
     process: String,
     version: u32,
+    /// The id of that version.
+    definition: String,
     tenant: Option<String>,
     element: String,
     r#type: String,
@@ -103,6 +105,7 @@ async fn list_incident_groups(Listing(call, window, filter): Listing<Filter>) ->
                 id: format!("{id}.{:x}.{node}", group.signature),
                 process: definition.info.key.to_string(),
                 version: definition.info.version,
+                definition: id.to_string(),
                 tenant: wire::tenant(&definition.info.tenant),
                 paused: controls.jobs.iter().any(|control| control.node == node && control.suspended),
                 element: node.into(),

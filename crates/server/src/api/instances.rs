@@ -6,7 +6,7 @@ use paraf_engine::catalog::Definition;
 use paraf_engine::commands::{CancelInstance, DefinitionRef, FromCase, InstanceView, StartProcess};
 use paraf_engine::process::{ActivityRecord, Phase, Skip, Token};
 use paraf_engine::rows::{DefinitionRow, InstanceRow};
-use paraf_engine::{Condition, Error, Found, Id, Query};
+use paraf_engine::{Condition, Error, Found, Id, Query, RootId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -33,6 +33,9 @@ pub(super) struct Instance {
     /// The key of its definition.
     process: String,
     version: u32,
+    /// The id of that version.
+    definition: String,
+    name: Option<String>,
     tenant: Option<String>,
     business_key: Option<String>,
     state: InstanceState,
@@ -86,6 +89,8 @@ async fn start_instance(call: Call, Body(body): Body<NewInstance>) -> Answer {
 #[into_params(parameter_in = Query)]
 struct Filter {
     process: Option<String>,
+    /// The id of one version.
+    definition: Option<String>,
     business_key: Option<String>,
     state: Option<InstanceState>,
     tenant: Option<String>,
@@ -96,7 +101,9 @@ struct Filter {
     responses((status = OK, body = Page<Instance>)))]
 async fn list_instances(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<Instance>>> {
     let of_process = |key| InstanceRow::definition().found_in(DefinitionRow::id(), DefinitionRow::key().is(key));
+    let definition = filter.definition.map(|id| id.parse::<RootId>()).transpose()?;
     let query = Query::all()
+        .and_some(definition.map(|id| InstanceRow::definition().is(id)))
         .and_some(filter.process.map(of_process))
         .and_some(filter.business_key.map(|key| InstanceRow::business_key().is(key)))
         .and_some(
@@ -155,6 +162,8 @@ struct Activity {
     ended_at: Option<Time>,
     cancelled: bool,
     task: Option<String>,
+    /// The id of the instance that it called.
+    called: Option<String>,
     assignee: Option<String>,
 }
 
@@ -216,6 +225,8 @@ impl Instance {
             id: row.id().to_string(),
             process: definition.info.key.to_string(),
             version: definition.info.version,
+            definition: definition.info.id.to_string(),
+            name: definition.info.name.clone().map(Into::into),
             tenant: wire::tenant(&row.tenant),
             business_key: row.business_key.map(Into::into),
             state: match row.state.as_str() {
@@ -237,6 +248,8 @@ impl From<InstanceView> for Instance {
             id: view.id.to_string(),
             process: view.definition.key.into(),
             version: view.definition.version,
+            definition: view.definition.id.to_string(),
+            name: view.definition.name.map(Into::into),
             tenant: wire::tenant(&view.tenant),
             business_key: view.business_key.map(Into::into),
             state: if view.ended { InstanceState::Completed } else { InstanceState::Active },
@@ -264,6 +277,7 @@ impl From<Found<ActivityRecord>> for Activity {
             ended_at: item.ended.map(Time),
             cancelled: item.canceled,
             task: item.task.map(|n| id.root.with(n).to_string()),
+            called: item.called.map(|n| id.root.with(n).to_string()),
             assignee: item.assignee.map(Into::into),
         }
     }

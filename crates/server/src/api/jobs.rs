@@ -4,7 +4,7 @@ use axum::Json;
 use paraf_engine::catalog::Definition;
 use paraf_engine::commands::AdjustWork;
 use paraf_engine::rows::{IncidentRow, JobRow};
-use paraf_engine::{Id, Leased, Query, process};
+use paraf_engine::{Id, Leased, Query, RootId, process};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -65,6 +65,8 @@ struct Filter {
     /// The id of a process instance.
     #[param(value_type = Option<String>)]
     instance: Option<Id>,
+    /// The id of a version of a process.
+    definition: Option<String>,
 }
 
 /// List timers and asynchronous continuations, newest instance first
@@ -72,7 +74,8 @@ struct Filter {
     responses((status = OK, body = Page<Job>)))]
 async fn list_jobs(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<Job>>> {
     let within = |id: Id| JobRow::root().is(id.root).and(JobRow::instance().is(id.n));
-    window.rows(&call, Query::all().and_some(filter.instance.map(within)), JobRow::id, Job::of).await
+    let query = Query::all().and_some(filter.definition()?.map(|id| JobRow::definition().is(id)));
+    window.rows(&call, query.and_some(filter.instance.map(within)), JobRow::id, Job::of).await
 }
 
 /// List open incidents, newest instance first
@@ -80,7 +83,8 @@ async fn list_jobs(Listing(call, window, filter): Listing<Filter>) -> Answer<Jso
     responses((status = OK, body = Page<Incident>)))]
 async fn list_incidents(Listing(call, window, filter): Listing<Filter>) -> Answer<Json<Page<Incident>>> {
     let within = |id: Id| IncidentRow::root().is(id.root).and(IncidentRow::instance().is(id.n));
-    window.rows(&call, Query::all().and_some(filter.instance.map(within)), IncidentRow::id, Incident::of).await
+    let query = Query::all().and_some(filter.definition()?.map(|id| IncidentRow::definition().is(id)));
+    window.rows(&call, query.and_some(filter.instance.map(within)), IncidentRow::id, Incident::of).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -102,6 +106,12 @@ async fn set_job_retries(call: Call, Target(id): Target, Body(body): Body<Retrie
     request_body = Retries, responses((status = NO_CONTENT)))]
 async fn set_external_task_retries(call: Call, Target(id): Target, Body(body): Body<Retries>) -> Answer {
     call.perform(AdjustWork::retries(Leased::ExternalTask, id, body.retries)).await
+}
+
+impl Filter {
+    fn definition(&self) -> Answer<Option<RootId>> {
+        Ok(self.definition.as_deref().map(str::parse).transpose()?)
+    }
 }
 
 impl Job {

@@ -33,8 +33,11 @@ mod jobs;
 mod list_filters;
 mod lists;
 mod messages;
+mod migration;
+mod modification;
 mod openapi;
 mod operations;
+mod outline;
 mod paging;
 mod people;
 mod previews;
@@ -46,6 +49,8 @@ mod requests;
 mod retention;
 mod session;
 mod single_sign_on;
+mod statistics;
+mod suspension;
 mod tasks;
 mod token_scope;
 mod versions;
@@ -100,6 +105,11 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(changes::routes())
         .merge(files::routes())
         .merge(instances::routes())
+        .merge(outline::routes())
+        .merge(statistics::routes())
+        .merge(suspension::routes())
+        .merge(modification::routes())
+        .merge(migration::routes())
         .merge(decisions::routes())
         .merge(messages::routes())
         .merge(inbox::routes())

@@ -51,12 +51,8 @@ async fn of_activities(
 ) -> Answer<Json<Vec<Value>>> {
     let (engine, caller, definition) = (&session.engine, &session.caller, find(&session, named).await?);
     let mut counts = failures(&session, parameters, Some(definition), |tally| tally.node.clone()).await?;
-    let running = Query::of(InstanceRow::definition().is(definition)).and(InstanceRow::ended_at().is_null());
-    for ids in engine.ids(caller, running, InstanceRow::id).await?.chunks(500) {
-        let tokens = engine.tokens(caller, Query::of(Condition::ids_around(InstanceRow::n(), ids))).await?;
-        for token in tokens.into_iter().filter(|token| ids.binary_search(&token.instance.id()).is_ok()) {
-            counts.entry(token.item.node).or_default().instances += 1;
-        }
+    for (node, tokens) in engine.tokens_by_node(caller, definition).await? {
+        counts.entry(node).or_default().instances = tokens;
     }
     Ok(Json(counts.iter().map(|(node, counts)| counts.show(node, "Activity")).collect()))
 }
