@@ -8,7 +8,7 @@ scenarios:
       - { as: operator, start: goods-receipt, businessKey: PO-1004 }
       - expect: { tasks: [confirm] }
 
-      - at: 2026-12-29T09:12:00Z
+      - wait: PT33H12M
       - { start: order-payment, businessKey: SO-2041, variables: { total: 49.90, currency: EUR } }
       - wait: PT4S
       - { complete: charge-card, variables: { receipt: R-7710 } }
@@ -29,7 +29,7 @@ scenarios:
       - wait: PT4S
       - { complete: charge-card, variables: { receipt: R-7712 } }
 
-      - at: 2026-12-31T08:30:00Z
+      - wait: PT22H18M
       - { start: shipment, businessKey: SO-2043, variables: { country: NL, parcels: [{ weight: 31 }] } }
       - expect: { tasks: [ask] }
       - { start: order-payment, businessKey: SO-2044, variables: { total: 86.15, currency: EUR } }
