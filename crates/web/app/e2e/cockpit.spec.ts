@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { readFileSync } from "node:fs";
 import { api, expect, inspect, test, withDemo } from "./harness";
 
 withDemo();
@@ -26,7 +27,8 @@ test("an operator finds a storm of incidents on the diagram, and retries it", as
   await link(page, "Order payment").click();
   await expect(count(page, "1 waiting at Send the receipt")).toBeVisible();
   await expect(page.locator(".bjs-powered-by")).toBeInViewport();
-  await inspect(page, "cockpit-laid-out");
+  await inspect(page, "cockpit-definition");
+  await expect(link(page, "5 incidents in version 1")).toBeVisible();
   await page.getByLabel("Version", { exact: true }).selectOption({ label: "Version 1 (7 running)" });
   await expect(count(page, "5 incidents at Charge the card")).toBeVisible();
   await expect(count(page, "2 waiting at Ask for another card")).toBeVisible();
@@ -150,6 +152,17 @@ test("files are deployed by choosing or dropping them, and routes are drawn", as
   await link(page, "Purchase order").click();
   await expect(page.getByRole("listitem").filter({ hasText: "manager(requester)" })).toContainText(/\d waiting/);
   await inspect(page, "cockpit-approval");
+});
+
+test("a file without a diagram is laid out", async ({ page, visit }) => {
+  const drawn = readFileSync("../../../examples/shipment.bpmn", "utf8");
+  const form = new FormData();
+  form.append("file", new Blob([drawn.replace(/<bpmndi:BPMNDiagram.*BPMNDiagram>/s, "")]), "shipment.bpmn");
+  const { definitions } = await api("admin", "POST", "/deployments", form);
+  await visit("auditor", `/cockpit/definitions/${definitions[0].id}`);
+  await expect(shape(page, "ask")).toBeVisible();
+  await expect(page.locator(".djs-connection")).toHaveCount(5);
+  await inspect(page, "cockpit-laid-out");
 });
 
 test("an auditor only reads, and a buyer not even that", async () => {

@@ -14,8 +14,8 @@ import { drawable } from "./layout";
 import { mark } from "./marks";
 import { nameIn } from "./outline";
 
-const MARGIN = 44;
-const LEGIBLE = { least: 0.75, most: 1.15 };
+const MARGIN = 36;
+const LEGIBLE = { least: 0.55, most: 1.15 };
 const ZOOM_STEP = 1.3;
 const COLOURS = {
   defaultFillColor: "var(--mantine-color-body)",
@@ -36,7 +36,9 @@ function useDrawing(xml: string, key: string) {
     const viewer = new Viewer({ container: paper.current!, position: "static", bpmnRenderer: COLOURS });
     let isGone = false;
     function measure() {
-      const { x, y, width, height } = (viewer.get<DiagramCanvas>("canvas").getActiveLayer() as unknown as SVGGElement).getBBox();
+      const { x, y, width, height } = (
+        viewer.get<DiagramCanvas>("canvas").getActiveLayer() as unknown as SVGGElement
+      ).getBBox();
       const box = { x: x - MARGIN, y: y - MARGIN, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
       setDrawn({ viewer, box });
     }

@@ -1,4 +1,4 @@
-import { Button, Checkbox, NativeSelect } from "@mantine/core";
+import { Alert, Button, Checkbox, NativeSelect } from "@mantine/core";
 import { Link, useLocation } from "wouter";
 import type { Schemas } from "../api/client";
 import { useGet, useWrite } from "../api/hooks";
@@ -14,7 +14,7 @@ import { DecisionTrial } from "./DecisionTrial";
 import { IncidentCount } from "./Definitions";
 import { Diagram } from "./Diagram";
 import { Instances } from "./Instances";
-import { type Outline, titleOf, useMayOperate, useVersions } from "./outline";
+import { counted, type Outline, titleOf, useMayOperate, useVersions } from "./outline";
 import { Panes } from "./Panes";
 import { Incidents, Jobs } from "./Work";
 
@@ -40,7 +40,7 @@ function Definition({ outline }: { outline: Outline }) {
           value={id}
           data={versions.map(({ id, version, running }) => ({
             value: id,
-            label: `Version ${version}${running ? ` (${formatNumber(running)} running)` : ""}`,
+            label: `Version ${version}${running ? ` (${formatNumber(running)} ${family === "approval" ? "pending" : "running"})` : ""}`,
           }))}
           onChange={({ target }) => navigate(`/cockpit/definitions/${target.value}`)}
         />
@@ -56,6 +56,7 @@ function Definition({ outline }: { outline: Outline }) {
       )}
     </>
   );
+  const elsewhere = versions?.filter(version => version.id !== id && version.incidents) ?? [];
   const state = outline.suspended ? "suspended" : standing;
   return (
     <Page
@@ -67,6 +68,17 @@ function Definition({ outline }: { outline: Outline }) {
       status={state && <Status value={state} />}
       actions={actions}
     >
+      {elsewhere.length > 0 && (
+        <Alert color="red" title="Other versions have incidents.">
+          {elsewhere.map(({ id, version, incidents }) => (
+            <div key={id}>
+              <To href={`/cockpit/definitions/${id}?tab=incidents`}>
+                {counted(incidents, "incident")} in version {version}
+              </To>
+            </div>
+          ))}
+        </Alert>
+      )}
       {family === "decision" && <DecisionTrial outline={outline} isLatest={versions?.[0]?.id === id} />}
       {family === "approval" && (
         <Loaded query={counts}>{({ elements }) => <ApprovalRoute outline={outline} counts={elements} />}</Loaded>

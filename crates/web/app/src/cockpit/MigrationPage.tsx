@@ -16,6 +16,9 @@ import { InstanceLink } from "./Work";
 
 type Pair = Schemas["MigrationPair"];
 
+/** The row already says which pair a fault is about. */
+const reasonIn = (fault: string) => sentence(fault.replace(/^'.*?' cannot be mapped to '.*?': /, ""));
+
 export function MigrationPage({ id }: { id: string }) {
   return <Loaded query={useOutline(id)}>{source => <Migration source={source} />}</Loaded>;
 }
@@ -82,7 +85,7 @@ function Plan(props: { source: Outline; targetId: string; instance?: string; cou
           data={[{ value: "", label: "Not paired" }, ...choices]}
           error={checked
             .find(({ pair }) => pair.source === id)
-            ?.faults.map(sentence)
+            ?.faults.map(reasonIn)
             .join(" ")}
           onChange={({ target: { value } }) => replace(id, value ? { source: id, target: value } : undefined)}
         />
@@ -95,6 +98,7 @@ function Plan(props: { source: Outline; targetId: string; instance?: string; cou
         /timer|message|signal|conditional|receive/i.test(type) && (
           <Checkbox
             label="Set anew"
+            miw={100}
             checked={Boolean(pairOf(id)?.updateTrigger)}
             onChange={({ target }) => replace(id, { ...pairOf(id)!, updateTrigger: target.checked })}
           />
@@ -106,6 +110,9 @@ function Plan(props: { source: Outline; targetId: string; instance?: string; cou
     <Loaded query={plan}>
       {() => (
         <>
+          <Text size="sm">
+            Elements that are the same in both versions are paired. One where nothing waits needs no pair.
+          </Text>
           <Rows label="Plan" items={source.elements} columns={columns} keyOf={({ id }) => id} />
           {stranded.length > 0 && (
             <Alert color="orange" title="Some instances may stay behind.">

@@ -42,11 +42,11 @@ export function mark(viewer: Viewer, counts: Counts, visits: Visit[], nameOf: (i
     markers.push([id, incidents ? "failing" : "current"]);
     if (running && id === element) {
       const html = badge("running", running, `${running} waiting at ${nameOf(id)}`);
-      overlays.add(id, "count", { position: { top: -12, left: -8 }, html });
+      overlays.add(id, "count", { position: { top: -16, left: -14 }, html });
     }
     if (incidents) {
       const html = badge("incidents", incidents, `${counted(incidents, "incident")} at ${nameOf(id)}`);
-      overlays.add(id, "count", { position: { top: -12, right: 16 }, html });
+      overlays.add(id, "count", { position: { top: -16, right: 12 }, html });
     }
   }
   const drawn = markers.filter(([id]) => registry.get(id));
