@@ -34,9 +34,12 @@ mod jobs;
 mod list_filters;
 mod lists;
 mod messages;
+mod migration;
+mod modification;
 mod offerings;
 mod openapi;
 mod operations;
+mod outline;
 mod paging;
 mod people;
 mod previews;
@@ -48,6 +51,8 @@ mod requests;
 mod retention;
 mod session;
 mod single_sign_on;
+mod statistics;
+mod suspension;
 mod tasks;
 mod token_scope;
 mod users;
@@ -108,6 +113,11 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(changes::routes())
         .merge(files::routes())
         .merge(instances::routes())
+        .merge(outline::routes())
+        .merge(statistics::routes())
+        .merge(suspension::routes())
+        .merge(modification::routes())
+        .merge(migration::routes())
         .merge(decisions::routes())
         .merge(messages::routes())
         .merge(inbox::routes())
