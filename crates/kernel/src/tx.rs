@@ -106,6 +106,11 @@ impl<'a> Tx<'a> {
         Self::begin(self.facts, &caller, Environment { now: self.now, zone: self.zone, entropy: self.entropy })
     }
 
+    /// The same in the caller's own name, with no more than their credentials allow.
+    pub(crate) fn rehearse(&self) -> Decided<Self> {
+        Ok(Self { access: self.access, ..self.rehearsal(&self.access.signed_in()?.id)? })
+    }
+
     /// Adds a step to a request with no event, which only a rehearsal may do.
     pub(crate) fn suppose(&mut self, request: Id, step: crate::approval::Step) {
         let requests = self.draft(request.root).root.document.iter_mut().flat_map(|document| &mut document.requests);

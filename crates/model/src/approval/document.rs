@@ -78,6 +78,10 @@ impl Priority {
 }
 
 impl DocumentSpec {
+    pub fn json_schema(&self) -> Option<&Value> {
+        self.schema.as_ref().map(Schema::as_written)
+    }
+
     /// Only the fields that the fingerprint covers.
     pub fn relevant_part(&self, document: &Value) -> Value {
         self.relevant.of(document)
@@ -89,6 +93,12 @@ impl DocumentSpec {
         let mut numbers = Numbers { spec: self, path: Vec::new(), faults: Vec::new() };
         let settled = numbers.settle(&relevant);
         numbers.faults.is_empty().then(|| fingerprint(&settled, &self.relevant))
+    }
+
+    /// The JSON pointer of the field that has the amount.
+    pub fn amount_pointer(&self) -> Option<String> {
+        let keys = &self.amount.as_ref()?.0;
+        Some(keys.iter().fold(String::new(), |path, key| crate::yaml::child_pointer(&path, key)))
     }
 
     /// Checks a submitted document. Each error is a sentence that names its field.

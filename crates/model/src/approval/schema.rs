@@ -60,6 +60,10 @@ impl Schema {
         Some(schema)
     }
 
+    pub fn as_written(&self) -> &Value {
+        &self.root
+    }
+
     /// A sentence for each way in which a document breaks the schema.
     pub fn faults<'a>(&'a self, document: &'a Value) -> impl Iterator<Item = String> {
         let errors = (!self.validator.is_valid(document)).then(|| self.validator.iter_errors(document));

@@ -209,7 +209,7 @@ struct Calendar {
 
 /// From `since` on, one `from` is worth `rate` of `to`.
 #[derive(Serialize, ToSchema)]
-struct Rate {
+pub struct Rate {
     from: String,
     to: String,
     /// An exact decimal number.

@@ -1,6 +1,7 @@
 //! The lists of tasks, requests,  decisions and corrections.
 
 use axum::Json;
+use paraf_engine::commands::ReadSummaries;
 use paraf_engine::worklists::Act;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -32,9 +33,21 @@ async fn list_tasks(Listing(call, window, query): Listing<TaskQuery>) -> Answer<
 
 /// List the requests that the caller made, acted on or may audit: newest first, or with a currency highest first
 #[utoipa::path(get, path = "/requests", tag = "requests", params(RequestQuery, Window),
-    responses((status = OK, body = Page<ApprovalRequest>)))]
-async fn list_requests(Listing(call, window, query): Listing<RequestQuery>) -> Answer<Json<Page<ApprovalRequest>>> {
-    Ok(Json(call.engine.requests(&call.caller, query.filter()?, window.paging()?).await?.into()))
+    responses((status = OK, body = Page<ListedRequest>)))]
+async fn list_requests(Listing(call, window, query): Listing<RequestQuery>) -> Answer<Json<Page<ListedRequest>>> {
+    let found = call.engine.requests(&call.caller, query.filter()?, window.paging()?).await?;
+    let summaries = call.execute(ReadSummaries { requests: found.items.iter().map(|view| view.id).collect() }).await?;
+    let items = found.items.into_iter().zip(summaries);
+    let items = items.map(|(view, summary)| ListedRequest { request: view.into(), summary: summary.map(Into::into) });
+    Ok(Json(paraf_engine::Page { items: items.collect::<Vec<_>>(), next: found.next }.into()))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ListedRequest {
+    #[serde(flatten)]
+    request: ApprovalRequest,
+    /// The document's one line about itself.
+    summary: Option<String>,
 }
 
 /// List decisions on approvals, recorded and refused, newest first

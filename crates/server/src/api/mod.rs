@@ -41,11 +41,13 @@ mod previews;
 mod problem;
 mod proposals;
 mod receivers;
+mod request_outline;
 mod request_view;
 mod requests;
 mod retention;
 mod session;
 mod single_sign_on;
+mod task_options;
 mod tasks;
 mod token_scope;
 mod versions;
@@ -89,6 +91,8 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(retention::routes())
         .merge(tasks::routes())
         .merge(deciding::routes())
+        .merge(task_options::routes())
+        .merge(request_outline::routes())
         .merge(corrections::routes())
         .merge(executions::routes())
         .merge(operations::routes())
