@@ -1,7 +1,5 @@
 //! The names and labels with which a request is shown.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
 use paraf_engine::commands::ReadOutline;
 use serde::Serialize;
