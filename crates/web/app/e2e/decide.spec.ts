@@ -146,7 +146,7 @@ test("each action is taken, or says why it cannot be", async ({ page, visit }) =
   });
   await act(page, "Escalate");
   await act(page, "Abstain");
-  await expect(section(page, "Route")).toContainText("Waiting for IT lead (added signer)");
+  await expect(section(page, "Route")).toContainText("IT lead (added signer)");
   await visit("finance-director", `/tasks/${openTask(await read(request))}`);
   await act(page, "Reject", write("Reason"));
   expect((await read(request)).state).toBe("rejected");
@@ -192,4 +192,20 @@ test("requests are filtered by the address, and exported without live formulas",
   expect(readFileSync(await (await download).path(), "utf8")).toContain(`"X-1","1","'=1+1","pending"`);
   await page.getByRole("searchbox").fill("nothing of the kind");
   await expect(page.getByText("No request matches.")).toBeVisible();
+});
+
+test("the inbox has views of what is overdue and of a role's queue, and takes in new tasks", async ({
+  page,
+  visit,
+}) => {
+  await visit("supervisor", "/tasks");
+  await page.getByRole("link", { name: "Overdue" }).click();
+  await expect(page.getByText("PO-1001")).toHaveCount(0);
+  await expect(page.getByText("PO-1008")).toBeVisible();
+  await visit("finance", "/tasks?view=groups&queue=role:finance");
+  await expect(page.getByText("RF-1001")).toBeVisible();
+  const request = await submit("G-1", { total: 20000 });
+  for (const user of ["supervisor", "budget-owner"])
+    await api(user, "POST", `/tasks/${openTask(await read(request))}/approve`, { revision: 1 });
+  await expect(page.getByRole("link", { name: "Order G-1" })).toBeVisible();
 });

@@ -92,7 +92,7 @@ export function RequestList() {
       }
     >
       <Group gap="xs">
-        <TextFilter name="search" label="Search by title or document id" />
+        <TextFilter name="search" label="Search" />
         <ChoiceFilter name="whose" any={usual.label} choices={[other]} />
         <ChoiceFilter name="state" any="Any state" choices={STATES.split(" ")} />
         <ChoiceFilter name="priority" any="Any priority" choices={PRIORITIES} />
