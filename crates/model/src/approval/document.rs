@@ -95,6 +95,12 @@ impl DocumentSpec {
         numbers.faults.is_empty().then(|| fingerprint(&settled, &self.relevant))
     }
 
+    /// The JSON pointer of the field that has the amount.
+    pub fn amount_pointer(&self) -> Option<String> {
+        let keys = &self.amount.as_ref()?.0;
+        Some(keys.iter().fold(String::new(), |path, key| crate::yaml::child_pointer(&path, key)))
+    }
+
     /// Checks a submitted document. Each error is a sentence that names its field.
     pub fn read(&self, document: &Value) -> Result<Content, Vec<String>> {
         if !document.is_object() {

@@ -46,6 +46,7 @@ mod previews;
 mod problem;
 mod proposals;
 mod receivers;
+mod request_outline;
 mod request_view;
 mod requests;
 mod retention;
@@ -53,6 +54,7 @@ mod session;
 mod single_sign_on;
 mod statistics;
 mod suspension;
+mod task_options;
 mod tasks;
 mod token_scope;
 mod users;
@@ -102,6 +104,8 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(retention::routes())
         .merge(tasks::routes())
         .merge(deciding::routes())
+        .merge(task_options::routes())
+        .merge(request_outline::routes())
         .merge(corrections::routes())
         .merge(executions::routes())
         .merge(operations::routes())
