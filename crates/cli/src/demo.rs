@@ -1,5 +1,7 @@
 //! `paraf demo`: the server on throwaway data. The scenarios in `examples/demo` are played first, in the recent past.
 
+mod messages;
+
 use std::fs;
 use std::io::{Write, stdout};
 use std::net::SocketAddr;
@@ -51,6 +53,7 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
     let folder = TempDir::with_prefix("paraf-")?;
     let database = folder.path().join("paraf.db").display().to_string();
     play_past(folder.path(), &database).await?;
+    messages::receive(&database).await?;
 
     let store = Store::open(&database, Clock::real()).await?;
     let engine = Engine::new(store.clone(), TimeZone::UTC);

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::Caller;
 use paraf_kernel::approval::{Request, State, Step};
@@ -27,6 +29,8 @@ pub struct FigureFilter {
     pub definition: Option<Name>,
     pub from: Option<Time>,
     pub before: Option<Time>,
+    /// In which days begin and end. Defaults to UTC.
+    pub zone: Option<TimeZone>,
 }
 
 pub struct Figures {
@@ -34,6 +38,10 @@ pub struct Figures {
     pub before: Time,
     /// By code, over all versions.
     pub definitions: BTreeMap<Name, DefinitionFigures>,
+    /// The requests of all definitions.
+    pub total: Outcomes,
+    /// The same, by the day of their submission. A day without any is left out.
+    pub days: BTreeMap<Date, Outcomes>,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +74,7 @@ pub struct Outcomes {
 
 impl Engine {
     pub async fn figures(&self, caller: &Caller, filter: FigureFilter) -> Result<Figures, Error> {
-        let (store, FigureFilter { document, definition, from, before }) = (&self.0.store, filter);
+        let (store, FigureFilter { document, definition, from, before, zone }) = (&self.0.store, filter);
         let before = before.unwrap_or(store.now().plus(Duration::from_millis(1)));
         let from = from.unwrap_or(Time::from_millis(before.millis() - PERIOD.as_millis() as i64));
         if from >= before {
@@ -86,25 +94,24 @@ impl Engine {
                 Code::TooLarge.because(format!("figures cover {MOST_REQUESTS} requests at most; shorten the period"))
             );
         }
-        let (query, mut definitions) =
-            (query.order_by(Order::literal("submitted_at")).then_by_key().take(PAGE), BTreeMap::new());
+        let query = query.order_by(Order::literal("submitted_at")).then_by_key().take(PAGE);
+        let mut figures =
+            Figures { from, before, definitions: BTreeMap::new(), total: Outcomes::default(), days: BTreeMap::new() };
         loop {
             let rows = store.select(query.clone().and(rest)).await?;
             let Some(last) = rows.last() else { break };
             rest = Condition::beyond("(submitted_at, root, n) >", [last.submitted_at.millis()], last.id());
             let roots = store.select(Query::of(RootRow::root().among(rows.iter().map(|row| row.root)))).await?;
-            definitions = compute(move || count(&rows, &roots, definitions)).await??;
+            let zone = zone.clone().unwrap_or(TimeZone::UTC);
+            figures = compute(move || count(&rows, &roots, &zone, figures)).await??;
         }
-        for figures in definitions.values_mut() {
-            figures.steps.values_mut().chain([&mut figures.requests]).for_each(|all| all.waits.sort_unstable());
-        }
-        Ok(Figures { from, before, definitions })
+        let own = figures.definitions.values_mut().flat_map(|own| own.steps.values_mut().chain([&mut own.requests]));
+        own.chain(figures.days.values_mut()).chain([&mut figures.total]).for_each(|all| all.waits.sort_unstable());
+        Ok(figures)
     }
 }
 
-type ByCode = BTreeMap<Name, DefinitionFigures>;
-
-fn count(rows: &[RequestRow], roots: &[RootRow], mut figures: ByCode) -> Result<ByCode, Error> {
+fn count(rows: &[RequestRow], roots: &[RootRow], zone: &TimeZone, mut figures: Figures) -> Result<Figures, Error> {
     let document = |row: &RootRow| Ok((row.root, decode::<Root>(&row.state)?.document.unwrap_or_default()));
     let documents = roots.iter().map(document).collect::<Result<BTreeMap<_, _>, Error>>()?;
     for row in rows {
@@ -113,7 +120,9 @@ fn count(rows: &[RequestRow], roots: &[RootRow], mut figures: ByCode) -> Result<
         let Some(request) = from_here.next() else { continue };
         // Revisions whose decisions carried over count once, as the last of them.
         if from_here.next().is_none_or(|next| next.submission.operation_id != request.submission.operation_id) {
-            figures.entry(request.submission.definition_code.clone()).or_default().add(request);
+            figures.definitions.entry(request.submission.definition_code.clone()).or_default().add(request);
+            figures.days.entry(zone.to_datetime(row.submitted_at.timestamp()).date()).or_default().add_request(request);
+            figures.total.add_request(request);
         }
     }
     Ok(figures)
@@ -121,13 +130,7 @@ fn count(rows: &[RequestRow], roots: &[RootRow], mut figures: ByCode) -> Result<
 
 impl DefinitionFigures {
     fn add(&mut self, request: &Request) {
-        let began = request.steps.first().map_or(request.submitted_at, |step| step.opened_at.min(request.submitted_at));
-        let decided_at = request.decided.map(|(state, at)| {
-            let last_step = request.steps.iter().filter_map(|step| step.ended_at).max();
-            (state, last_step.filter(|_| state == State::Approved).unwrap_or(at))
-        });
-        let overdue = request.steps.iter().any(|step| step.clock.overdue.is_some());
-        self.requests.add(decided_at, Some(began).filter(|_| !request.unattended), overdue);
+        self.requests.add_request(request);
         self.unattended += u64::from(request.unattended);
         self.executed += u64::from(request.state == State::Executed);
         self.unknown += u64::from(request.state == State::Unknown);
@@ -156,6 +159,16 @@ fn ending(request: &Request, step: &Step) -> Option<(State, Time)> {
 }
 
 impl Outcomes {
+    fn add_request(&mut self, request: &Request) {
+        let began = request.steps.first().map_or(request.submitted_at, |step| step.opened_at.min(request.submitted_at));
+        let decided_at = request.decided.map(|(state, at)| {
+            let last_step = request.steps.iter().filter_map(|step| step.ended_at).max();
+            (state, last_step.filter(|_| state == State::Approved).unwrap_or(at))
+        });
+        let overdue = request.steps.iter().any(|step| step.clock.overdue.is_some());
+        self.add(decided_at, Some(began).filter(|_| !request.unattended), overdue);
+    }
+
     fn add(&mut self, ending: Option<(State, Time)>, began: Option<Time>, overdue: bool) {
         self.overdue += u64::from(overdue);
         let Some((state, at)) = ending else { return self.open += 1 };

@@ -63,6 +63,11 @@ impl Request {
         Some(Waiting { hindrance, why: why.to_owned(), since, case: case.cloned() })
     }
 
+    /// Whether a retry has a block or a pause to lift.
+    pub(crate) fn is_held_back(&self) -> bool {
+        self.state == State::Approved && (self.hold().is_some() || self.execution.not_before.is_some())
+    }
+
     /// The most fitting first.
     pub fn measures(&self, root: RootId, waiting: &Waiting) -> Vec<Measure> {
         let id = root.with(self.n);
@@ -82,7 +87,7 @@ impl Request {
         let (execution, approved) = (&self.execution, self.state == State::Approved);
         let possible = [
             (Measure::Reconcile(id), self.state == State::Unknown),
-            (Measure::Retry(id), approved && (self.hold().is_some() || execution.not_before.is_some())),
+            (Measure::Retry(id), self.is_held_back()),
             (Measure::ExecuteByHand(id), approved && execution.stop().is_none()),
             (Measure::Cancel(id), self.state.can_become(State::Cancelled)),
         ];

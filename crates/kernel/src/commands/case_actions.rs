@@ -68,14 +68,14 @@ impl Command for ActOnCase {
 
 impl CaseAct {
     /// Whoever opened a case may say that it is not over.
-    fn needs(&self) -> Part {
+    pub(super) fn needs(&self) -> Part {
         match self {
             Self::Comment | Self::Attach(_) | Self::Link(_) | Self::Become(Status::Reopened) => Part::Contributes,
             _ => Part::Works,
         }
     }
 
-    fn fits(&self, status: Status) -> bool {
+    pub(super) fn fits(&self, status: Status) -> bool {
         match self {
             Self::Become(_) => true,
             Self::Comment | Self::Attach(_) | Self::Link(_) | Self::GiveRootCause => status != Status::Closed,

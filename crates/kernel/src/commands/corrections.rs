@@ -39,8 +39,13 @@ pub struct AttachEvidence {
 }
 
 impl<'a> Tx<'a> {
-    /// The caller, who must be an operator for the request's unit and have had no hand in its document.
     pub(super) fn corrector(&mut self, id: Id) -> Decided<&'a User> {
+        let user = self.may_correct(id)?;
+        self.catch_up(id.root).map(|()| user)
+    }
+
+    /// The caller, who must be an operator for the request's unit and have had no hand in its document.
+    pub(super) fn may_correct(&self, id: Id) -> Decided<&'a User> {
         let (user, (document, request)) = (self.access.signed_in()?, self.request(id)?);
         if !self.access.may_in(Permission::Correct, request.submission.unit.as_deref()) {
             return Err(Code::NotPermitted.because("this needs the role operator for the document's unit").into());
@@ -48,7 +53,7 @@ impl<'a> Tx<'a> {
         if let Some(refusal) = Error::from_reasons(conflicts(document, &user.id).collect()) {
             return Err(refusal.into());
         }
-        self.catch_up(id.root).map(|()| user)
+        Ok(user)
     }
 
     /// Ends every correction that one operator makes alone.

@@ -100,7 +100,7 @@ impl Command for SettleCorrection {
 }
 
 /// On proposing, and again on confirming.
-fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
+pub(super) fn check(tx: &Tx<'_>, id: Id, remedy: &Remedy) -> Decided<()> {
     let (document, request) = tx.request(id)?;
     if request.n != document.latest().n {
         return Err(Code::StaleRevision.because("that is not the document's latest revision").into());

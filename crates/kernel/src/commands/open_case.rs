@@ -4,8 +4,7 @@ use paraf_expr::{Name, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{InstanceView, StartProcess, Submit, Submitted};
-use crate::access::Permission;
-use crate::approval::{BlockCode, Priority};
+use crate::approval::Priority;
 use crate::case::{Action, CaseView, Deadline, Link, Opening, Part, Severity};
 use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, Tx, decode, encode, limits};
 
@@ -68,14 +67,15 @@ impl Command for OpenCase {
 impl OpenCase {
     fn opening(&self, tx: &Tx<'_>) -> Decided<Opening> {
         let (access, catalog, unit) = (&tx.access, tx.access.home, self.unit.as_deref());
-        let kind = catalog.case_types.get(&self.kind).filter(|_| BlockCode::named(&self.kind).is_none());
+        let kind = catalog.case_types.get(&self.kind).filter(|kind| kind.is_for_people());
         let unknown =
             || Code::NotFound.because(format!("the directory has no case type '{:.255}' that people open", self.kind));
         let kind = kind.ok_or_else(unknown)?;
         if let Some(unit) = unit.filter(|&unit| !catalog.units.contains_key(unit)) {
             return Err(Code::InvalidRequest.because(format!("the directory has no unit '{unit:.255}'")).into());
         }
-        if !access.may_in(Permission::Correct, unit) && !catalog.is_among(access.signed_in()?, &kind.openers, unit) {
+        if !kind.admits(access, unit) {
+            access.signed_in()?;
             return Err(Code::NotPermitted
                 .because("a case is opened by its type's `openers` and its unit's operators")
                 .into());

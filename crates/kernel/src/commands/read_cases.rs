@@ -1,6 +1,7 @@
 //! Reads of cases and their files.
 
-use crate::case::{CaseView, Part};
+use super::CaseAct;
+use crate::case::{CaseView, Part, Status};
 use crate::chain::Digest;
 use crate::{Command, Decided, Error, Id, Tx};
 
@@ -12,6 +13,38 @@ pub struct ReadCases {
 pub struct ReadCaseFile {
     pub case: Id,
     pub sha256: Digest,
+}
+
+pub struct ReadCaseRights {
+    pub case: Id,
+}
+
+/// What the caller's part in a case and its status allow.
+pub struct CaseRights {
+    /// Comment, attach and link.
+    pub contribute: bool,
+    pub root_cause: bool,
+    /// Assign, classify, reschedule, escalate, and add or cancel tasks.
+    pub manage: bool,
+    pub statuses: Vec<Status>,
+}
+
+impl Command for ReadCaseRights {
+    type Reply = CaseRights;
+    const WRITES: bool = false;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> Decided<CaseRights> {
+        use Status::*;
+        let (case, part) = tx.find_case(self.case)?.ok_or_else(|| Error::not_found("case", self.case))?;
+        let may = |act: CaseAct| part >= act.needs() && act.fits(case.status);
+        let statuses = [InProgress, Waiting, Resolved, Closed, Reopened].into_iter();
+        Ok(CaseRights {
+            contribute: may(CaseAct::Comment),
+            root_cause: may(CaseAct::GiveRootCause),
+            manage: may(CaseAct::Escalate(None)),
+            statuses: statuses.filter(|&next| case.status.can_become(next) && may(CaseAct::Become(next))).collect(),
+        })
+    }
 }
 
 impl Command for ReadCases {

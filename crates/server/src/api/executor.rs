@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Executor {
+struct ExecutorState {
     /// On all replicas.
     paused: bool,
     /// Whether the replica that answers takes jobs.
@@ -28,12 +28,12 @@ struct Executor {
 }
 
 /// Read whether jobs run
-#[utoipa::path(get, path = "/executor", tag = "operations", responses((status = OK, body = Executor)))]
-async fn get_executor(call: Call) -> Answer<Json<Executor>> {
+#[utoipa::path(get, path = "/executor", tag = "operations", responses((status = OK, body = ExecutorState)))]
+async fn get_executor(call: Call) -> Answer<Json<ExecutorState>> {
     call.engine.authorize(&call.caller, Permission::Inspect).await?;
     call.engine.notice_pause().await?;
     let status = call.engine.executor_status();
-    Ok(Json(Executor { paused: status.paused, running: status.running, slots: status.slots, busy: status.busy }))
+    Ok(Json(ExecutorState { paused: status.paused, running: status.running, slots: status.slots, busy: status.busy }))
 }
 
 /// Have all replicas take no more jobs, timers, delegates or executions

@@ -21,6 +21,18 @@ struct Figures {
     from: Time,
     before: Time,
     definitions: Vec<DefinitionFigures>,
+    /// The requests of all definitions.
+    total: Endings,
+    /// The same, by the day of their submission, earliest first. A day without any is left out.
+    days: Vec<DayFigures>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct DayFigures {
+    #[schema(format = Date)]
+    day: String,
+    #[serde(flatten)]
+    requests: Endings,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -119,5 +131,12 @@ async fn get_figures(Queried(call, query): Queried<FigureQuery>) -> Answer<Json<
             .map(|(key, step)| StepFigures { step: key.into(), openings: step.into() })
             .collect(),
     });
-    Ok(Json(Figures { from: Time(figures.from), before: Time(figures.before), definitions: definitions.collect() }))
+    let days = figures.days.into_iter().map(|(day, own)| DayFigures { day: day.to_string(), requests: own.into() });
+    Ok(Json(Figures {
+        from: Time(figures.from),
+        before: Time(figures.before),
+        definitions: definitions.collect(),
+        total: figures.total.into(),
+        days: days.collect(),
+    }))
 }

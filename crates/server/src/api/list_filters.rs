@@ -130,6 +130,8 @@ with_document!(FigureQuery {
     from: Option<Time>,
     /// Defaults to now.
     before: Option<Time>,
+    /// The time zone of `days`, such as `Europe/Amsterdam`. Defaults to UTC.
+    zone: Option<String>,
 });
 
 with_document!(DecisionQuery {
@@ -236,8 +238,10 @@ impl OperationQuery {
 
 impl FigureQuery {
     pub fn filter(mut self) -> Answer<FigureFilter> {
+        let unknown = |_| Problem::invalid("`zone` must name a time zone, such as Europe/Amsterdam");
         Ok(FigureFilter {
             document: self.document()?,
+            zone: self.zone.as_deref().map(paraf_engine::TimeZone::get).transpose().map_err(unknown)?,
             definition: self.definition.map(Into::into),
             from: self.from.map(|time| time.0),
             before: self.before.map(|time| time.0),

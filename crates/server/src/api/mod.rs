@@ -7,6 +7,7 @@ mod batches;
 mod business_keys;
 mod call;
 mod case_actions;
+mod case_choices;
 mod case_view;
 mod cases;
 mod changes;
@@ -41,6 +42,7 @@ mod previews;
 mod problem;
 mod proposals;
 mod receivers;
+mod remedies;
 mod request_view;
 mod requests;
 mod retention;
@@ -90,6 +92,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(tasks::routes())
         .merge(deciding::routes())
         .merge(corrections::routes())
+        .merge(remedies::routes())
         .merge(executions::routes())
         .merge(operations::routes())
         .merge(figures::routes())
@@ -97,6 +100,7 @@ pub(crate) fn router() -> Router<Engine> {
         .merge(receivers::routes())
         .merge(cases::routes())
         .merge(case_actions::routes())
+        .merge(case_choices::routes())
         .merge(changes::routes())
         .merge(files::routes())
         .merge(instances::routes())

@@ -305,6 +305,9 @@ fn figures_count_each_definition_and_step(database: Database) {
     let since = requests[0]["expiresAt"].as_str().unwrap();
     let narrowed = operator.get(&format!("/api/v1/figures?definition=REFUND&from={since}")).ok();
     assert_has(&narrowed, json!({ "definitions": [{ "volume": 1 }] }));
+    let by_day = json!({ "total": { "volume": 8, "waitSeconds": waits }, "days": [{ "volume": 6 }, { "volume": 2 }] });
+    assert_has(&operator.get("/api/v1/figures").ok(), by_day);
+    refused(operator.get("/api/v1/figures?zone=Atlantis"), 400, "INVALID_REQUEST");
     refused(agent.get("/api/v1/figures"), 403, "NOT_PERMITTED");
 }
 
