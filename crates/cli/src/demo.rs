@@ -16,6 +16,8 @@ use rust_embed::Embed;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::net::lookup_host;
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 use crate::intake::Intake;
 use crate::{scenario, serve};
@@ -53,7 +55,8 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
     let folder = TempDir::with_prefix("paraf-")?;
     let database = folder.path().join("paraf.db").display().to_string();
     play_past(folder.path(), &database).await?;
-    messages::receive(&database).await?;
+    // Its dead letters are meant, so nobody is warned of them.
+    messages::receive(&database).with_subscriber(NoSubscriber::new()).await?;
 
     let store = Store::open(&database, Clock::real()).await?;
     let engine = Engine::new(store.clone(), TimeZone::UTC);

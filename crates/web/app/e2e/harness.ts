@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 
 export { expect };
 
-const BINARY = process.env.PARAF_BINARY ?? "../../../target/debug/paraf";
+export const BINARY = process.env.PARAF_BINARY ?? "../../../target/debug/paraf";
 const PASSWORD = "paraf-demo";
 const PHONE = { width: 390, height: 844 };
 
