@@ -47,7 +47,7 @@ test("a case is opened, worked on, resolved, closed and reopened", async ({ page
   await expect(page.getByRole("button", { name: "Start work" })).toBeVisible();
 });
 
-test("each is offered what their part allows, and a file only downloads", async ({ page, visit }) => {
+test("each is offered what their part allows, and a file only downloads", async ({ page, visit, refusals }) => {
   const path = `/cases/${(await api("finance", "GET", "/cases?key=INV-881")).items[0].id}`;
   await visit("buyer", path);
   await page.getByLabel("Your comment").fill(MARKUP);
@@ -60,7 +60,9 @@ test("each is offered what their part allows, and a file only downloads", async 
   await region(page, "Attachments").getByRole("link", { name: "note.html" }).click();
   expect(await readFile(await (await download).path(), "utf8")).toBe(MARKUP);
 
+  refusals.push(404);
   await visit("finance", path);
+  await expect(region(page, "Links")).toContainText("One that you may not see");
   await expect(page.getByRole("button", { name: "Resolve" })).toBeVisible();
   await inspect(page, "cases-case");
   expect(await api("auditor", "GET", `${path}/rights`)).toEqual({

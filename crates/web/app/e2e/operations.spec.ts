@@ -154,7 +154,7 @@ test("an administrator pauses the executor, and reads the charts", async ({ page
   await page.getByRole("link", { name: "Charts" }).click();
   await expect(page.getByRole("img", { name: /^Deadlines kept/ })).toBeVisible();
   await inspect(page, "operations-charts");
-  await page.getByLabel("Definition", { exact: true }).selectOption("REFUND");
+  await page.getByLabel("Definition", { exact: true }).selectOption({ label: "Refund" });
   const { volume } = (await api("auditor", "GET", "/figures?definition=REFUND")).definitions[0];
   await expect(page.getByRole("group", { name: "Requests" })).toHaveText(`Requests${volume}`);
   await page.getByText("The charts as a table").click();

@@ -2,11 +2,11 @@ import { Group, Paper, SimpleGrid, Text } from "@mantine/core";
 import type { Schemas } from "../api/client";
 import { useGet } from "../api/hooks";
 import { ChoiceFilter, useFilters } from "../ui/filters";
-import { formatNumber, humanize } from "../ui/format";
+import { formatNumber } from "../ui/format";
 import { Empty } from "../ui/Listed";
 import { Loaded } from "../ui/Loaded";
 import { DayChart } from "./DayChart";
-import { FigureTables, keptShare, wait } from "./FigureTables";
+import { FigureTables, keptShare, useDefinitionNames, wait } from "./FigureTables";
 
 const PERIODS = ["7", "90"];
 
@@ -23,6 +23,7 @@ export function Charts() {
   const [{ period = "", definition }] = useFilters();
   const days = lastDays(PERIODS.includes(period) ? Number(period) : 30);
   const query = { from: days[0]!.start, zone: Intl.DateTimeFormat().resolvedOptions().timeZone, definition: undefined };
+  const nameOf = useDefinitionNames();
   const all = useGet("/figures", { query }, { live: false });
   const chosen = useGet("/figures", { query: { ...query, definition } }, { live: false });
   return (
@@ -36,7 +37,7 @@ export function Charts() {
         <ChoiceFilter
           name="definition"
           any="All definitions"
-          choices={all.data?.definitions.map(own => own.definition) ?? []}
+          choices={all.data?.definitions.map(own => ({ value: own.definition, label: nameOf(own.definition) })) ?? []}
         />
       </Group>
       <Loaded query={chosen}>
@@ -44,7 +45,7 @@ export function Charts() {
           figures.total.volume ? (
             <Drawn figures={figures} days={days.map(({ day }) => day)} />
           ) : (
-            <Empty>No request {definition && `under ${humanize(definition)} `}was submitted in this period.</Empty>
+            <Empty>No request {definition && `under ${nameOf(definition)} `}was submitted in this period.</Empty>
           )
         }
       </Loaded>

@@ -59,6 +59,8 @@ export function DayChart({
           role="img"
           aria-label={`${title}. ${unit}. The table by day has its numbers.`}
           width="100%"
+          viewBox={`0 0 ${width || 1} ${HEIGHT}`}
+          preserveAspectRatio="none"
           height={HEIGHT}
           display="block"
           fontSize={11}

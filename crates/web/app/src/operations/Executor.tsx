@@ -8,13 +8,9 @@ import { Empty } from "../ui/Listed";
 import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Page";
 import { Status } from "../ui/Status";
+import { useRoleEverywhere } from "./roles";
 
 const WHILE_PAUSED = "No replica takes jobs, timers, delegates or executions until it is resumed.";
-
-/** A role that is confined to a unit does not reach the executor. */
-function useRoleEverywhere(...roles: string[]) {
-  return Boolean(useMe().roles?.some(({ role, scope }) => roles.includes(role) && !scope));
-}
 
 function useExecutor() {
   return useGet("/executor", {}, { enabled: useRoleEverywhere("admin", "operator", "auditor") });

@@ -1,8 +1,10 @@
 import { Stack, Text } from "@mantine/core";
 import type { Schemas } from "../api/client";
+import { useList } from "../api/hooks";
 import { formatDay, formatDuration, formatNumber, humanize } from "../ui/format";
 import { Section } from "../ui/Page";
 import { type Column, Rows } from "../ui/Rows";
+import { useRoleEverywhere } from "./roles";
 
 type Endings = Schemas["Endings"];
 type Row = Endings & { name: string; isSum?: boolean };
@@ -12,6 +14,12 @@ export const wait = ({ waitSeconds }: Endings, which: keyof Schemas["Waits"]) =>
 
 /** Rounded down, so that only a clean record shows 100%. */
 export const keptShare = ({ volume, overdue }: Endings) => `${Math.floor((100 * (volume - overdue)) / volume)}%`;
+
+export function useDefinitionNames() {
+  const enabled = useRoleEverywhere("admin", "operator", "auditor");
+  const { items } = useList("/definitions", { query: { family: "approval", limit: 200 } }, { enabled, live: false });
+  return (code: string) => items?.find(({ key }) => key === code)?.name ?? code;
+}
 
 const NUMBERS: Record<string, (row: Row) => string> = {
   Volume: row => formatNumber(row.volume),
@@ -29,7 +37,7 @@ function Figures({ label, first, rows }: { label: string; first: string; rows: R
     {
       title: first,
       cell: ({ name, isSum }) => (
-        <Text size="sm" fw={isSum ? 600 : undefined}>
+        <Text size="sm" fw={isSum ? 600 : undefined} pl={isSum === false ? "md" : undefined}>
           {name}
         </Text>
       ),
@@ -40,9 +48,10 @@ function Figures({ label, first, rows }: { label: string; first: string; rows: R
 }
 
 export function FigureTables({ figures: { days, definitions } }: { figures: Schemas["Figures"] }) {
+  const nameOf = useDefinitionNames();
   const steps = definitions.flatMap(own => [
-    { ...own, name: humanize(own.definition), isSum: true },
-    ...own.steps.map(step => ({ ...step, name: humanize(step.step) })),
+    { ...own, name: nameOf(own.definition), isSum: true },
+    ...own.steps.map(step => ({ ...step, name: humanize(step.step), isSum: false })),
   ]);
   return (
     <>

@@ -49,7 +49,7 @@ export function MessagePage({ id }: { id: string }) {
                     ["Business key", message.businessKey],
                     ["Tenant", message.tenant],
                     ["Came by", message.source === "http" ? "HTTP" : message.source],
-                    ["Sent by", <Person id={message.sender} />],
+                    ["In the name of", <Person id={message.sender} />],
                     ["Received", <When time={message.receivedAt} />],
                     ["Waits until", message.state === "waiting" && <When time={message.expiresAt} />],
                   ]}
