@@ -1,5 +1,7 @@
 //! `paraf demo`: the server on throwaway data. The scenarios in `examples/demo` are played first, in the recent past.
 
+mod messages;
+
 use std::fs;
 use std::io::{Write, stdout};
 use std::net::SocketAddr;
@@ -14,6 +16,8 @@ use rust_embed::Embed;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::net::lookup_host;
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 use crate::intake::Intake;
 use crate::{scenario, serve};
@@ -51,6 +55,8 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
     let folder = TempDir::with_prefix("paraf-")?;
     let database = folder.path().join("paraf.db").display().to_string();
     play_past(folder.path(), &database).await?;
+    // Its dead letters are meant, so nobody is warned of them.
+    messages::receive(&database).with_subscriber(NoSubscriber::new()).await?;
 
     let store = Store::open(&database, Clock::real()).await?;
     let engine = Engine::new(store.clone(), TimeZone::UTC);
