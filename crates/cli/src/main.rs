@@ -35,7 +35,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Cli {
     /// Run the server
     #[command(after_help = serve::PASSWORD_HELP)]
-    Serve(settings::Options),
+    Serve(Box<settings::Options>),
     /// Run the server on throwaway data, with a sample organisation and requests
     Demo {
         /// The loopback address and port to listen on

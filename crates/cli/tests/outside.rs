@@ -50,12 +50,14 @@ fn conformance(shared: &Path, database: &Database) -> Outcome {
     let replicas = if database.backend() == Backend::Postgres { 3 } else { 1 };
     let start = |_| Server::start(Path::new(BINARY), database.location(), &["--job-executor", "off"]);
     let servers: Vec<_> = (0..replicas).map(start).collect();
-    let server = Proxy::round_robin(&Vec::from_iter(servers.iter().map(|server| server.address().port())));
+    let ports: Vec<_> = servers.iter().map(|server| server.address().port()).collect();
+    let proxy = (replicas > 1).then(|| Proxy::round_robin(&ports));
+    let url = proxy.as_ref().map_or(servers[0].url(), Proxy::url);
     let folder = shared.join("conformance");
     let groups = folder.join("cases").read_dir().expect("a folder of cases").map(|group| group.unwrap().path());
     let output = Command::new("python3")
         .arg(folder.join("replay"))
-        .args([format!("{}/engine-rest", server.url()), format!("--auth={ADMIN_USER}:{ADMIN_PASSWORD}")])
+        .args([format!("{url}/engine-rest"), format!("--auth={ADMIN_USER}:{ADMIN_PASSWORD}")])
         .args(groups)
         .output()
         .expect("the conformance suite needs Python 3.10 or later: install python3");

@@ -34,7 +34,7 @@ pub fn routes() -> Routes {
 #[serde(untagged)]
 #[expect(dead_code, reason = "it describes what the engine reads")]
 enum InboxBody {
-    One(InboxItem),
+    One(Box<InboxItem>),
     Batch(Vec<InboxItem>),
 }
 

@@ -18,7 +18,8 @@ export function withDemo() {
   let demo;
   test.beforeAll(async () => {
     demo = spawn(BINARY, ["demo", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
-    const [line] = await once(createInterface(demo.stdout), "line");
+    const [line] = await Promise.race([once(createInterface(demo.stdout), "line"), once(demo, "exit")]);
+    expect(line, "the demo starts").toEqual(expect.any(String));
     url = line.replace("Paraf is listening on ", "");
   });
   test.afterAll(async () => {

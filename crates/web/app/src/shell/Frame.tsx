@@ -18,6 +18,7 @@ export function Frame() {
   if (path === "/") return <Redirect to="/tasks" replace />;
   return (
     <AppShell
+      transitionDuration={0}
       header={{ height: 52 }}
       navbar={{ width: 232, breakpoint: "sm", collapsed: { mobile: !menuOpen } }}
       padding={{ base: "sm", sm: "lg" }}

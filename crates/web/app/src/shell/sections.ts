@@ -31,7 +31,7 @@ export const SECTIONS = [
   { path: "/cases", label: "Cases", icon: IconBriefcase, offered: everybody, View: lazy(() => import("../cases")) },
   {
     path: "/me",
-    label: "Delegation and absence",
+    label: "My settings",
     icon: IconCalendarUser,
     offered: everybody,
     View: lazy(() => import("../me")),
