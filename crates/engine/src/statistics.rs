@@ -70,12 +70,8 @@ impl Engine {
     /// None, for a caller who may not read all of a tenant's requests.
     async fn pending_requests(&self, caller: &Caller) -> Result<Condition<RequestRow>, Error> {
         self.with_access(caller, |access| {
-            let pending = RequestRow::state().is("pending");
-            Ok(match crate::lists::within(&access.tenants(), RequestRow::tenant()) {
-                _ if !access.may(Permission::Audit) => Condition::never(),
-                Some(own) => own.and(pending),
-                None => pending,
-            })
+            let pending = RequestRow::tenant().is(access.home.tenant.clone()).and(RequestRow::state().is("pending"));
+            Ok(if access.may(Permission::Audit) { pending } else { Condition::never() })
         })
         .await
     }

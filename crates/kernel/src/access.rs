@@ -198,6 +198,11 @@ impl<'a> Access<'a> {
         self.participant().ok_or_else(Scope::refusal)
     }
 
+    /// For the names of people and groups, which everybody who takes part in the work may read.
+    pub fn require_colleague(&self) -> Result<(), Error> {
+        self.signed_in().map(drop).or_else(|_| self.require(Permission::Audit))
+    }
+
     /// Those whose delegate or substitute the caller may be.
     pub fn represented(&self, now: Time) -> Vec<&'a User> {
         let (home, Some(user)) = (self.home, self.user) else { return Vec::new() };

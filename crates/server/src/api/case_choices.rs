@@ -39,6 +39,7 @@ struct CaseChoice {
 #[utoipa::path(get, path = "/case-choices", tag = "cases", responses((status = OK, body = CaseChoices)))]
 async fn get_case_choices(call: Call) -> Answer<Json<CaseChoices>> {
     let read = |access: &Access<'_>| {
+        access.require_colleague()?;
         let home = access.home;
         let choice =
             |id: &Name, name: &Option<Name>| CaseChoice { id: id.to_string(), name: name.clone().map(Into::into) };

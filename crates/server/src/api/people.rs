@@ -3,9 +3,9 @@
 use std::ops::Bound;
 
 use axum::Json;
+use paraf_engine::Name;
 use paraf_engine::access::Access;
 use paraf_engine::catalog::{Catalog, User, UserKind};
-use paraf_engine::{Name, Permission};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -42,7 +42,7 @@ async fn list_people(Listing(call, window, filter): Listing<Filter>) -> Answer<J
     let ids = ids.map_err(|_| Problem::invalid("`ids` must be a JSON array of ids"))?;
     let after = window.after::<Name>()?;
     let read = move |access: &Access<'_>| {
-        access.signed_in().map(drop).or_else(|_| access.require(Permission::Audit))?;
+        access.require_colleague()?;
         let is_listed = |user: &User| match &ids {
             Some(ids) => ids.contains(&user.id),
             None => user.active && user.kind == UserKind::Person,

@@ -165,14 +165,14 @@ test("a file without a diagram is laid out", async ({ page, visit }) => {
   await inspect(page, "cockpit-laid-out");
 });
 
-test("an auditor only reads, and a buyer not even that", async () => {
+test("an auditor only reads, and an approver not even that", async () => {
   const { id, definition } = await instance("goods-receipt", "PO-1004");
   const migration = { source: definition, target: definition };
   for (const [user, method, path, body] of [
-    ["buyer", "GET", "/statistics"],
-    ["buyer", "GET", `/definitions/${definition}`],
-    ["buyer", "GET", `/definitions/${definition}/statistics`],
-    ["buyer", "POST", "/migration-plans", migration],
+    ["supervisor", "GET", "/statistics"],
+    ["supervisor", "GET", `/definitions/${definition}`],
+    ["supervisor", "GET", `/definitions/${definition}/statistics`],
+    ["supervisor", "POST", "/migration-plans", migration],
     ["auditor", "POST", "/migrations", migration],
     ["auditor", "POST", `/definitions/${definition}/suspend`],
     ["auditor", "POST", `/instances/${id}/suspend`],

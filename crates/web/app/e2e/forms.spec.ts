@@ -1,4 +1,6 @@
 import type { Page } from "@playwright/test";
+import { readJson, writeJson } from "../src/api/json";
+import { changesTo } from "../src/forms/changes";
 import { api, expect, inspect, test, withDemo } from "./harness";
 
 withDemo();
@@ -18,6 +20,20 @@ async function taskOf(key: string) {
 }
 
 const variablesOf = async task => (await api("operator", "GET", `/instances/${task.instance.id}`)).variables;
+
+test("a Camunda Form changes only what was edited, and keeps what it does not show", () => {
+  const known = readJson(
+    '{"vendor": {"name": "A", "iban": "X", "rate": 0.10}, "lines": [{"n": 1, "id": "a"}, {"n": 2, "id": "b"}]}',
+  );
+  for (const [submitted, sent] of [
+    [{ vendor: { name: "A", rate: 0.1 }, lines: [{ n: 1 }, { n: 2 }] }, "{}"],
+    [{ vendor: { name: "B", rate: 0.1 }, note: null }, '{"vendor":{"name":"B","iban":"X","rate":0.10},"note":null}'],
+    [{ lines: [{ n: 2 }] }, '{"lines":[{"n":2,"id":"b"}]}'],
+    [{ lines: [{ n: 1 }, { n: 3 }] }, '{"lines":[{"n":1,"id":"a"},{"n":3,"id":"b"}]}'],
+  ]) {
+    expect(writeJson(changesTo(known, submitted))).toBe(sent);
+  }
+});
 
 test("Camunda Forms start a process and complete its task", async ({ page, visit }) => {
   await visit("buyer", "/new/process/new-vendor");

@@ -57,7 +57,7 @@ fn a_scope_only_narrows_and_leaves_no_way_out() {
             fetched.text.contains("north-topic"),
             token.post(&format!("{}/approve", office::last_task(&request)), json!({ "revision": 1 })).status < 300,
             merge(&token, json!({ "users": [{ "id": format!("new-{n}") }] })).status < 300,
-            token.get("/api/v1/people").status < 300,
+            ["people", "case-choices"].iter().any(|names| token.get(&format!("/api/v1/{names}")).status < 300),
         ];
         assert_eq!(String::from_iter(done.map(|done| if done { 'y' } else { '-' })), expected, "{flags}");
         assert_eq!(token.get(ME).ok()["id"], "boss");

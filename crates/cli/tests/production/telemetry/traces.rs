@@ -46,11 +46,12 @@ fn a_callers_trace_goes_on_through_the_commit_to_the_jobs() {
 
 #[test]
 fn it_goes_on_to_the_delivery_of_the_events() {
-    let variables = [("PARAF_OTLP_ENDPOINT", "{url}"), ("PARAF_KAFKA_BROKERS", &Kafka::shared().address())];
+    let kafka = Kafka::start();
+    let variables = [("PARAF_OTLP_ENDPOINT", "{url}"), ("PARAF_KAFKA_BROKERS", &kafka.address())];
     let (spans, _) = traced(&variables, |stage| {
         stage.admin = stage.admin.with_header("traceparent", &format!("00-{TRACE}-{CALLER}-01"));
         stage.start("B-1", "accounting");
-        crate::outbox::kafka::assert_all_events_reach(Kafka::shared(), &stage.admin);
+        crate::outbox::kafka::assert_all_events_reach(&kafka, &stage.admin);
     });
     let delivery = spans.iter().find(|span| span["name"] == "deliver").expect("a delivery's span");
     let lineage =

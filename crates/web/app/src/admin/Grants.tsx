@@ -3,6 +3,7 @@ import { call, type Schemas } from "../api/client";
 import { useList } from "../api/hooks";
 import { writeJson } from "../api/json";
 import { describeGrant } from "../audit/words";
+import { readDecimal } from "../forms/decimal";
 import { ActDialog, type Fields } from "../ui/Act";
 import { Money } from "../ui/Money";
 import { Section } from "../ui/Page";
@@ -74,7 +75,7 @@ function GrantDialog({ user, before, onClose }: Editing<Grant> & { user: string 
 
   function save({ role = "", scope, commodity, amount, currency }: Fields) {
     if (!amount !== !currency) throw new Error("give a limit together with its currency, or leave both blank");
-    const limit = amount && `${amount.trim()} ${currency?.toUpperCase()}`;
+    const limit = amount && `${readDecimal(amount)} ${currency?.toUpperCase()}`;
     return exchange(before, [{ role: role.trim(), scope, commodity, limit }]);
   }
 
@@ -97,15 +98,7 @@ function GrantDialog({ user, before, onClose }: Editing<Grant> & { user: string 
       />
       <TextInput name="commodity" label="Commodity" placeholder="Any" defaultValue={before?.commodity} />
       <Group grow>
-        <TextInput
-          name="amount"
-          label="Limit"
-          placeholder="No limit"
-          inputMode="decimal"
-          pattern="\d+(\.\d+)?"
-          title="Digits, with a point before any decimals"
-          defaultValue={amount}
-        />
+        <TextInput name="amount" label="Limit" placeholder="No limit" inputMode="decimal" defaultValue={amount} />
         <TextInput name="currency" label="Currency" maxLength={3} defaultValue={currency} />
       </Group>
     </ActDialog>

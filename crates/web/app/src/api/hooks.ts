@@ -9,7 +9,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import { useRef } from "react";
+
 import { type ApiError, call, type Input, type Method, type Path, type Reply } from "./client";
 import { writeJson } from "./json";
 
@@ -23,7 +23,7 @@ const LIVE_MILLIS = 5000;
 const retry = (failures: number, error: ApiError) => error.isPassing && failures < 2;
 
 export const queries: QueryClient = new QueryClient({
-  defaultOptions: { queries: { retry }, mutations: { retry } },
+  defaultOptions: { queries: { retry }, mutations: { retry, networkMode: "always" } },
   queryCache: new QueryCache({
     onError: error => void (error.has("UNAUTHENTICATED") && queries.invalidateQueries({ queryKey: ["/session"] })),
   }),
@@ -97,21 +97,27 @@ export async function readPage<P extends Path<"get">>(
 
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** `done` is shown when it has succeeded. A write that got no answer keeps its key, so repeating it is safe. */
+/** The keys of the writes that got no answer. They outlast their dialogs, so repeating one is safe. */
+const unanswered = new Map<unknown, string>();
+
+/** `done` is shown when it has succeeded. */
 export function useWrite<M extends Method, P extends Path<M>>(method: M, path: P, done?: string) {
-  const unanswered = useRef<{ input: string; key: string }>(undefined);
+  const nameOf = (input: Input<M, P>) =>
+    input.body instanceof FormData ? input.body : writeJson([method, path, input]);
   return useMutation({
     mutationFn: (input: Input<M, P>) => {
-      const text = input.body instanceof FormData ? newKey() : writeJson(input);
-      if (unanswered.current?.input !== text) unanswered.current = { input: text, key: newKey() };
-      return call(method, path, input, { key: unanswered.current.key });
+      const key = unanswered.get(nameOf(input)) ?? newKey();
+      unanswered.set(nameOf(input), key);
+      return call(method, path, input, { key });
     },
+    // A token's secret is not stored, so its key cannot keep a repeat from issuing another.
+    retry: path === "/users/{id}/tokens" ? false : retry,
     onSuccess: () =>
       void (
         done && notifications.show({ message: done, color: "teal", closeButtonProps: { "aria-label": "Dismiss" } })
       ),
-    onSettled: (_, error) => {
-      if (!error?.isPassing) unanswered.current = undefined;
+    onSettled: (_, error, input) => {
+      if (!error?.isPassing) unanswered.delete(nameOf(input));
       void queries.invalidateQueries();
     },
   });

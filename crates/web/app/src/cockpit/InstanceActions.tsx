@@ -28,6 +28,7 @@ export function InstanceActions({ instance, outline }: Props) {
         </Button>
       )}
       <Act
+        key={instance.state}
         label={isSuspended ? "Resume" : "Suspend"}
         about={
           isSuspended ? "Its tasks, timers and jobs go on." : "Its tasks, timers and jobs wait until you resume it."

@@ -4,8 +4,9 @@ import { Form } from "@bpmn-io/form-js-viewer";
 import { Button, Group, Stack } from "@mantine/core";
 import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { ApiError } from "../api/client";
-import { writeJson } from "../api/json";
+
 import { Failure } from "../ui/Failure";
+import { changesTo, withFloats } from "./changes";
 import { type FormProps, isWebAddress } from "./filling";
 import classes from "./forms.module.css";
 import { NEEDS_ATTENTION, useSending } from "./useSending";
@@ -16,9 +17,6 @@ interface Submitted {
   files: Map<string, File[]>;
 }
 
-/** The library knows only floats. So a value that comes back unchanged is not sent, and keeps its type and digits. */
-const withFloats = (value: unknown) => JSON.parse(writeJson(value)) as Record<string, unknown>;
-
 function followOnlyWebLinks(event: MouseEvent) {
   const link = (event.target as Element).closest("a");
   if (link && !isWebAddress(link.href)) event.preventDefault();
@@ -26,8 +24,8 @@ function followOnlyWebLinks(event: MouseEvent) {
 
 export default function CamundaForm({ form, action, submit, children }: FormProps) {
   const [{ schema, known }] = useState(() => ({
-    schema: withFloats(form.camundaForm),
-    known: withFloats(Object.fromEntries(form.variables.map(({ name, value }) => [name, value]))),
+    schema: withFloats(form.camundaForm) as object,
+    known: Object.fromEntries(form.variables.map(({ name, value }) => [name, value])),
   }));
   const container = useRef<HTMLDivElement>(null);
   const viewer = useRef<Form>(null);
@@ -38,15 +36,16 @@ export default function CamundaForm({ form, action, submit, children }: FormProp
     send("submit", async () => {
       if (Object.keys(errors).length) throw new Error(NEEDS_ATTENTION);
       if ([...files.values()].flat().length) throw new Error("Files cannot be sent with this form.");
-      const changed = Object.entries(data).filter(([name, it]) => JSON.stringify(it) !== JSON.stringify(known[name]));
-      await submit(Object.fromEntries(changed));
+      await submit(changesTo(known, data));
     }),
   );
 
   useEffect(() => {
     const shown = new Form({ container: container.current });
     shown.on("submit", (submitted: Submitted) => void onSubmit(submitted));
-    shown.importSchema(schema, known).catch((cause: unknown) => setBroken(ApiError.saying(cause)));
+    shown
+      .importSchema(schema, withFloats(known) as Record<string, unknown>)
+      .catch((cause: unknown) => setBroken(ApiError.saying(cause)));
     viewer.current = shown;
     return () => shown.destroy();
   }, [schema, known]);

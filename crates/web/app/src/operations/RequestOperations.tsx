@@ -41,7 +41,9 @@ export default function RequestOperations({ request }: { request: Request }) {
     : STANDINGS[state];
   return (
     <>
-      {request.correction && <WaitingCorrection correction={request.correction} remedies={remedies} />}
+      {request.correction && (
+        <WaitingCorrection key={request.correction.id} correction={request.correction} remedies={remedies} />
+      )}
       {(standing || attempt) && (
         <Section title="Execution">
           <Text size="sm" fw={500}>

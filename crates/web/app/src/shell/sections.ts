@@ -40,7 +40,10 @@ export const SECTIONS = [
     path: "/cockpit",
     label: "Cockpit",
     icon: IconSitemap,
-    offered: (me: Schemas["Me"]) => overseers(me) || hasRole(me, "worker") || Boolean(me.permissions?.length),
+    offered: (me: Schemas["Me"]) =>
+      overseers(me) ||
+      hasRole(me, "worker") ||
+      Boolean(me.permissions?.some(given => given.may.some(right => right !== "start"))),
     View: lazy(() => import("../cockpit")),
   },
   {

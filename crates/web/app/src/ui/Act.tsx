@@ -40,7 +40,7 @@ export function ActDialog({ title, about, confirm, danger, run, onClose, childre
   }
 
   return (
-    <Modal opened onClose={onClose} title={title}>
+    <Modal opened onClose={() => busy || onClose()} title={title}>
       <form onSubmit={submit}>
         <Stack>
           {about && (
@@ -51,7 +51,7 @@ export function ActDialog({ title, about, confirm, danger, run, onClose, childre
           {children}
           <Failure error={error} />
           <Group justify="flex-end">
-            <Button variant="default" onClick={onClose}>
+            <Button variant="default" disabled={busy} onClick={onClose}>
               Back
             </Button>
             <Button type="submit" color={danger ? "red" : undefined} loading={busy}>

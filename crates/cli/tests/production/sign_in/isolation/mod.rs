@@ -110,16 +110,16 @@ fn counts_any(path: &str, reply: &Reply) -> bool {
         && reply.json()["count"].as_u64().is_some_and(|count| count > 0)
 }
 
-/// Passes over what changes by itself: ages, and whatever differed between two readings in a row.
+/// Passes over what changes by itself: ages, the feed's cursor, and whatever differed between two readings in a row.
 fn is_unchanged(before: &Value, again: &Value, after: &Value) -> bool {
     match before {
         Value::Array(items) => {
             after.as_array().map(Vec::len) == Some(items.len())
                 && items.iter().enumerate().all(|(n, item)| is_unchanged(item, &again[n], &after[n]))
         }
-        Value::Object(fields) => fields
-            .iter()
-            .all(|(name, field)| name.ends_with("Seconds") || is_unchanged(field, &again[name], &after[name])),
+        Value::Object(fields) => fields.iter().all(|(name, field)| {
+            name.ends_with("Seconds") || name == "next" || is_unchanged(field, &again[name], &after[name])
+        }),
         _ => before == after || before != again,
     }
 }
