@@ -112,10 +112,11 @@ export function useWrite<M extends Method, P extends Path<M>>(method: M, path: P
     },
     // A token's secret is not stored, so its key cannot keep a repeat from issuing another.
     retry: path === "/users/{id}/tokens" ? false : retry,
-    onSuccess: () =>
-      void (
-        done && notifications.show({ message: done, color: "teal", closeButtonProps: { "aria-label": "Dismiss" } })
-      ),
+    onSuccess() {
+      if (!done) return;
+      notifications.clean();
+      notifications.show({ message: done, color: "teal", closeButtonProps: { "aria-label": "Dismiss" } });
+    },
     onSettled: (_, error, input) => {
       if (!error?.isPassing) unanswered.delete(nameOf(input));
       void queries.invalidateQueries();
