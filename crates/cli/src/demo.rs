@@ -65,8 +65,8 @@ pub async fn run(listen: &str) -> Result<ExitCode> {
         let password = SetPassword { user: user.into(), password_hash: password_hash.clone() };
         engine.execute(&Caller::System, password).await?;
     }
-        engine.issue_token(&Caller::System, "erp", "Order execution", None).await?;
-let sealer = Sealer::open(&store, SealFiles::in_folder(&folder.path().join("keys"))).await?;
+    engine.issue_token(&Caller::System, "erp", "Order execution", None).await?;
+    let sealer = Sealer::open(&store, SealFiles::in_folder(&folder.path().join("keys"))).await?;
     sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
     engine.start_jobs();
     let inbox = Intake::start(&engine, None, None)?;

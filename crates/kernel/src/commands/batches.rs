@@ -93,13 +93,20 @@ impl Command for CreateBatch {
     type Reply = BatchView;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<BatchView> {
+        if let Bulk::Control { change, .. } = &self.action {
+            self.targets.iter().try_for_each(|target| tx.controllable(target.root, change).map(drop))?;
+        }
+        self.create(tx)
+    }
+}
+
+impl CreateBatch {
+    /// It does not look its targets up, so they may be new in this command.
+    pub(super) fn create(&self, tx: &mut Tx<'_>) -> Decided<BatchView> {
         tx.access.bounds(Right::Operate)?;
         tx.access.require_unscoped()?;
         if self.targets.is_empty() {
             return Err(Code::InvalidRequest.because("nothing matches, so there is nothing to do").into());
-        }
-        if let Bulk::Control { change, .. } = &self.action {
-            self.targets.iter().try_for_each(|target| tx.controllable(target.root, change).map(drop))?;
         }
         if self.per_second == Some(0) {
             return Err(Code::InvalidRequest.because("a batch's rate must be above 0").into());

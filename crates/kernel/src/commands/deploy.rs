@@ -229,7 +229,7 @@ fn suspend_until(tx: &mut Tx<'_>, catalog: &Catalog, definitions: &[DefinitionIn
     if !targets.is_empty() {
         let action = Bulk::Control { change: Control::Suspend(false), running: false };
         CreateBatch { action, targets, chosen_by: String::new(), per_second: None, not_before: Some(time) }
-            .decide(tx)?;
+            .create(tx)?;
     }
     Ok(())
 }
