@@ -95,7 +95,9 @@ fn tenants_see_and_change_nothing_of_each_other() {
         || Client::bearer(server.url(), &south).get("/engine-rest/batch/count?suspended=false").ok()["count"] != 0;
     paraf_testkit::eventually("the batches have run", || (!busy()).then_some(()));
     let after = lists(&Client::bearer(server.url(), &north), &operations);
-    for (path, list) in before.iter().filter(|(path, _)| !path.contains("/cleanup/")) {
+    // This server runs jobs, and the first did not.
+    assert_eq!(after["/api/v1/executor"]["paused"], false);
+    for (path, list) in before.iter().filter(|(path, _)| !path.contains("/cleanup/") && !path.ends_with("/executor")) {
         assert!(is_unchanged(list, &again[path], &after[path]), "{path} was\n{list}\nand is\n{}", after[path]);
     }
     office::assert_consistent(&database);
