@@ -129,8 +129,17 @@ fn main() -> ExitCode {
     })
 }
 
+/// Leaves a core to the database and to lengthy work. Threads that share a core spend their time waking each other.
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if std::env::var_os("TOKIO_WORKER_THREADS").is_none() {
+        builder.worker_threads(std::thread::available_parallelism().map_or(1, |cores| cores.get().max(2) - 1));
+    }
+    builder.enable_all().build()
+}
+
 fn run(cli: Cli) -> Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = runtime()?;
     let status = runtime.block_on(async {
         match cli {
             Cli::Serve(options) => {

@@ -1,29 +1,25 @@
 //! Group commit, and the version check for commands that write nothing.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use paraf_kernel::RootId;
-use paraf_store::{Commit, Outcome, Store, StoreError};
-
-use crate::batcher::Batcher;
+use paraf_store::{Batcher, Commit, Outcome, Store, StoreError};
 
 /// A batch with more is written in several transactions.
 const BATCH_BYTES: usize = 32 << 20;
 
-type Versions = Vec<(RootId, u64)>;
-
 pub(crate) struct Committer {
     commits: Batcher<Arc<Commit>, Result<Outcome, StoreError>>,
-    checks: Batcher<Versions, Result<Versions, StoreError>>,
+    store: Store,
 }
 
 impl Committer {
     pub fn start(store: &Store) -> Self {
-        let (writing, reading) = (store.clone(), store.clone());
+        let writing = store.clone();
         Self {
-            commits: Batcher::start(move |batch| commit_all(writing.clone(), batch)),
-            checks: Batcher::start(move |batch| check_all(reading.clone(), batch)),
+            commits: Batcher::start(store.batches_at_once(), move |batch| commit_all(writing.clone(), batch)),
+            store: store.clone(),
         }
     }
 
@@ -32,11 +28,14 @@ impl Committer {
     }
 
     /// Those of the roots that now have another version, with that version.
-    pub async fn changed(&self, seen: Versions) -> Result<Versions, StoreError> {
+    pub async fn changed(&self, seen: &[(RootId, u64)]) -> Result<Vec<(RootId, u64)>, StoreError> {
         if seen.is_empty() {
-            return Ok(seen);
+            return Ok(Vec::new());
         }
-        self.checks.ask(seen).await.unwrap_or_else(|| Err(StoreError::Unavailable("the engine has stopped".to_owned())))
+        let current = BTreeMap::from_iter(self.store.versions(seen.iter().map(|&(root, _)| root).collect()).await?);
+        let now =
+            |&(root, seen)| Some((root, current.get(&root).copied().unwrap_or(0))).filter(|&(_, now)| now != seen);
+        Ok(seen.iter().filter_map(now).collect())
     }
 }
 
@@ -63,15 +62,4 @@ async fn commit_all(store: Store, batch: Vec<Arc<Commit>>) -> Vec<Result<Outcome
         pending.extend([second, first]);
     }
     outcomes
-}
-
-async fn check_all(store: Store, batch: Vec<Versions>) -> Vec<Result<Versions, StoreError>> {
-    let current = store.versions(batch.iter().flatten().map(|&(root, _)| root).collect()).await;
-    let current = current.map(HashMap::<_, _>::from_iter);
-    let differing = |seen: Versions| {
-        let current = current.as_ref().map_err(Clone::clone)?;
-        let now = |(root, seen)| Some((root, current.get(&root).copied().unwrap_or(0))).filter(|&(_, now)| now != seen);
-        Ok(seen.into_iter().filter_map(now).collect())
-    };
-    batch.into_iter().map(differing).collect()
 }

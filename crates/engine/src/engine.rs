@@ -141,7 +141,7 @@ impl Engine {
     }
 }
 
-struct WithAccess<F>(F);
+pub(crate) struct WithAccess<F>(pub F);
 
 impl<T: Send + 'static, F: Fn(&Access<'_>) -> Result<T, Error> + Send + Sync + 'static> Command for WithAccess<F> {
     type Reply = T;

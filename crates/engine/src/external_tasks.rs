@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use paraf_expr::Name;
-use paraf_kernel::access::{Caller, Right};
+use paraf_kernel::access::{Access, Caller, Right};
 use paraf_kernel::commands::{ReadWork, Selection, WorkView};
 use paraf_kernel::{Code, Error, Id, limits};
 use paraf_store::rows::ExternalTaskRow;
 use paraf_store::{Condition, Grant, Order, Query};
 use tokio::time::{Instant, timeout_at};
 
+use crate::engine::WithAccess;
 use crate::lists::{of_processes, within};
 use crate::{Engine, Replied};
 
@@ -158,20 +159,22 @@ impl Engine {
     }
 
     async fn worker_scope(&self, caller: &Caller) -> Result<Scope, Error> {
-        self.with_access(caller, |access| {
-            let bounded = access.bounds(Right::Work)?.map(|bounds| {
-                ExternalTaskRow::topic()
-                    .among(bounds.topics)
-                    .or(of_processes(ExternalTaskRow::definition(), bounds.processes))
-                    .unindexed()
-            });
-            Ok(within(&access.tenants(), ExternalTaskRow::tenant()).into_iter().chain(bounded).collect())
-        })
-        .await
+        self.with_access(caller, scope_of).await
     }
 
+    /// The cached directory is tried first, on the condition that it is current. That saves a busy worker a round trip.
     async fn lock_available(&self, caller: &Caller, fetch: &FetchAndLock) -> Result<Vec<LockedTask>, Error> {
-        let scope = self.worker_scope(caller).await?;
+        if let Some((mut scope, mut known)) = self.presume(caller, &WithAccess(scope_of)).await? {
+            scope.extend(known.unconfirmed().iter().map(|&(root, version)| Condition::while_at(root, version)));
+            let locked = self.lock_within(caller, fetch, scope).await?;
+            if !locked.is_empty() || known.confirm().await? {
+                return Ok(locked);
+            }
+        }
+        self.lock_within(caller, fetch, self.worker_scope(caller).await?).await
+    }
+
+    async fn lock_within(&self, caller: &Caller, fetch: &FetchAndLock, scope: Scope) -> Result<Vec<LockedTask>, Error> {
         let (mut rows, most) = (Vec::new(), fetch.max_tasks.min(MOST_TASKS));
         let shares = match (fetch.use_priority || fetch.by_age.is_some()) && fetch.topics.len() > 1 {
             true => self.shares(fetch, &scope, most).await?,
@@ -239,4 +242,14 @@ impl Engine {
             }))
             .take(most as u64)
     }
+}
+
+fn scope_of(access: &Access<'_>) -> Result<Scope, Error> {
+    let bounded = access.bounds(Right::Work)?.map(|bounds| {
+        ExternalTaskRow::topic()
+            .among(bounds.topics)
+            .or(of_processes(ExternalTaskRow::definition(), bounds.processes))
+            .unindexed()
+    });
+    Ok(within(&access.tenants(), ExternalTaskRow::tenant()).into_iter().chain(bounded).collect())
 }

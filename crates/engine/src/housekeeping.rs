@@ -8,11 +8,13 @@ use paraf_kernel::access::Tenants;
 use crate::Engine;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(60);
+const CLEARING: Duration = Duration::from_secs(2);
 
 impl Engine {
     /// Keeps the clock in step with the database's, and drops idempotency keys, events and turns that have expired.
     pub(crate) fn start_housekeeping(&self) {
         self.start_cleaning();
+        self.start_clearing_queues();
         let parts = Arc::downgrade(&self.0);
         tokio::spawn(async move {
             loop {
@@ -32,6 +34,20 @@ impl Engine {
                 }
                 if let Err(error) = tidy.await {
                     tracing::warn!("housekeeping failed and will be tried again: {error}");
+                }
+            }
+        });
+    }
+
+    fn start_clearing_queues(&self) {
+        let parts = Arc::downgrade(&self.0);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(CLEARING).await;
+                let Some(store) = parts.upgrade().map(|parts| parts.store.clone()) else { return };
+                // Autovacuum does the same, only later.
+                if let Err(error) = store.clear_queues().await {
+                    tracing::debug!("clearing the queues failed: {error}");
                 }
             }
         });

@@ -4,7 +4,7 @@
 //! For all else, [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply means that the command is durable.
 
 mod authority;
-mod batcher;
+
 mod batches;
 mod caches;
 mod calls;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
 use paraf_expr::Name;
 use paraf_kernel::access::{Access, Caller, Permission, Right, Tenants};
 use paraf_kernel::catalog::{Controls, Definition, User};
@@ -12,6 +13,7 @@ use paraf_store::rows::*;
 use paraf_store::{Column, Condition, Query, Row};
 
 use crate::Engine;
+use crate::engine::WithAccess;
 
 /// The most rows that one call gives. A list that has more must be paged or narrowed.
 pub const MAX_ROWS: u64 = 10_000;
@@ -37,7 +39,8 @@ impl Engine {
         query: Query<R>,
     ) -> Result<Vec<(R, Option<Arc<Definition>>)>, Error> {
         let limit = query.limit().unwrap_or(u64::MAX).min(MAX_ROWS + 1);
-        let rows = self.0.store.select(self.scoped(caller, query).await?.take(limit)).await?;
+        let select = |scope| self.0.store.select(query.clone().and_some(scope).take(limit)).err_into();
+        let rows = self.presuming(caller, WithAccess(R::scope), select).await?;
         if rows.len() as u64 > MAX_ROWS {
             return Err(too_many_rows());
         }

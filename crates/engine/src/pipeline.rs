@@ -159,6 +159,37 @@ impl Engine {
         }
     }
 
+    /// Does `work` with what a reading command makes of the caches, while those are being confirmed, which saves a
+    /// round trip. Where they were stale its result is dropped and it is done again, so it must have no effect.
+    pub(crate) async fn presuming<C: Command, T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        caller: &Caller,
+        command: C,
+        work: impl Fn(C::Reply) -> F,
+    ) -> Result<T, Error> {
+        if let Some((presumed, mut known)) = self.presume(caller, &command).await?
+            && let (Ok(true), done) = tokio::join!(known.confirm(), work(presumed))
+        {
+            return done;
+        }
+        work(self.execute(caller, command).await?).await
+    }
+
+    /// A reading command's reply and the unconfirmed knowledge that it rests on. None if it fails.
+    pub(crate) async fn presume<C: Command>(
+        &self,
+        caller: &Caller,
+        command: &C,
+    ) -> Result<Option<(C::Reply, Knowledge<'_>)>, Error> {
+        let mut known = Knowledge::new(self, false);
+        loop {
+            match self.decide(caller, command, &known.facts) {
+                Ok((reply, _)) => return Ok(reply.ok().map(|reply| (Replied::first(reply).typed().reply, known))),
+                Err(need) => known.supply(need).await?,
+            }
+        }
+    }
+
     /// On a thread of its own, so that a script or a long loop holds up no other command.
     async fn decide_aside(
         &self,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use paraf_kernel::case::TASK_NODE;
 use paraf_kernel::process::{Opened, Sought, decode_shelves};
 use paraf_kernel::{Code, Error, Facts, Id, Need, Root, RootId, Subscribers, Versioned, decode};
-use paraf_store::rows::{ClaimRow, JournalRow, PartRow, RootRow, SubscriptionRow, TaskRow};
+use paraf_store::rows::{ClaimRow, JournalRow, PartRow, SubscriptionRow, TaskRow};
 use paraf_store::{Condition, Query};
 
 use crate::Engine;
@@ -42,7 +42,7 @@ impl<'e> Knowledge<'e> {
             Need::Parts(ids) => self.parts(ids).await?,
             Need::Claims(keys) => {
                 for key in keys {
-                    let claim = parts.store.select(Query::of(ClaimRow::key().is(key))).await?.pop();
+                    let claim = parts.store.select(Query::of(ClaimRow::key().is(key).narrow())).await?.pop();
                     self.facts.claims.insert(key, claim.map(|claim| claim.value));
                 }
             }
@@ -80,7 +80,7 @@ impl<'e> Knowledge<'e> {
     pub async fn confirm(&mut self) -> Result<bool, Error> {
         let parts = &self.engine.0;
         let seen = std::mem::take(&mut self.unconfirmed);
-        let stale = parts.committer.changed(seen.clone()).await?;
+        let stale = parts.committer.changed(&seen).await?;
         for &(id, version) in &stale {
             parts.caches.replace_root(id, None);
             if let Some(catalog) = self.facts.catalogs.get_mut(&id) {
@@ -97,6 +97,11 @@ impl<'e> Knowledge<'e> {
         let roots = stale.iter().map(|&(id, _)| id).filter(|id| self.facts.roots.contains_key(id));
         self.read_roots(roots.collect()).await?;
         Ok(stale.is_empty())
+    }
+
+    /// What [`Self::confirm`] would check.
+    pub fn unconfirmed(&self) -> &[(RootId, u64)] {
+        &self.unconfirmed
     }
 
     /// Starts over after a lost race. The locks are kept, so that the command keeps its turn, and so is
@@ -134,7 +139,7 @@ impl<'e> Knowledge<'e> {
         }
         let parts = &self.engine.0;
         self.facts.roots.extend(ids.iter().map(|&id| (id, Versioned::default())));
-        for row in parts.store.select(Query::of(RootRow::root().among(ids))).await? {
+        for row in parts.store.roots(ids).await? {
             self.learn(row.root, parts.caches.keep_root(&row)?);
         }
         Ok(())
@@ -180,7 +185,8 @@ impl<'e> Knowledge<'e> {
             if let Some(cached) = parts.caches.parts.get(&id) {
                 return Ok((id, cached));
             }
-            let row: Option<PartRow> = parts.store.select(Query::of(Condition::id_is(id))).await?.pop();
+            let row =
+                parts.store.select(Query::of(PartRow::root().is(id.root)).and(PartRow::n().is(id.n))).await?.pop();
             let data: Option<Arc<[u8]>> = row.map(|row| row.data.into());
             data.iter().for_each(|data| parts.caches.parts.insert(id, data.clone()));
             Ok::<_, Error>((id, data.unwrap_or_default()))
@@ -201,10 +207,10 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     Query::of(Row::name().is(name))
         .and(Row::kind().is(kind))
         .and(Row::suspended().is(false))
-        .and(if wanted.starts { Row::token().is_null() } else { Row::token().is_set() })
+        .and(if wanted.starts { Row::token().is_null().narrow() } else { Row::token().is_set() })
         .and_some(within(&wanted.tenants, Row::tenant()))
-        .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
-        .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
+        .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key).narrow()))
+        .and_some(wanted.instance.map(|id| Condition::root_is(id.root).and(Row::instance().is(id.n))))
         .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash)))
         .and_some(wanted.local_variables.iter().map(|&hash| Condition::has_local_variable(hash)))
         .take(wanted.limit as u64)

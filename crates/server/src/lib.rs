@@ -12,7 +12,9 @@ use std::io;
 use std::net::SocketAddr;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
 use axum::serve::ListenerExt;
 use paraf_engine::Engine;
 use tokio::net::TcpListener;
@@ -26,12 +28,16 @@ pub fn router(engine: Engine) -> Router {
         // Where Camunda Modeler looks by default.
         .nest("/rest", engine_rest::router())
         .merge(api::router())
-        .layer(axum::middleware::from_fn_with_state(engine.clone(), observe::observe))
-        .merge(metrics::router())
+        .layer(axum::middleware::from_fn_with_state(engine.clone(), surround))
+        .merge(metrics::router().layer(axum::middleware::from_fn(credentials::spare_browsers_the_dialog)))
         .merge(probes::router())
-        .layer(DefaultBodyLimit::max(request::MAX_BODY_BYTES))
-        .layer(axum::middleware::from_fn(credentials::spare_browsers_the_dialog))
         .with_state(engine)
+}
+
+/// One layer for all that surrounds a handler, because each further layer is copied for every request.
+async fn surround(State(engine): State<Engine>, mut request: Request, next: Next) -> Response {
+    DefaultBodyLimit::max(request::MAX_BODY_BYTES).apply(&mut request);
+    observe::observe(&engine, request, |request| credentials::spare_browsers_the_dialog(request, next)).await
 }
 
 /// Serves until `shutdown` completes and the requests in progress have been answered. Long polls are cut short.

@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use axum::extract::{MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, Method};
-use axum::middleware::Next;
+
 use axum::response::Response;
 use paraf_engine::{Engine, logging, trace};
 use tracing::field::Empty;
@@ -14,7 +14,11 @@ const CORRELATION_ID: HeaderName = HeaderName::from_static("x-correlation-id");
 const LONGEST_ID: usize = 255;
 
 /// Only the route's pattern is recorded. A path or a query can hold values.
-pub(crate) async fn observe(State(engine): State<Engine>, request: Request, next: Next) -> Response {
+pub(crate) async fn observe<F: Future<Output = Response>>(
+    engine: &Engine,
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let (began, method, matched) = (Instant::now(), name_of(request.method()), request.extensions().get().cloned());
     let route = matched.as_ref().map_or("unmatched", MatchedPath::as_str);
     let id = request.headers().get(CORRELATION_ID).filter(|id| id.len() <= LONGEST_ID).cloned();
@@ -33,7 +37,7 @@ pub(crate) async fn observe(State(engine): State<Engine>, request: Request, next
     });
     let traced =
         trace::continuing(request.headers().get(trace::HEADER).and_then(|parent| parent.to_str().ok()), traced);
-    let mut response = next.run(request).instrument(traced.clone()).instrument(about.clone()).await;
+    let mut response = next(request).instrument(traced.clone()).instrument(about.clone()).await;
 
     let status = response.status();
     engine.count_http_request(method, route, status.as_str(), began.elapsed());

@@ -29,6 +29,15 @@ pub trait Field: Sized {
 }
 
 impl Cell {
+    /// A null travels as a number.
+    pub(crate) fn kind(&self) -> Kind {
+        match self {
+            Self::Null | Self::Int(_) => Kind::Int,
+            Self::Text(_) => Kind::Text,
+            Self::Bytes(_) => Kind::Bytes,
+        }
+    }
+
     pub(crate) fn int(&self) -> Option<i64> {
         if let Self::Int(value) = self { Some(*value) } else { None }
     }

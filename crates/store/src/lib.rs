@@ -1,6 +1,7 @@
 //! Paraf's storage. SQLite and PostgreSQL implement one small driver contract: commit a batch, run a query,
 //! lease work. Tables, queries and the rows that a change writes are defined once, for both.
 
+mod batcher;
 mod calls;
 mod case_rows;
 mod cell;
@@ -25,6 +26,7 @@ mod store;
 mod table;
 pub mod transfer;
 
+pub use batcher::Batcher;
 pub use calls::{Calls, LeasedCall};
 pub use cell::{Cell, Field};
 pub use clock::Clock;
@@ -53,8 +55,17 @@ trait Driver: Send + Sync {
     /// See [`Store::commit`].
     async fn commit(&self, batch: &[std::sync::Arc<Commit>]) -> Result<Vec<Outcome>, StoreError>;
 
+    /// More than one where the driver joins the batches that wait for it, and so never idles between two.
+    fn batches_at_once(&self) -> usize {
+        1
+    }
+
     /// Sees every commit that has returned.
     async fn read(&self, sql: Sql) -> Result<Rows, StoreError>;
+
+    /// The same for queries that an index answers in microseconds, where the way to the database is the main cost.
+    /// It gives the rows of all, in their order.
+    async fn look_up(&self, queries: Vec<Sql>) -> Result<Rows, StoreError>;
 
     /// Durably runs a statement that touches no root.
     async fn write(&self, sql: Sql) -> Result<Rows, StoreError>;
@@ -86,6 +97,11 @@ trait Driver: Send + Sync {
 
     /// None where events get their positions as they commit.
     fn numbering(&self) -> Option<outbox::Numbering>;
+
+    /// See [`Store::clear_queues`].
+    async fn clear_queues(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
 
     /// Drops a scratch store's data.
     async fn discard(&self) -> Result<(), StoreError>;

@@ -17,6 +17,8 @@ use crate::{Clock, Commit, Driver, Outcome, Query, Row, Rows, StoreError};
 
 /// In bytes of SQL: room for some 20 conditions. Planning time grows much faster than their number.
 const LONGEST_QUERY: usize = 3800;
+/// More roots than this are read by a query of their own, which holds up no look-up.
+const LOOKED_UP: usize = 32;
 
 #[derive(Clone)]
 pub struct Store {
@@ -161,8 +163,14 @@ impl Store {
         self.call(Call::Commit, self.driver.commit(batch)).await
     }
 
+    /// How many batches had best be under way.
+    pub fn batches_at_once(&self) -> usize {
+        self.driver.batches_at_once()
+    }
+
     pub async fn select<R: Row>(&self, query: Query<R>) -> Result<Vec<R>, StoreError> {
-        typed(self.run(Call::Read, query.select(&R::TABLE.column_list(""))).await?)
+        let (is_narrow, sql) = (query.is_narrow, query.select(&R::TABLE.column_list("")));
+        typed(if is_narrow { self.look_up(vec![sql]).await? } else { self.run(Call::Read, sql).await? })
     }
 
     pub async fn count<R: Row>(&self, query: Query<R>) -> Result<u64, StoreError> {
@@ -182,8 +190,21 @@ impl Store {
 
     /// The current versions of those of the roots that exist.
     pub async fn versions(&self, roots: Vec<RootId>) -> Result<Vec<(RootId, u64)>, StoreError> {
-        let rows = self.run(Call::Read, Query::of(RootRow::root().among(roots)).select("root, version")).await?;
+        let rows = self.of_roots("root, version", roots).await?;
         rows.into_iter().map(|row| pair(row).ok_or_else(|| misshapen("roots"))).collect()
+    }
+
+    /// Those of the roots that exist.
+    pub async fn roots(&self, roots: Vec<RootId>) -> Result<Vec<RootRow>, StoreError> {
+        typed(self.of_roots(&RootRow::TABLE.column_list(""), roots).await?)
+    }
+
+    async fn of_roots(&self, columns: &str, roots: Vec<RootId>) -> Result<Rows, StoreError> {
+        if roots.len() > LOOKED_UP {
+            return self.run(Call::Read, Query::of(RootRow::root().among(roots)).select(columns)).await;
+        }
+        let text = ["SELECT ", columns, " FROM roots WHERE root = ?"].concat();
+        self.look_up(roots.into_iter().map(|root| Sql::new(&text, [root.cell()])).collect()).await
     }
 
     /// A catalog's version and its entries that are newer than `known`, as of one moment.
@@ -255,14 +276,19 @@ impl Store {
         Ok(self.run(Call::Write, sql).await?.len() as u64)
     }
 
+    /// Clears away what has passed through the tables that are queues, where there is much of it. Call it often.
+    pub async fn clear_queues(&self) -> Result<(), StoreError> {
+        self.driver.clear_queues().await
+    }
+
     pub(crate) async fn run(&self, call: Call, sql: Sql) -> Result<Rows, StoreError> {
-        if sql.text.len() > LONGEST_QUERY {
-            return Err(StoreError::TooManyConditions);
-        }
-        if sql.has_nul() {
-            return Err(StoreError::Nul);
-        }
+        check(&sql)?;
         self.call(call, if call == Call::Read { self.driver.read(sql) } else { self.driver.write(sql) }).await
+    }
+
+    async fn look_up(&self, queries: Vec<Sql>) -> Result<Rows, StoreError> {
+        queries.iter().try_for_each(check)?;
+        self.call(Call::Read, self.driver.look_up(queries)).await
     }
 
     async fn call<T>(&self, call: Call, work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
@@ -271,6 +297,13 @@ impl Store {
         let result = work.await?;
         fault(Moment::After).map(|()| result)
     }
+}
+
+fn check(sql: &Sql) -> Result<(), StoreError> {
+    if sql.text.len() > LONGEST_QUERY {
+        return Err(StoreError::TooManyConditions);
+    }
+    if sql.has_nul() { Err(StoreError::Nul) } else { Ok(()) }
 }
 
 fn pair<A: Field, B: Field>(row: Vec<Cell>) -> Option<(A, B)> {

@@ -232,7 +232,7 @@ impl Engine {
     async fn current_catalog(&self, tenant: &str) -> Result<Option<Arc<Catalog>>, Error> {
         for tenant in [DEFAULT_TENANT, tenant] {
             let seen = self.cached_catalog(tenant).await?.map(|catalog| (catalog.root, catalog.version));
-            for (root, version) in self.0.committer.changed(seen.into_iter().collect()).await? {
+            for (root, version) in self.0.committer.changed(seen.as_slice()).await? {
                 self.0.catalogs.correct(seen.as_slice(), root, version);
             }
         }

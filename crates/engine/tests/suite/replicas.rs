@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use futures_util::future::join_all;
-use paraf_engine::commands::{Deploy, Duplicates, MergeDirectory, ReadRequest, RevokeToken, Signal, Submit};
-use paraf_engine::rows::RequestRow;
+use paraf_engine::commands::{Deploy, Duplicates, MergeDirectory, ReadRequest, RevokeToken, Selection, Signal, Submit};
+use paraf_engine::rows::{ExternalTaskRow, RequestRow};
 use paraf_engine::store::{Call, Moment};
-use paraf_engine::{Caller, Code, File, Permission};
+use paraf_engine::{Caller, Code, FetchAndLock, File, Permission, Query, Topic};
 use paraf_testkit::{Database, on_both_databases};
 use serde_json::json;
 
@@ -23,6 +24,7 @@ on_both_databases!(
     a_file_that_all_deploy_at_once_gets_one_version,
     a_start_message_is_not_lost_to_a_deployment,
     a_revoked_token_fails_at_once,
+    a_revoked_token_lists_and_locks_nothing,
     a_changed_password_fails_at_once,
     a_removed_role_fails_at_once,
     a_decision_goes_by_the_directory_as_it_is_now,
@@ -133,6 +135,36 @@ async fn a_revoked_token_fails_at_once(database: Database) {
         assert_eq!(refusal, Some(Code::Unauthenticated));
     }
     assert_eq!(here.waiting().await, "first | first | first");
+}
+
+async fn a_revoked_token_lists_and_locks_nothing(database: Database) {
+    let (here, there) = pair(database).await;
+    here.deploy(SYSTEM, &[bpmn::start(), bpmn::external("work")]).await;
+    here.ok(SYSTEM, start("")).await;
+    let (lock_for, filter, variables) = (Duration::from_secs(60), Query::all(), Selection::default());
+    let topics = vec![Topic { name: "work".into(), lock_for, filter, variables }];
+    let fetch = FetchAndLock {
+        worker: "w".into(),
+        max_tasks: 1,
+        use_priority: false,
+        by_age: None,
+        topics,
+        wait: Duration::ZERO,
+    };
+    let tasks = async |caller| here.engine.list(caller, Query::<ExternalTaskRow>::all()).await;
+    for locks in [true, false] {
+        let issued = there.engine.issue_token(SYSTEM, "admin", "label", None).await.unwrap();
+        let caller = here.engine.sign_in_with_token(&issued.secret).await.unwrap();
+        there.ok(SYSTEM, RevokeToken { id: issued.token.id }).await;
+        let refusal = match locks {
+            true => code(here.engine.fetch_and_lock(&caller, &fetch).await),
+            false => code(here.engine.list(&caller, Query::<ExternalTaskRow>::all()).await),
+        };
+        assert_eq!(refusal, Some(Code::Unauthenticated));
+        assert_eq!(tasks(SYSTEM).await.unwrap()[0].0.holder, None);
+    }
+    there.ok(SYSTEM, directory(json!([{ "id": "newcomer" }]))).await;
+    assert_eq!(here.engine.fetch_and_lock(SYSTEM, &fetch).await.unwrap().len(), 1);
 }
 
 async fn a_changed_password_fails_at_once(database: Database) {

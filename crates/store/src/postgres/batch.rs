@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use paraf_kernel::{Leased, RootId};
 
-use super::{Argument, array};
+use super::{Argument, Statement, array, type_of};
 use crate::cell::Kind;
 use crate::commit::{Write, leased_table};
 use crate::outbox::row_numbers;
@@ -22,12 +22,7 @@ const STALE: i64 = 1;
 const CLAIM_TAKEN: i64 = 2;
 const LEASE_LOST: i64 = 3;
 
-struct Statement<'a> {
-    text: String,
-    arguments: Vec<Argument<'a>>,
-}
-
-pub(super) fn statement(commits: &[Arc<Commit>]) -> (String, Vec<Argument<'_>>) {
+pub(super) fn statement(commits: &[Arc<Commit>]) -> Statement<'_> {
     let mut statement = Statement { text: String::with_capacity(8192), arguments: Vec::with_capacity(128) };
     statement.lock(commits);
     statement.find_faults(commits);
@@ -38,7 +33,7 @@ pub(super) fn statement(commits: &[Arc<Commit>]) -> (String, Vec<Argument<'_>>) 
     alike.values().enumerate().for_each(|(index, writes)| statement.write(index, writes));
     statement.publish(commits);
     statement.text += " SELECT * FROM faults ORDER BY c, fault";
-    (statement.text, statement.arguments)
+    statement
 }
 
 pub(super) fn outcomes(commits: &[Arc<Commit>], faults: Rows) -> Result<Vec<Outcome>, StoreError> {
@@ -194,12 +189,7 @@ impl<'a> Statement<'a> {
 
     fn bind(&mut self, (kind, array): Array<'a>) {
         self.arguments.push(array);
-        let element = match kind {
-            Kind::Int => "bigint",
-            Kind::Text => "text",
-            Kind::Bytes => "bytea",
-        };
-        add!(self, "${}::{element}[]", self.arguments.len());
+        add!(self, "${}::{}[]", self.arguments.len(), type_of(kind));
     }
 }
 

@@ -53,6 +53,12 @@ pub(super) struct Server {
     settings: Arc<str>,
 }
 
+pub(super) struct Statement<'a> {
+    pub text: String,
+    pub arguments: Vec<Argument<'a>>,
+}
+
+#[derive(Clone)]
 pub(super) struct Connections {
     pool: Pool,
     pooling: Pooling,
@@ -145,17 +151,36 @@ impl Connections {
 
     pub async fn run(
         &self,
-        text: &str,
-        arguments: Vec<Argument<'_>>,
+        statement: Statement<'_>,
         if_cut_off: fn(String) -> StoreError,
     ) -> Result<Rows, StoreError> {
         let client = self.get().await?;
+        let rows = self.send(&client, statement).await;
+        // After a failover these connections lead to a standby, and new ones to the primary.
+        if rows.as_ref().is_err_and(|error| error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION)) {
+            drop(Object::take(client));
+            self.close_idle();
+        }
+        read(rows, if_cut_off)
+    }
+
+    /// Statements that run on one client at once share a round trip.
+    pub async fn run_on(
+        &self,
+        client: &Object,
+        statement: Statement<'_>,
+        if_cut_off: fn(String) -> StoreError,
+    ) -> Result<Rows, StoreError> {
+        read(self.send(client, statement).await, if_cut_off)
+    }
+
+    async fn send(&self, client: &Object, Statement { text, arguments }: Statement<'_>) -> Result<Vec<Row>, Error> {
         let values = arguments.iter().map(|argument| &**argument as &(dyn ToSql + Sync));
-        let rows = if self.pooling == Pooling::Session {
+        if self.pooling == Pooling::Session {
             if client.statement_cache.size() > STATEMENTS {
                 client.statement_cache.clear();
             }
-            let statement = client.prepare_cached(text).await?;
+            let statement = client.prepare_cached(&text).await?;
             client.query(&statement, &values.collect::<Vec<_>>()).await
         } else {
             let typed: Vec<_> = values.zip(arguments.iter().map(|argument| (**argument).sql_type())).collect();
@@ -163,23 +188,19 @@ impl Connections {
             let (began, rows, committed) = tokio::join!(
                 biased;
                 client.batch_execute(&self.begin),
-                client.query_typed(text, &typed),
+                client.query_typed(&text, &typed),
                 client.batch_execute("COMMIT")
             );
             began.and(rows).and_then(|rows| committed.map(|()| rows))
-        };
-        match rows {
-            Ok(rows) => Ok(rows.iter().map(cells).collect::<Result<_, _>>()?),
-            Err(error) if !is_rolled_back(&error) => Err(if_cut_off(describe(&error))),
-            Err(error) => {
-                // After a failover these connections lead to a standby, and new ones to the primary.
-                if error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) {
-                    drop(Object::take(client));
-                    self.close_idle();
-                }
-                Err(error.into())
-            }
         }
+    }
+}
+
+fn read(rows: Result<Vec<Row>, Error>, if_cut_off: fn(String) -> StoreError) -> Result<Rows, StoreError> {
+    match rows {
+        Ok(rows) => Ok(rows.iter().map(cells).collect::<Result<_, _>>()?),
+        Err(error) if !is_rolled_back(&error) => Err(if_cut_off(describe(&error))),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -5,6 +5,8 @@ mod batch;
 mod bell;
 mod connections;
 mod errors;
+mod lookups;
+mod queues;
 mod schema;
 mod tls;
 mod transfer;
@@ -18,9 +20,9 @@ use crate::cell::Kind;
 use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::table::Table;
-use crate::{Cell, Commit, Driver, Durability, Outcome, PoolStatus, Rows, StoreError};
+use crate::{Batcher, Cell, Commit, Driver, Durability, Outcome, PoolStatus, Rows, StoreError};
 use address::Pooling;
-use connections::{Argument, Connections, Server};
+use connections::{Argument, Connections, Server, Statement};
 
 pub use address::postgres_name;
 pub use bell::Bell;
@@ -32,6 +34,7 @@ pub(crate) struct Postgres {
     /// One connection, which so keeps the plans of all batch statements.
     writer: Connections,
     readers: Connections,
+    lookups: Batcher<Vec<Sql>, Result<Rows, StoreError>>,
     /// One of its own, so that a busy replica does not look like one without a database.
     prober: Connections,
     /// The schema, where it is to be dropped afterwards.
@@ -46,7 +49,9 @@ impl Postgres {
         let [writer, readers, prober] = [1, READERS, 1].map(|size| server.connections(size));
         schema::migrate(&writer, schema, wanted).await?;
         let bell = (server.pooling == Pooling::Session).then(|| Bell { server, channel: schema.to_owned() });
-        Ok(Self { writer, readers, prober, scratch: None, bell })
+        let pool = readers.clone();
+        let lookups = Batcher::start(1, move |asked| lookups::serve(pool.clone(), asked));
+        Ok(Self { writer, readers, lookups, prober, scratch: None, bell })
     }
 
     pub async fn scratch(url: &str) -> Result<Self, StoreError> {
@@ -56,31 +61,29 @@ impl Postgres {
     }
 
     async fn query(pool: &Connections, sql: Sql, if_cut_off: fn(String) -> StoreError) -> Result<Rows, StoreError> {
-        let text = sql.render(|number, parameter| match parameter {
-            Parameter::One(_) => format!("${number}"),
-            Parameter::List(..) => format!("= ANY(${number})"),
-            Parameter::Table(_) => format!("unnest(${number}::text[]) AS list (value)"),
-        });
-        let arguments = sql.parameters.iter().map(|parameter| match parameter {
-            Parameter::One(Cell::Bytes(bytes)) => Box::new(bytes) as Argument<'_>,
-            Parameter::One(Cell::Text(text)) => Box::new(text.as_str()),
-            Parameter::One(other) => Box::new(other.int()),
-            Parameter::List(kind, cells) => array(*kind, cells.iter()),
-            Parameter::Table(cells) => array(Kind::Text, cells.iter()),
-        });
-        pool.run(&text, arguments.collect(), if_cut_off).await
+        pool.run(statement(&sql), if_cut_off).await
     }
 }
 
 #[async_trait]
 impl Driver for Postgres {
     async fn commit(&self, commits: &[Arc<Commit>]) -> Result<Vec<Outcome>, StoreError> {
-        let (text, arguments) = batch::statement(commits);
-        batch::outcomes(commits, self.writer.run(&text, arguments, StoreError::Unknown).await?)
+        batch::outcomes(commits, self.writer.run(batch::statement(commits), StoreError::Unknown).await?)
     }
 
     async fn read(&self, sql: Sql) -> Result<Rows, StoreError> {
         Self::query(&self.readers, sql, StoreError::Unavailable).await
+    }
+
+    async fn look_up(&self, queries: Vec<Sql>) -> Result<Rows, StoreError> {
+        self.lookups
+            .ask(queries)
+            .await
+            .unwrap_or_else(|| Err(StoreError::Unavailable("the store has stopped".to_owned())))
+    }
+
+    async fn clear_queues(&self) -> Result<(), StoreError> {
+        queues::clear(&self.readers).await
     }
 
     async fn write(&self, sql: Sql) -> Result<Rows, StoreError> {
@@ -139,6 +142,33 @@ impl Driver for Postgres {
     async fn discard(&self) -> Result<(), StoreError> {
         let Some(schema) = &self.scratch else { return Ok(()) };
         Ok(self.writer.get().await?.batch_execute(&format!("DROP SCHEMA {schema} CASCADE")).await?)
+    }
+}
+
+fn statement(sql: &Sql) -> Statement<'_> {
+    let arguments = sql.parameters.iter().map(|parameter| match parameter {
+        Parameter::One(Cell::Bytes(bytes)) => Box::new(bytes) as Argument<'_>,
+        Parameter::One(Cell::Text(text)) => Box::new(text.as_str()),
+        Parameter::One(other) => Box::new(other.int()),
+        Parameter::List(kind, cells) => array(*kind, cells.iter()),
+        Parameter::Table(cells) => array(Kind::Text, cells.iter()),
+    });
+    Statement { text: sql.render(placeholder), arguments: arguments.collect() }
+}
+
+fn placeholder(number: usize, parameter: &Parameter) -> String {
+    match parameter {
+        Parameter::One(_) => format!("${number}"),
+        Parameter::List(..) => format!("= ANY(${number})"),
+        Parameter::Table(_) => format!("unnest(${number}::text[]) AS list (value)"),
+    }
+}
+
+fn type_of(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Int => "bigint",
+        Kind::Text => "text",
+        Kind::Bytes => "bytea",
     }
 }
 

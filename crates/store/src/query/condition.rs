@@ -11,7 +11,12 @@ use crate::table::Row;
 
 impl<R: Row> Condition<R> {
     pub(super) fn of(sql: Sql) -> Self {
-        Self { sql, on: PhantomData }
+        Self { sql, is_narrow: false, on: PhantomData }
+    }
+
+    /// Says that an index leads straight to the few rows that meet it, so that its query can be a look-up.
+    pub fn narrow(self) -> Self {
+        Self { is_narrow: true, ..self }
     }
 
     /// For what an index's own condition names, which a parameter would hide from the planner.
@@ -28,7 +33,7 @@ impl<R: Row> Condition<R> {
     }
 
     pub fn and(self, other: Self) -> Self {
-        self.join(" AND ", other)
+        Self { is_narrow: self.is_narrow || other.is_narrow, ..self.join(" AND ", other) }
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -45,6 +50,11 @@ impl<R: Row> Condition<R> {
                 Self::any(all).or(Self::any(rest))
             }
         }
+    }
+
+    /// True of all rows while a root has that version, and of none afterwards.
+    pub fn while_at(root: RootId, version: u64) -> Self {
+        Self::of(Sql::new("(SELECT version FROM roots seen WHERE seen.root = ?) = ?", [root.cell(), version.cell()]))
     }
 
     pub fn negated(self) -> Self {
@@ -76,7 +86,7 @@ impl<R: Row> Condition<R> {
 
     /// For tables whose key is a root and a number.
     pub fn id_is(id: Id) -> Self {
-        Self::id("=", id)
+        Self::id("=", id).narrow()
     }
 
     pub fn id_among(ids: Vec<Id>) -> Self {
@@ -97,7 +107,7 @@ impl<R: Row> Condition<R> {
 
     /// For tables whose key begins with a root.
     pub fn root_is(root: RootId) -> Self {
-        Column::<R, RootId>::named(R::TABLE.columns[0].0).is(root)
+        Column::<R, RootId>::named(R::TABLE.columns[0].0).is(root).narrow()
     }
 
     pub fn root_among(roots: impl IntoIterator<Item = RootId>) -> Self {

@@ -19,6 +19,7 @@ pub struct Column<R, T> {
 
 pub struct Condition<R> {
     sql: Sql,
+    is_narrow: bool,
     on: PhantomData<fn() -> R>,
 }
 
@@ -29,6 +30,7 @@ pub struct Order<R> {
 
 pub struct Query<R> {
     conditions: Sql,
+    pub(crate) is_narrow: bool,
     order: Vec<String>,
     offset: u64,
     limit: Option<u64>,
@@ -115,7 +117,14 @@ impl<R: Row> Order<R> {
 
 impl<R: Row> Query<R> {
     pub fn all() -> Self {
-        Self { conditions: Sql::default(), order: Vec::new(), offset: 0, limit: None, on: PhantomData }
+        Self {
+            conditions: Sql::default(),
+            is_narrow: false,
+            order: Vec::new(),
+            offset: 0,
+            limit: None,
+            on: PhantomData,
+        }
     }
 
     pub fn of(condition: Condition<R>) -> Self {
@@ -124,6 +133,7 @@ impl<R: Row> Query<R> {
 
     pub fn and(mut self, condition: Condition<R>) -> Self {
         let keyword = if self.conditions.text.is_empty() { " WHERE " } else { " AND " };
+        self.is_narrow |= condition.is_narrow;
         self.conditions = self.conditions.then_text(keyword).then(condition.sql);
         self
     }
@@ -220,7 +230,7 @@ impl<R, T> Copy for Column<R, T> {}
 
 impl<R> Clone for Condition<R> {
     fn clone(&self) -> Self {
-        Self { sql: self.sql.clone(), on: PhantomData }
+        Self { sql: self.sql.clone(), ..*self }
     }
 }
 

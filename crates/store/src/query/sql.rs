@@ -9,12 +9,18 @@ pub(crate) struct Sql {
     pub parameters: Vec<Parameter>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Parameter {
     One(Cell),
     List(Kind, Vec<Cell>),
     /// A table `list` of texts, with the one column `value`.
     Table(Vec<Cell>),
+}
+
+impl Parameter {
+    pub fn one(&self) -> Option<&Cell> {
+        if let Self::One(cell) = self { Some(cell) } else { None }
+    }
 }
 
 impl Sql {
@@ -47,6 +53,15 @@ impl Sql {
             text.extend([&placeholder(index + 1, parameter), piece]);
         }
         text
+    }
+
+    /// Whether the two differ in nothing but single values.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let alike = |pair: (&Parameter, &Parameter)| match pair {
+            (Parameter::One(one), Parameter::One(other)) => Cell::kind(one) == Cell::kind(other),
+            (one, other) => Parameter::eq(one, other),
+        };
+        self.text == other.text && self.parameters.iter().zip(&other.parameters).all(alike)
     }
 
     pub fn has_nul(&self) -> bool {

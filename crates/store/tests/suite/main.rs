@@ -6,4 +6,5 @@ mod fixtures;
 mod leases;
 mod opening;
 mod queries;
+mod queues;
 mod tables;

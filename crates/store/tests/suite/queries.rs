@@ -1,5 +1,6 @@
 //! Both databases filter, sort and page alike.
 
+use futures_util::future::join_all;
 use paraf_kernel::RootId;
 use paraf_kernel::process::{Task, WaitKind};
 use paraf_store::rows::{CandidateRow, TaskRow};
@@ -8,7 +9,7 @@ use paraf_testkit::{Database, on_both_databases};
 
 use crate::fixtures::*;
 
-on_both_databases!(async queries_give_the_same_rows_in_the_same_order, nul_is_refused);
+on_both_databases!(async queries_give_the_same_rows_in_the_same_order, nul_is_refused, each_look_up_gets_its_own_answer);
 
 fn task(name: Option<&str>, priority: i64) -> WaitKind {
     let candidates = name.map(|name| paraf_expr::Candidate::Group(name.into())).into_iter().collect();
@@ -46,6 +47,12 @@ async fn queries_give_the_same_rows_in_the_same_order(database: Database) {
         (Query::of(Condition::id_found_in(CandidateRow::candidate().is("group:b"))), &[1, 9]),
         (Query::of(Condition::never()), &[]),
     ];
+    // As look-ups, all at once and each twice, so that those that are alike are joined.
+    let narrow = cases.iter().map(|(query, _)| query.clone().and(Condition::root_is(RootId(10))).then_by_key());
+    let looked_up = join_all(narrow.cycle().take(2 * cases.len()).map(|query| store.select(query))).await;
+    for (index, (rows, (_, expected))) in looked_up.into_iter().zip(cases.iter().cycle()).enumerate() {
+        assert_eq!(rows.unwrap().iter().map(|row| row.n).collect::<Vec<_>>(), *expected, "look-up {index}");
+    }
     for (index, (query, expected)) in cases.into_iter().enumerate() {
         let rows = store.select(query.then_by_key()).await.unwrap();
         assert_eq!(rows.iter().map(|row| row.n).collect::<Vec<_>>(), expected, "case {index}");
@@ -62,4 +69,20 @@ async fn nul_is_refused(database: Database) {
         assert_eq!(store.select(Query::of(condition)).await, Err(StoreError::Nul));
     }
     assert_eq!(store.lease(Query::<paraf_store::rows::JobRow>::all(), grant("a\0b")).await, Err(StoreError::Nul));
+}
+
+async fn each_look_up_gets_its_own_answer(database: Database) {
+    let store = open(&database).await;
+    commit(&store, (10..60).map(|id| create(id, &root([task(None, id)])))).await;
+    let spans = [0..0, 0..10, 9..11, 10..12, 11..12, 40..70, 0..100];
+    let versions = join_all(spans.clone().map(|span| store.versions(span.map(RootId).collect())));
+    let broken = store.select(Query::<TaskRow>::of(Condition::literal("no_such_column = 1").narrow()));
+    let unvalued = || store.select(Query::<TaskRow>::of(Condition::literal("root = 12").narrow()));
+    let (versions, broken, unvalued) = tokio::join!(versions, broken, join_all([unvalued(), unvalued()]));
+    for (span, found) in spans.into_iter().zip(versions) {
+        let expected = span.filter(|id| (10..60).contains(id)).map(|id| (RootId(id), 1));
+        assert_eq!(found.unwrap(), Vec::from_iter(expected));
+    }
+    assert!(matches!(broken, Err(StoreError::Refused(_))), "{broken:?}");
+    assert_eq!(Vec::from_iter(unvalued.into_iter().flat_map(Result::unwrap).map(|row| row.priority)), [12, 12]);
 }

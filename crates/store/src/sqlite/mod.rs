@@ -1,6 +1,8 @@
 //! The SQLite driver: one connection that writes, and a few that read beside it in WAL mode.
 
-use std::collections::HashMap;
+mod commit;
+mod writer;
+
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,37 +13,35 @@ use std::time::Duration;
 use async_trait::async_trait;
 use paraf_expr::Time;
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, Value, ValueRef};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, ToSql, TransactionBehavior, ffi, params_from_iter};
+use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior, ffi};
 use tempfile::TempDir;
 use tokio::sync::Semaphore;
 
-use crate::commit::leased_table;
 use crate::migrations::Schema;
-use crate::outbox::{NUMBER_COPIED, Numbering, Parcel, row_numbers};
+use crate::outbox::{NUMBER_COPIED, Numbering};
 use crate::query::{Parameter, Sql};
-use crate::rows::RootRow;
-use crate::table::{Action, Row, Table};
-use crate::{Cell, Commit, Driver, Durability, Outcome, PoolStatus, Query, Rows, StoreError, migrations};
+use crate::table::Table;
+use crate::{Cell, Commit, Driver, Durability, Outcome, PoolStatus, Rows, StoreError, migrations};
+use writer::{Work, Writer};
 
 const READERS: usize = 4;
+const BATCHES: usize = 16;
 /// "Para", which marks a file as Paraf's.
 pub(crate) const APPLICATION_ID: i64 = 0x5061_7261;
 
 pub(crate) struct Sqlite {
     path: PathBuf,
-    writer: Arc<tokio::sync::Mutex<Writer>>,
+    /// For look-ups: at most one for each thread of the runtime.
+    lookers: Mutex<Vec<Connection>>,
     readers: Arc<Mutex<Vec<Connection>>>,
     reader_turns: Arc<Semaphore>,
     reader_count: AtomicUsize,
     /// Each read holds a clone while it waits or runs.
     reads: Arc<()>,
+    writer: Writer,
     scratch: Mutex<Option<TempDir>>,
-}
-
-struct Writer {
-    connection: Connection,
-    statements: HashMap<(&'static str, Action), String>,
 }
 
 impl Sqlite {
@@ -56,7 +56,8 @@ impl Sqlite {
         })?;
         Ok(Self {
             path,
-            writer: Arc::new(Writer { connection, statements: HashMap::new() }.into()),
+            writer: Writer::start(connection)?,
+            lookers: Mutex::default(),
             readers: Arc::default(),
             reader_turns: Arc::new(Semaphore::new(READERS)),
             reader_count: READERS.into(),
@@ -70,21 +71,16 @@ impl Sqlite {
         let opened = Self::open(folder.path().join("paraf.db"), Schema::Migrate).await?;
         Ok(Self { scratch: Some(folder).into(), ..opened })
     }
-
-    async fn on_writer<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Writer) -> Result<T, StoreError> + Send + 'static,
-    ) -> Result<T, StoreError> {
-        let mut writer = self.writer.clone().lock_owned().await;
-        blocking(move || work(&mut writer)).await
-    }
 }
 
 #[async_trait]
 impl Driver for Sqlite {
     async fn commit(&self, batch: &[Arc<Commit>]) -> Result<Vec<Outcome>, StoreError> {
-        let batch = batch.to_vec();
-        self.on_writer(move |writer| writer.commit(&batch)).await
+        Ok(self.writer.run(Work::Commits(batch.to_vec())).await?.0)
+    }
+
+    fn batches_at_once(&self) -> usize {
+        BATCHES
     }
 
     async fn read(&self, sql: Sql) -> Result<Rows, StoreError> {
@@ -103,7 +99,17 @@ impl Driver for Sqlite {
     }
 
     async fn write(&self, sql: Sql) -> Result<Rows, StoreError> {
-        self.on_writer(move |writer| Ok(query(&writer.connection, &sql)?)).await
+        Ok(self.writer.run(Work::Statement(sql)).await?.1)
+    }
+
+    /// On the caller's thread, because waking another takes longer than the look-up.
+    async fn look_up(&self, queries: Vec<Sql>) -> Result<Rows, StoreError> {
+        tokio::task::coop::consume_budget().await;
+        let idle = self.lookers.lock().pop();
+        let connection = idle.map_or_else(|| connect(&self.path).and_then(keeping_plans), Ok)?;
+        let rows = queries.iter().map(|sql| query(&connection, sql)).collect::<Result<Vec<_>, _>>();
+        self.lookers.lock().push(connection);
+        Ok(rows?.into_iter().flatten().collect())
     }
 
     fn lease_statement(&self, table: &Table, selection: &str, assignments: &str) -> String {
@@ -123,13 +129,12 @@ impl Driver for Sqlite {
     }
 
     async fn durability(&self) -> Result<Durability, StoreError> {
-        self.on_writer(|Writer { connection, .. }| {
-            let level: usize = pragma(connection, "synchronous")?.try_into().unwrap_or(usize::MAX);
-            let synchronous = ["OFF", "NORMAL", "FULL", "EXTRA"].get(level).copied().unwrap_or_default().to_owned();
-            let journal_mode = connection.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
-            Ok(vec![("journal_mode", journal_mode), ("synchronous", synchronous)])
-        })
-        .await
+        let both = Sql::new("SELECT * FROM pragma_journal_mode, pragma_synchronous", []);
+        let [Cell::Text(mode), Cell::Int(level)] = &self.write(both).await?.concat()[..] else {
+            return Err(crate::store::misshapen("the settings"));
+        };
+        let level = ["OFF", "NORMAL", "FULL", "EXTRA"].get(*level as usize).copied().unwrap_or_default();
+        Ok(vec![("journal_mode", mode.to_string()), ("synchronous", level.to_owned())])
     }
 
     fn pool(&self) -> PoolStatus {
@@ -145,91 +150,6 @@ impl Driver for Sqlite {
     async fn discard(&self) -> Result<(), StoreError> {
         let folder = self.scratch.lock().take();
         folder.map_or(Ok(()), TempDir::close).map_err(|error| StoreError::Unusable(error.to_string()))
-    }
-}
-
-impl Writer {
-    fn commit(&mut self, batch: &[Arc<Commit>]) -> Result<Vec<Outcome>, StoreError> {
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let mut outcomes = Vec::with_capacity(batch.len());
-        for commit in batch {
-            let outcome = judge(&transaction, commit)?;
-            if outcome == Outcome::Committed {
-                for alike in commit.writes.chunk_by(|a, b| (a.table.name, a.action) == (b.table.name, b.action)) {
-                    let (table, action) = (alike[0].table, alike[0].action);
-                    let text = self.statements.entry((table.name, action)).or_insert_with(|| statement(table, action));
-                    let mut prepared = transaction.prepare_cached(text)?;
-                    alike.iter().try_for_each(|write| prepared.execute(params_from_iter(&write.cells)).map(drop))?;
-                }
-            }
-            outcomes.push(outcome);
-        }
-        let committed = batch.iter().zip(&outcomes).filter(|(_, outcome)| **outcome == Outcome::Committed);
-        publish(&transaction, committed.flat_map(|(commit, _)| &commit.parcels))?;
-        transaction.commit().map_err(|error| StoreError::Unknown(error.to_string()))?;
-        if batch.iter().any(|commit| commit.erases()) {
-            // The log has earlier states of the pages. If a reader keeps it from being emptied, it is overwritten later.
-            drop(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
-        }
-        Ok(outcomes)
-    }
-}
-
-/// With one writer, the order of commits is known at once.
-fn publish<'c>(connection: &Connection, parcels: impl Iterator<Item = &'c Parcel>) -> rusqlite::Result<()> {
-    let mut row_of = row_numbers();
-    let parcels: Vec<_> = parcels.map(|parcel| (row_of(parcel), parcel)).collect();
-    for row in parcels.chunk_by(|a, b| a.0 == b.0) {
-        let events: u64 = row.iter().map(|(_, parcel)| parcel.events).sum();
-        let body = row.iter().map(|(_, parcel)| &parcel.body[..]).collect::<Vec<_>>().concat();
-        let insert = "INSERT INTO outbox (position, events, at, body) \
-                      VALUES (coalesce((SELECT max(position) FROM outbox), 0) + ?1, ?1, ?2, ?3)";
-        connection.prepare_cached(insert)?.execute((events.cast_signed(), row[0].1.at.millis(), body))?;
-    }
-    Ok(())
-}
-
-fn judge(connection: &Connection, commit: &Commit) -> Result<Outcome, StoreError> {
-    let mut stale = Vec::new();
-    let mut version_of = connection.prepare_cached("SELECT version FROM roots WHERE root = ?")?;
-    for &(root, seen) in &commit.seen {
-        if version_of.query_row([root.0], |row| row.get(0)).optional()?.unwrap_or(0) != seen.cast_signed() {
-            let current = Query::of(RootRow::root().is(root)).select(&RootRow::TABLE.column_list(""));
-            stale.push((root, query(connection, &current)?.pop().and_then(RootRow::read)));
-        }
-    }
-    if !stale.is_empty() {
-        return Ok(Outcome::Stale(stale));
-    }
-    for key in &commit.claims {
-        if connection.prepare_cached("SELECT 1 FROM claims WHERE key = ?")?.exists([key.0])? {
-            return Ok(Outcome::ClaimTaken);
-        }
-    }
-    for lease in &commit.leases {
-        let held = format!("SELECT 1 FROM {} WHERE root = ? AND n = ? AND holder = ?", leased_table(lease.on).name);
-        if !connection.prepare_cached(&held)?.exists((lease.id.root.0, lease.id.n, lease.holder.as_str()))? {
-            return Ok(Outcome::LeaseLost);
-        }
-    }
-    Ok(Outcome::Committed)
-}
-
-fn statement(table: &Table, action: Action) -> String {
-    let value = |column: &str| format!("?{}", 1 + table.columns.iter().take_while(|(name, _)| *name != column).count());
-    let matched = table.matched(action).iter().map(|(column, _)| format!("{column} = {}", value(column)));
-    let (name, matched) = (table.name, matched.collect::<Vec<_>>().join(" AND "));
-    match action {
-        Action::Insert => {
-            format!(
-                "INSERT INTO {name} ({}) VALUES ({})",
-                table.column_list(""),
-                vec!["?"; table.columns.len()].join(", ")
-            )
-        }
-        Action::Update => format!("UPDATE {name} AS t SET {} WHERE {matched}", table.assignments(value)),
-        Action::Forget => format!("UPDATE {name} SET value = key WHERE about = ?"),
-        Action::Delete | Action::Purge => format!("DELETE FROM {name} WHERE {matched}"),
     }
 }
 
@@ -285,6 +205,11 @@ pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+/// Otherwise a statement is planned anew whenever its limit or a value that an index is partial to is bound.
+fn keeping_plans(connection: Connection) -> rusqlite::Result<Connection> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map(|_| connection)
+}
+
 /// Opens the writer and migrates. Nothing is written to a file that is not this version's to write.
 pub(crate) fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreError> {
     if schema == Schema::AsItIs && !path.exists() {
@@ -293,7 +218,8 @@ pub(crate) fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreEr
             path.display()
         )));
     }
-    let mut connection = connect(path)?;
+    let mut connection = keeping_plans(connect(path)?)?;
+
     // fullfsync is what makes macOS flush the disk's own cache.
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000")?;
     // Always on, because a row also leaves a copy behind when it moves, long before it is erased.
