@@ -139,7 +139,7 @@ async fn a_revoked_token_fails_at_once(database: Database) {
 
 async fn a_revoked_token_lists_and_locks_nothing(database: Database) {
     let (here, there) = pair(database).await;
-    here.deploy(SYSTEM, &[bpmn::start(), bpmn::external("work")]).await;
+    here.deploy(SYSTEM, &[bpmn::start(), bpmn::external("a", "0")]).await;
     here.ok(SYSTEM, start("")).await;
     let (lock_for, filter, variables) = (Duration::from_secs(60), Query::all(), Selection::default());
     let topics = vec![Topic { name: "work".into(), lock_for, filter, variables }];
@@ -153,7 +153,7 @@ async fn a_revoked_token_lists_and_locks_nothing(database: Database) {
     };
     let tasks = async |caller| here.engine.list(caller, Query::<ExternalTaskRow>::all()).await;
     for locks in [true, false] {
-        let issued = there.engine.issue_token(SYSTEM, "admin", "label", None).await.unwrap();
+        let issued = there.engine.issue_token(SYSTEM, "worker", "label", None).await.unwrap();
         let caller = here.engine.sign_in_with_token(&issued.secret).await.unwrap();
         there.ok(SYSTEM, RevokeToken { id: issued.token.id }).await;
         let refusal = match locks {
