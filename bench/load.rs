@@ -2,11 +2,12 @@
 //!
 //! `load 127.0.0.1:8080 approval.bpmn [SECONDS] [CLIENTS]`, with `AUTH` set to the base64 of `user:password`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
+
+use paraf_load::{Connection, Request, texts};
 
 const BATCH: u64 = 10;
 const FETCH: &str = "/external-task/fetchAndLock";
@@ -16,8 +17,8 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(300);
 static FAILED_FETCHES: AtomicU64 = AtomicU64::new(0);
 
 struct Client {
-    stream: BufReader<TcpStream>,
-    head: String,
+    connection: Connection,
+    authorization: Option<String>,
     latencies: Vec<Duration>,
     /// External tasks caused less external tasks completed; it keeps the backlog bounded.
     owed: i64,
@@ -25,56 +26,23 @@ struct Client {
 
 impl Client {
     fn new(address: SocketAddr) -> Self {
-        let stream = TcpStream::connect(address).expect("connect");
-        stream.set_nodelay(true).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        let auth = env::var("AUTH").map(|a| format!("Authorization: Basic {a}\r\n")).unwrap_or_default();
-        let head = format!("Host: {address}\r\nAccept: application/json\r\n{auth}");
-        Self { stream: BufReader::new(stream), head, latencies: Vec::new(), owed: 0 }
-    }
-
-    fn line(&mut self) -> String {
-        let mut line = String::new();
-        assert!(self.stream.read_line(&mut line).expect("read") > 0, "connection closed");
-        line.trim_end().to_ascii_lowercase()
-    }
-
-    fn take(&mut self, length: usize, into: &mut Vec<u8>) {
-        (&mut self.stream).take(length as u64).read_to_end(into).expect("read");
+        let connection = Connection::open(address, Duration::from_secs(60)).expect("connect");
+        let authorization = env::var("AUTH").ok().map(|credentials| format!("Basic {credentials}"));
+        Self { connection, authorization, latencies: Vec::new(), owed: 0 }
     }
 
     /// An error status ends the run, except on a fetch: workers poll again, so those are counted.
     fn call(&mut self, method: &str, path: &str, media: &str, body: &str) -> String {
         let began = Instant::now();
-        let (head, length) = (&self.head, body.len());
-        let request = format!(
-            "{method} /engine-rest{path} HTTP/1.1\r\n{head}Content-Type: {media}\r\nContent-Length: {length}\r\n\r\n{body}"
-        );
-        self.stream.get_mut().write_all(request.as_bytes()).expect("write");
-        let status = self.line();
-        let (mut length, mut chunked, mut reply) = (0, false, Vec::new());
-        loop {
-            match self.line().split_once(':') {
-                Some(("content-length", value)) => length = value.trim().parse().unwrap(),
-                Some(("transfer-encoding", _)) => chunked = true,
-                Some(_) => {}
-                None => break,
-            }
-        }
-        self.take(length, &mut reply);
-        while chunked {
-            let length = usize::from_str_radix(&self.line(), 16).unwrap();
-            self.take(length, &mut reply);
-            self.line();
-            chunked = length > 0;
-        }
+        let (authorization, full_path) = (self.authorization.as_deref(), format!("/engine-rest{path}"));
+        let request = Request { method, path: &full_path, authorization, media, body };
+        let reply = self.connection.send(request).unwrap_or_else(|error| panic!("{method} {path}: {error}"));
         self.latencies.push(began.elapsed());
-        let reply = String::from_utf8(reply).unwrap();
-        if !status.starts_with("http/1.1 2") {
-            assert!(path == FETCH, "{method} {path}: {status} {reply}");
+        if !reply.is_success() {
+            assert!(path == FETCH, "{method} {path}: {} {}", reply.status, reply.text);
             FAILED_FETCHES.fetch_add(1, SeqCst);
         }
-        reply
+        reply.text
     }
 
     fn get(&mut self, path: &str) -> String {
@@ -128,7 +96,7 @@ impl Client {
 }
 
 fn ids(json: &str) -> impl Iterator<Item = &str> {
-    json.split(r#""id":""#).skip(1).filter_map(|rest| rest.split('"').next())
+    texts(json, "id").into_iter()
 }
 
 fn main() {
@@ -200,7 +168,7 @@ fn main() {
     let ms = |share: usize| latencies[latencies.len() * share / 100].as_secs_f64() * 1e3;
     let (rate, requests) = (started as f64 / elapsed, latencies.len() as f64 / elapsed);
     println!(
-        r#"{{"instances":{started},"instances_per_s":{rate:.1},"requests_per_s":{requests:.0},"p50_ms":{:.2},"p99_ms":{:.2},"failed_fetches":{FAILED_FETCHES:?}}}"#,
+        r#"{{"instances":{started},"instances_per_s":{rate:.1},"requests_per_s":{requests:.0},"p50_ms":{:.3},"p99_ms":{:.3},"failed_fetches":{FAILED_FETCHES:?}}}"#,
         ms(50),
         ms(99)
     );

@@ -1,11 +1,9 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
-mod load;
 mod loops;
 mod peer;
 mod programs;
-mod report;
 
 use clap::Parser;
 
@@ -13,7 +11,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure Camunda 7 and Paraf, one at a time, and print a Markdown table
+    /// Measure Camunda 7 and Paraf, one at a time, and print Markdown tables
     Bench(bench::Options),
     /// Compare the cost of a step in small and large loops
     Loops,

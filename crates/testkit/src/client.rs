@@ -80,6 +80,12 @@ impl Client {
     /// Deploys files, each given by its name and content.
     #[track_caller]
     pub fn deploy(&self, files: &[(&str, impl AsRef<[u8]>)]) -> Reply {
+        self.upload("/engine-rest/deployment/create", files)
+    }
+
+    /// Posts files as a form, each under its own name.
+    #[track_caller]
+    pub fn upload(&self, path: &str, files: &[(&str, impl AsRef<[u8]>)]) -> Reply {
         let mut form = Vec::new();
         for (name, content) in files {
             let disposition = format!("Content-Disposition: form-data; name=\"{name}\"; filename=\"{name}\"");
@@ -89,7 +95,7 @@ impl Client {
         }
         form.extend(format!("--{BOUNDARY}--\r\n").bytes());
         let content_type = format!("multipart/form-data; boundary={BOUNDARY}");
-        self.send("POST", "/engine-rest/deployment/create", &content_type, &form)
+        self.send("POST", path, &content_type, &form)
     }
 
     pub fn try_get(&self, path: &str) -> Result<Reply, ConnectionError> {

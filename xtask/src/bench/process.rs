@@ -1,0 +1,32 @@
+//! What is measured in the same way for both engines: memory, stored bytes and the time to be ready.
+
+use std::fs;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use paraf_testkit::{Server, sql};
+
+use super::callers::{Caller, milliseconds};
+
+/// The highest resident size since it started. Known on Linux only.
+pub fn peak_megabytes(server: &Server) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", server.pid())).ok()?;
+    let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024.0 / 1e6)
+}
+
+/// All tables with their indexes, once dead rows are gone.
+pub fn postgres_bytes(database: &str) -> Result<f64> {
+    let tables = sql(database, "SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables");
+    sql(database, &format!("VACUUM FULL {tables}"));
+    let total = sql(database, "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables");
+    total.parse().context("cannot read the size of the database")
+}
+
+/// A server is ready once it has answered a query. Gives the milliseconds that this took.
+pub fn time_start(authorization: Option<&str>, start: impl FnOnce() -> Result<Server>) -> Result<(Server, f64)> {
+    let began = Instant::now();
+    let server = start()?;
+    Caller::of(&server)?.get(authorization, "/engine-rest/process-definition/count")?;
+    Ok((server, milliseconds(began.elapsed())))
+}
