@@ -49,7 +49,9 @@ impl Peer {
             let (clients, measured) = at_its_best(bench, &server, &database, workload)?;
             let figures = measured.crowd;
             table.row(format!("`{workload}`: instances, {clients} clients"), figures.instances_per_s, Unit::PerSecond);
-            table.row(format!("`{workload}`: failed fetches"), measured.failed_fetches as f64, Unit::Count);
+            if workload == Workload::Workers {
+                table.row("`workers`: failed fetches", measured.failed_fetches as f64, Unit::Count);
+            }
             self.workloads.push((workload, measured));
         }
         drop(server);

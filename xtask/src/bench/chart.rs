@@ -32,7 +32,6 @@ pub fn draw(bars: &[Bar]) -> String {
     let mut shapes = vec![
         format!("<title>{title}</title>"),
         format!(r#"<text x="{LEFT}" y="20" font-weight="bold">{title}</text>"#),
-        format!(r#"<path d="M{goal:.1} {} V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>"#, TOP - 8),
         format!(r#"<text x="{goal:.1}" y="{}" text-anchor="middle">target: {TIMES_THE_PEER}×</text>"#, bottom + 16),
     ];
     for (place, (backend, colour)) in BACKENDS.into_iter().enumerate() {
@@ -58,6 +57,10 @@ pub fn draw(bars: &[Bar]) -> String {
             shapes.push(format!(r#"<text x="{x:.1}" y="{}">{:.1}×</text>"#, y + 14, bar.ratio));
         }
     }
+    shapes.push(format!(
+        r#"<path d="M{goal:.1} {} V{bottom}" stroke="{INK}" stroke-width="2" stroke-dasharray="5 3"/>"#,
+        TOP - 8
+    ));
     let height = bottom + 26;
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{WIDTH}\" viewBox=\"0 0 {WIDTH} {height}\" \

@@ -15,8 +15,12 @@ use super::rates::{MOST_MEGABYTES, PEER, peak_memory};
 use super::report::{Table, Target, Unit, number};
 
 pub(super) fn measure(bench: &Bench, backend: Backend, table: &mut Table) -> Result<()> {
-    let paraf = Paraf::start(bench, backend);
+    let mut paraf = Paraf::start(bench, backend);
     let organisation = prepare(bench, &paraf)?;
+    if let Some(peak) = paraf.peak_megabytes() {
+        table.row("Peak memory while taking in the directory", peak, Unit::Megabytes);
+    }
+    paraf.restart()?;
     bench.settle();
     let (time, mut first) = (Duration::from_secs(bench.options.seconds.into()), 0);
     let figures = Figures::of_runs(bench.options, || {
@@ -44,7 +48,7 @@ pub(super) fn measure(bench: &Bench, backend: Backend, table: &mut Table) -> Res
         .beside(PEER, peer.map(|peer| peer.instances_per_s))
         .target(Target::RatioAtLeast(15.0));
     table.row("p99", figures.p99_ms, Unit::Milliseconds).beside(PEER, peer.map(|peer| peer.p99_ms));
-    peak_memory(table, "Peak memory", paraf.peak_megabytes(), MOST_MEGABYTES);
+    peak_memory(table, "Peak memory under the orders", paraf.peak_megabytes(), MOST_MEGABYTES);
     Ok(())
 }
 

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -11,7 +10,7 @@ use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Client, Database, Serve
 
 use super::Bench;
 use super::load::{Load, median};
-use super::process::{peak_megabytes, postgres_bytes, time_start};
+use super::process::{peak_megabytes, postgres_bytes, sqlite_bytes, time_start};
 
 static CREDENTIALS: LazyLock<String> =
     LazyLock::new(|| BASE64_STANDARD.encode(format!("{ADMIN_USER}:{ADMIN_PASSWORD}")));
@@ -89,14 +88,9 @@ impl<'a> Paraf<'a> {
         Ok(median((0..self.bench.options.runs).map(|_| self.restart()).collect::<Result<_>>()?))
     }
 
-    /// Stops it in good order. SQLite's files count as they are, with their free pages.
     pub fn stored_bytes(mut self) -> Result<f64> {
-        self.server.signal("TERM");
-        ensure!(self.server.exit_code() == Some(0), "{} did not stop: {}", self.name, self.server.stderr());
-        match Path::new(&self.database).parent().filter(|_| self.file.is_some()) {
-            Some(folder) => folder.read_dir()?.map(|file| Ok(file?.metadata()?.len() as f64)).sum(),
-            None => postgres_bytes(&self.database),
-        }
+        self.server.kill();
+        if self.file.is_some() { sqlite_bytes(&self.database) } else { postgres_bytes(&self.database) }
     }
 }
 

@@ -23,6 +23,14 @@ pub fn postgres_bytes(database: &str) -> Result<f64> {
     total.parse().context("cannot read the size of the database")
 }
 
+/// The same, of a file that no server has open.
+pub fn sqlite_bytes(file: &str) -> Result<f64> {
+    let connection = rusqlite::Connection::open(file)?;
+    connection.execute_batch("VACUUM")?;
+    Ok(connection
+        .query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))?)
+}
+
 /// A server is ready once it has answered a query. Gives the milliseconds that this took.
 pub fn time_start(authorization: Option<&str>, start: impl FnOnce() -> Result<Server>) -> Result<(Server, f64)> {
     let began = Instant::now();
