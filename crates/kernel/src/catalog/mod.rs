@@ -49,7 +49,8 @@ pub struct Catalog {
     pub root: RootId,
     pub tenant: Name,
     pub version: u64,
-    pub users: BTreeMap<Name, Arc<User>>,
+    /// Shared, as `members` is, so that the copy for a new token or definition does not grow with the directory.
+    pub users: Arc<BTreeMap<Name, Arc<User>>>,
     pub units: BTreeMap<Name, Arc<Unit>>,
     /// Users may also be in groups that have no entry.
     pub groups: BTreeMap<Name, Arc<Group>>,
@@ -73,7 +74,7 @@ pub struct Catalog {
     /// Every currency in which a limit has been given.
     pub limit_currencies: BTreeSet<Name>,
     /// Who is in each group and role.
-    members: BTreeMap<Candidate, BTreeSet<Name>>,
+    members: Arc<BTreeMap<Candidate, BTreeSet<Name>>>,
     /// Whose absences name each substitute.
     absentees: BTreeMap<Name, BTreeSet<Name>>,
     /// Whether the settings are stored, or still the defaults.
@@ -132,11 +133,12 @@ impl Catalog {
     }
 
     fn replace_user(&mut self, user: User) {
+        let members = Arc::make_mut(&mut self.members);
         for left in self.users.get(&user.id).into_iter().flat_map(|before| before.memberships()) {
-            self.members.entry(left).or_default().remove(&user.id);
+            members.entry(left).or_default().remove(&user.id);
         }
         for joined in user.memberships() {
-            self.members.entry(joined).or_default().insert(user.id.clone());
+            members.entry(joined).or_default().insert(user.id.clone());
         }
         if let Some(relieved) = self.users.get(&user.id).and_then(|before| before.substitute()) {
             self.absentees.entry(relieved.clone()).or_default().remove(&user.id);
@@ -146,7 +148,7 @@ impl Catalog {
         }
         self.limit_currencies
             .extend(user.roles.iter().flat_map(|grant| &grant.limit).map(|limit| limit.currency.clone()));
-        self.users.insert(user.id.clone(), user.into());
+        Arc::make_mut(&mut self.users).insert(user.id.clone(), user.into());
     }
 
     pub fn user(&self, id: &str) -> Option<&User> {
