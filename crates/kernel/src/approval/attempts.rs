@@ -36,8 +36,9 @@ impl Tx<'_> {
         let facts = self.rule_facts(id.root, request)?;
         let block = match rule.candidates(&facts) {
             Ok(executors) => {
-                let mut named = executors.iter().flat_map(|executor| facts.catalog.members(executor));
-                let is_staffed = named.any(|user| facts.catalog.is_among(user, &executors, submission.unit.as_deref()));
+                let unit = submission.unit.as_deref();
+                let mut named = executors.iter().flat_map(|executor| facts.catalog.members_for(executor, unit));
+                let is_staffed = named.any(|user| facts.catalog.is_among(user, &executors, unit));
                 (!is_staffed).then(|| BlockCode::NoEligibleExecutor.block("no active user is among its executors"))
             }
             Err(error) => Some(BlockCode::RuleFailed.block(&format!("the rule for executors failed: {error}"))),

@@ -4,8 +4,8 @@ use paraf_expr::Candidate;
 use paraf_model::Verdict;
 use paraf_model::approval::Delegating;
 
-use super::{Authority, Panel, SeatKind};
-use crate::catalog::{Delegation, Grant, Money, Rate, User, UserKind};
+use super::{Authority, Panel, Request, Seat, SeatKind};
+use crate::catalog::{Catalog, Delegation, Grant, Money, Rate, User, UserKind};
 use crate::{Code, Reason};
 
 impl Panel<'_> {
@@ -47,7 +47,7 @@ impl Panel<'_> {
 
     pub(super) fn excluded_from_seat(&self, user: &User) -> Option<&'static str> {
         let (id, seat) = (&user.id, self.seat);
-        let signs = |other: &super::Seat| {
+        let signs = |other: &Seat| {
             matches!(other.kind, SeatKind::Signer(_)) && other.task != seat.task && other.appointed.contains(id)
         };
         let votes = || self.electorate.is_empty() || self.electorate.iter().any(|voter| voter.user == *id);
@@ -91,12 +91,8 @@ impl Panel<'_> {
         })
     }
 
-    /// A seat for a value that is a unit is for that unit.
-    fn unit(&self) -> Option<&str> {
-        match &self.seat.kind {
-            SeatKind::Value(unit) if self.catalog.units.contains_key(unit) => Some(unit),
-            _ => self.request.submission.unit.as_deref(),
-        }
+    pub(super) fn unit(&self) -> Option<&str> {
+        self.seat.unit(self.request, self.catalog)
     }
 
     /// Gives the rate that it took, if any. A limit covers nothing where the document has no amount, or there is no rate.
@@ -126,5 +122,15 @@ impl Panel<'_> {
             && (definitions.is_empty() || definitions.contains(&self.request.submission.definition_code))
             && (actions.is_empty() || verdict.is_none_or(|verdict| actions.contains(&verdict)))
             && self.within(limit.as_ref()).is_some()
+    }
+}
+
+impl Seat {
+    /// A seat for a value that is a unit is for that unit.
+    pub(crate) fn unit<'a>(&'a self, request: &'a Request, catalog: &Catalog) -> Option<&'a str> {
+        match &self.kind {
+            SeatKind::Value(unit) if catalog.units.contains_key(unit) => Some(unit),
+            _ => request.submission.unit.as_deref(),
+        }
     }
 }

@@ -180,7 +180,7 @@ impl<'a> Panel<'a> {
 
     /// All who pass the checks, busy or not. Somebody who does so in two ways comes twice.
     fn actors(&self) -> impl Iterator<Item = &User> {
-        let members = self.candidates.iter().flat_map(|candidate| self.catalog.members(candidate));
+        let members = self.candidates.iter().flat_map(|candidate| self.catalog.members_for(candidate, self.unit()));
         members.flat_map(|holder| self.actors_for(holder))
     }
 

@@ -11,6 +11,7 @@ mod definition;
 mod delegation;
 mod directory;
 mod entry;
+mod grantees;
 mod history;
 mod login;
 mod money;
@@ -75,6 +76,7 @@ pub struct Catalog {
     pub limit_currencies: BTreeSet<Name>,
     /// Who is in each group and role.
     members: Arc<BTreeMap<Candidate, BTreeSet<Name>>>,
+    grantees: grantees::Grantees,
     /// Whose absences name each substitute.
     absentees: BTreeMap<Name, BTreeSet<Name>>,
     /// Whether the settings are stored, or still the defaults.
@@ -140,6 +142,7 @@ impl Catalog {
         for joined in user.memberships() {
             members.entry(joined).or_default().insert(user.id.clone());
         }
+        self.grantees.replace(self.users.get(&user.id).map(Arc::as_ref), &user);
         if let Some(relieved) = self.users.get(&user.id).and_then(|before| before.substitute()) {
             self.absentees.entry(relieved.clone()).or_default().remove(&user.id);
         }

@@ -8,7 +8,7 @@ use super::read_changes::compare;
 use super::standing::{Intent, Standing};
 use super::{BriefView, FieldChange};
 use crate::access::Permission;
-use crate::approval::{Acting, Panel, RequestView};
+use crate::approval::{Acting, Panel, Request, RequestView, Seat};
 use crate::process::Task;
 use crate::{Command, Decided, Error, Id, RootId, Tx, decode};
 
@@ -135,9 +135,9 @@ impl Command for ReadInbox {
     const WRITES: bool = false;
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<Vec<TaskView>> {
-        preload(tx, &self.tasks)?;
-
-        self.tasks.iter().filter_map(|&id| self.task(tx, id).transpose()).collect()
+        let tasks = if self.actionable { within_reach(tx, &self.tasks)? } else { self.tasks.clone() };
+        preload(tx, &tasks)?;
+        tasks.into_iter().filter_map(|id| self.task(tx, id).transpose()).collect()
     }
 }
 
@@ -211,6 +211,24 @@ impl ReadInbox {
             request,
         }))
     }
+}
+
+/// Leaves out the approvals that are offered to a role of the caller's, but outside its scope. A role's queue can be
+/// mostly those, and their documents need not be read.
+fn within_reach(tx: &Tx<'_>, tasks: &[Id]) -> Decided<Vec<Id>> {
+    tx.load(&tasks.iter().map(|id| id.root).collect::<Vec<_>>())?;
+    let (catalog, mut holders) = (tx.access.home, tx.access.represented(tx.now));
+    holders.extend(tx.access.user());
+    let mut kept = Vec::new();
+    for &task in tasks {
+        let in_scope = |(request, _, seat): (&Request, _, &Seat)| {
+            holders.iter().any(|holder| catalog.is_among(holder, &seat.candidates, seat.unit(request, catalog)))
+        };
+        if tx.document(task.root)?.and_then(|document| document.seat(task.n)).is_none_or(in_scope) {
+            kept.push(task);
+        }
+    }
+    Ok(kept)
 }
 
 fn units(tx: &Tx<'_>, unit: Option<&Name>) -> Vec<Name> {

@@ -101,6 +101,19 @@ scenarios:
       - { as: euro-signer, approve: SIGN, refused: OUT_OF_SCOPE }
       - { as: south-signer, approve: SIGN }
 
+  - name: an inbox and a block follow a role from one scope to another
+    steps:
+      - { as: clerk, submit: { document: { unit: SOUTH } } }
+      - expect: { inbox: { south-signer: [SIGN], euro-signer: [] } }
+      - org: { users: [{ id: south-signer, roles: [{ role: signer, scope: N-1 }] }] }
+      - expect: { blocked: NO_ELIGIBLE_APPROVER }
+      - expect: { inbox: { south-signer: [] } }
+      - org: { users: [{ id: euro-signer, roles: [{ role: signer, scope: NORTH }, { role: signer, scope: SOUTH }] }] }
+      - expect: { blocked: null, open: { SIGN: [euro-signer] } }
+      - expect: { inbox: { euro-signer: [SIGN] } }
+      - org: { users: [{ id: euro-signer, roles: [{ role: signer, scope: SOUTH }] }] }
+      - expect: { blocked: null, open: { SIGN: [euro-signer] } }
+
   - name: a refusal gives every reason
     steps:
       - { as: clerk, submit: { editors: [south-signer], document: { amount: 6000 } } }
