@@ -48,8 +48,13 @@ impl<'a> Tx<'a> {
         }
         let content = self.approval(submission.definition)?.1.document.read(&self.json(root, submission)?);
         let content = content.map_err(|_| Code::Internal.because("a stored document no longer fits its definition"))?;
-        self.contents.borrow_mut().insert(key, content.clone());
+        self.keep_content(key.0, key.1, &content);
         Ok(content)
+    }
+
+    /// So that this command need not read it again.
+    pub(crate) fn keep_content(&self, part: Id, definition: RootId, content: &Content) {
+        self.contents.borrow_mut().insert((part, definition), content.clone());
     }
 
     pub(crate) fn json(&self, root: RootId, submission: &Submission) -> Decided<serde_json::Value> {

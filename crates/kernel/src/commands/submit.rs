@@ -10,7 +10,7 @@ use super::{Attachment, Brief};
 use crate::approval::{Executor, Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
 use crate::catalog::{Grant, Money, User};
-use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Stop, Tx, decode, encode, limits};
+use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, Need, RootId, Stop, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Submit {
@@ -41,7 +41,7 @@ impl Command for Submit {
         tx.access.signed_in()?;
         let catalog = tx.access.home;
         let refusal = match catalog.version_in_effect(&self.definition, tx.now) {
-            Ok(release) => return self.under(tx, release.definition, Occasion::Submission),
+            Ok(release) => return self.presuming_new(tx, release.definition),
             Err(refusal) => refusal,
         };
         // A repeat changes nothing, so it needs no version in effect. Anything more is rolled back by the refusal.
@@ -63,6 +63,20 @@ pub(super) enum Occasion {
 }
 
 impl Submit {
+    /// A first revision's document is nearly always new, so the commit is left to find out otherwise. A failure has no
+    /// commit, and a process may fail further on, so those look first.
+    fn presuming_new(&self, tx: &mut Tx<'_>, version: RootId) -> Decided<Submitted> {
+        let key = document_key(&tx.access.home.tenant, &tx.approval(version)?.1.document.kind, &self.document_id);
+        let presumed = self.revision == 1 && tx.backlog.submitting.is_none() && tx.claimed(key).is_err();
+        if presumed {
+            tx.presume_unclaimed(key);
+        }
+        match self.under(tx, version, Occasion::Submission) {
+            Err(Stop::Fail(_) | Stop::Refuse(_)) if presumed => Err(Need::Claims(vec![key]).into()),
+            outcome => outcome,
+        }
+    }
+
     pub(super) fn under(&self, tx: &mut Tx<'_>, version: RootId, occasion: Occasion) -> Decided<Submitted> {
         let (user, catalog) = (tx.access.signed_in()?, tx.access.home);
         let (definition, (_, approval)) = (tx.definition(version)?, tx.approval(version)?);
@@ -94,6 +108,8 @@ impl Submit {
             root
         });
         let id = root.with(tx.next_number(root));
+        let sealed = tx.seal(root, self.document.to_string().as_bytes(), true);
+        tx.keep_content(root.with(sealed.part), definition.info.id, &content);
         let submission = Submission {
             document_type: approval.document.kind.clone(),
             document_id: self.document_id.clone(),
@@ -103,7 +119,7 @@ impl Submit {
             definition_version: definition.info.version,
             definition_checksum: definition.info.checksum,
             fingerprint: fingerprint(content.fingerprint, self.attachments.iter().map(Attachment::sha256)),
-            content: tx.seal(root, self.document.to_string().as_bytes(), true),
+            content: sealed,
             attachments: self.attachments.iter().map(|file| file.seal(tx, root)).collect::<Result<_, _>>()?,
             brief: self
                 .brief
