@@ -100,7 +100,9 @@ impl Engine {
     /// Call it before [`Self::start_jobs`], so that no job slips through a pause.
     pub async fn notice_pause(&self) -> Result<(), Error> {
         let paused = self.0.store.count(Query::of(ClaimRow::key().is(PauseExecutor::key()))).await? > 0;
-        self.0.executor.paused.store(paused, Relaxed);
+        if self.0.executor.paused.swap(paused, Relaxed) && !paused {
+            self.0.executor.wake.notify_one();
+        }
         Ok(())
     }
 
