@@ -14,7 +14,7 @@ use super::report::{Table, Target, Unit};
 
 const LISTS: &str = include_str!("../../../bench/lists.txt");
 const MOST_REQUESTS: usize = 1000;
-const MOST_TIME: Duration = Duration::from_millis(600);
+const MOST_TIME: Duration = Duration::from_millis(500);
 /// Far beyond the target, and short enough that a list which reads everything does not hold up the run.
 const PATIENCE: Duration = Duration::from_secs(2);
 

@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', default_values_t = Workload::value_variants().to_vec())]
     workloads: Vec<Workload>,
     /// The length of one run
-    #[arg(long, default_value_t = 6, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     seconds: u32,
     /// Runs of each workload; the median is reported
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]

@@ -127,7 +127,7 @@ pub fn number(value: f64) -> String {
     let decimals = [1.0, 10.0, 100.0].into_iter().filter(|&bound| value < bound && value.fract() != 0.0).count();
     let mut text = format!("{value:.decimals$}");
     let whole = text.find('.').unwrap_or(text.len());
-    (1..whole).rev().filter(|place| (whole - place) % 3 == 0).for_each(|place| text.insert(place, ','));
+    (1..whole).rev().filter(|place| (whole - place).is_multiple_of(3)).for_each(|place| text.insert(place, ','));
     text
 }
 

@@ -34,9 +34,11 @@ pub(super) fn measure(bench: &Bench, backend: Backend, table: &mut Table) -> Res
     let (mut operator, mut client) = (Caller::of(&paraf.server)?, Caller::of(&paraf.server)?);
     let began = Instant::now();
     operator.post(admin(), "/api/v1/executor/resume", "{}")?;
-    for command in 0.. {
+    for command in 0_u64.. {
         instances::start(&mut client, "straight", timers + command, NOBODY)?;
-        if command % COMMANDS_BETWEEN_LOOKS == 0 && operator.get(admin(), "/engine-rest/job?maxResults=1")? == "[]" {
+        if command.is_multiple_of(COMMANDS_BETWEEN_LOOKS)
+            && operator.get(admin(), "/engine-rest/job?maxResults=1")? == "[]"
+        {
             break;
         }
         ensure!(began.elapsed() < PATIENCE, "not every timer has fired after {PATIENCE:?}");
