@@ -7,8 +7,7 @@ use paraf_expr::Time;
 use paraf_kernel::chain::SALT_BYTES;
 use paraf_kernel::{Entropy, RootId};
 
-/// The bits of an id below its milliseconds, which leaves room until the year 2109.
-const SEQUENCE_BITS: u32 = 21;
+const SEQUENCE_BITS: u32 = RootId::SEQUENCE_BITS;
 
 /// Ids rise with time, so that new rows are appended to their indexes. No counter is shared: where two replicas
 /// draw the same id, one commit is refused and its command runs again with another.

@@ -10,7 +10,7 @@ use paraf_kernel::catalog::Family;
 use paraf_kernel::commands::{DropFiles, ExpireHistory};
 use paraf_kernel::{Error, RootId};
 use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow};
-use paraf_store::{Order, Query};
+use paraf_store::{Condition, Order, Query};
 
 use crate::Engine;
 use crate::lists::within;
@@ -64,8 +64,7 @@ impl Engine {
         let store = &self.0.store;
         let ended_by = |time: Time| {
             Query::of(InstanceRow::definition().is(row.id).and(InstanceRow::ended_at().at_most(time)))
-                .and(InstanceRow::parent().is_null())
-                .and_some(within(tenants, InstanceRow::tenant()))
+                .order_by(Order::literal("ended_at"))
         };
         // This spares compiling a definition that has no history.
         if store.select(ended_by(store.now()).take(1)).await?.is_empty() {
@@ -75,7 +74,9 @@ impl Engine {
         let controls = self.controls(vec![definition.clone()]).await?;
         let Some(life) = definition.time_to_live(controls.get(&row.id)) else { return Ok(0) };
         let latest = Time::from_millis(store.now().millis().saturating_sub(life.as_millis() as i64).max(0));
-        let due = ended_by(latest).order_by(Order::literal("ended_at")).then_by_key().take(BATCH);
+        let is_top =
+            within(tenants, InstanceRow::tenant()).into_iter().fold(InstanceRow::parent().is_null(), Condition::and);
+        let due = ended_by(latest).and(is_top.unindexed()).then_by_key().take(BATCH);
         let (mut erased, mut kept) = (0, 0);
         loop {
             let page = store.select(due.clone().skip(kept)).await?;

@@ -37,7 +37,7 @@ impl Engine {
         query: Query<R>,
     ) -> Result<Vec<(R, Option<Arc<Definition>>)>, Error> {
         let limit = query.limit().unwrap_or(u64::MAX).min(MAX_ROWS + 1);
-        let rows = self.0.store.select(self.scoped(caller, query).await?.take(limit)).await?;
+        let rows = self.0.store.find(self.scoped(caller, query).await?.take(limit)).await?;
         if rows.len() as u64 > MAX_ROWS {
             return Err(too_many_rows());
         }
@@ -58,7 +58,8 @@ impl Engine {
     }
 
     pub async fn count<R: Listed>(&self, caller: &Caller, query: Query<R>) -> Result<u64, Error> {
-        Ok(self.0.store.count(self.scoped(caller, query).await?).await?)
+        let store = &self.0.store;
+        Ok(store.count(store.narrowed(self.scoped(caller, query).await?).await?).await?)
     }
 
     pub async fn scoped<R: Listed>(&self, caller: &Caller, query: Query<R>) -> Result<Query<R>, Error> {
@@ -160,7 +161,7 @@ impl Listed for TaskRow {
         if !access.may(Permission::Inspect) {
             let user = access.signed_in()?;
             let keys = candidate_keys(user).chain([CandidateRow::key_of_owner(&user.id)]);
-            let proposed = Condition::id_found_in(CandidateRow::candidate().among(keys));
+            let proposed = Condition::found_by(keys);
             scope.push(if user.active {
                 Self::assignee()
                     .is(user.id.clone())

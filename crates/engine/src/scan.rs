@@ -24,7 +24,7 @@ impl<'s, R: Row + Clone> Scan<'s, R> {
         if self.page.is_empty()
             && let Some(rest) = self.rest.take()
         {
-            self.page = self.store.select(rest).await?.into();
+            self.page = self.store.find(rest).await?.into();
             let last = self.page.back().filter(|_| self.page.len() as u64 == self.page_size);
             self.rest = last.map(|last| self.query.clone().after(last.clone()));
         }

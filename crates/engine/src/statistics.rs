@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::{Caller, Permission};
+use paraf_kernel::commands::ReadRuntime;
 use paraf_kernel::{Code, Error, RootId};
-use paraf_store::rows::{ExternalTaskRow, IncidentRow, InstanceRow, JobRow, RequestRow, TaskRow};
+use paraf_store::rows::{DefinitionRow, ExternalTaskRow, IncidentRow, InstanceRow, JobRow, RequestRow, TaskRow};
 use paraf_store::{Cell, Condition, Field, Query, Row};
 
+use crate::scan::Scan;
 use crate::{Engine, Listed};
+
+const RECORDS_AT_ONCE: usize = 500;
 
 /// How many rows a definition has at one node, and of one kind.
 pub struct Tally {
@@ -29,8 +33,17 @@ pub struct IncidentGroup {
 }
 
 impl Engine {
-    pub async fn tally_instances(&self, caller: &Caller, query: Query<InstanceRow>) -> Result<Vec<Tally>, Error> {
-        self.grouped(caller, query, "definition, start_node, state", "count(*)", tally).await
+    /// How many running instances each definition has.
+    pub async fn tally_instances(&self, caller: &Caller) -> Result<Vec<(RootId, u64)>, Error> {
+        let read = |cells: &mut Cells| Some((next(cells)?, next(cells)?));
+        let running = self.scoped(caller, self.running_by_definition().await?).await?;
+        self.grouped_unscoped(running, "definition", "count(*)", read).await
+    }
+
+    /// Naming the definitions makes both databases seek in the index by definition and end, and read nothing else.
+    pub(crate) async fn running_by_definition(&self) -> Result<Query<InstanceRow>, Error> {
+        let all = self.grouped_unscoped(Query::<DefinitionRow>::all(), "id", "", next::<RootId>).await?;
+        Ok(Query::of(InstanceRow::definition().among(all)).and(InstanceRow::ended_at().is_null()))
     }
 
     pub async fn tally_jobs(&self, caller: &Caller, query: Query<JobRow>) -> Result<Vec<Tally>, Error> {
@@ -44,11 +57,22 @@ impl Engine {
     /// How many tokens the running instances of a definition have at each node.
     pub async fn tokens_by_node(&self, caller: &Caller, definition: RootId) -> Result<BTreeMap<Name, u64>, Error> {
         let running = Query::of(InstanceRow::definition().is(definition)).and(InstanceRow::ended_at().is_null());
+        let mut rows = Scan::new(&self.0.store, self.scoped(caller, running).await?, RECORDS_AT_ONCE as u64);
         let mut counts = BTreeMap::new();
-        for ids in self.ids(caller, running, InstanceRow::id).await?.chunks(500) {
-            let tokens = self.tokens(caller, Query::of(Condition::ids_around(InstanceRow::n(), ids))).await?;
-            for token in tokens.into_iter().filter(|token| ids.binary_search(&token.instance.id()).is_ok()) {
-                *counts.entry(token.item.node).or_default() += 1;
+        while rows.peek().await?.is_some() {
+            let mut ids = Vec::new();
+            while let Some(row) = rows.next_if(|_| ids.len() < RECORDS_AT_ONCE).await? {
+                ids.push(row.id());
+            }
+            let mut roots: Vec<_> = ids.iter().map(|id| id.root).collect();
+            roots.dedup();
+            for view in self.execute(&Caller::System, ReadRuntime { roots }).await? {
+                let runtime = &view.root.runtime;
+                for (n, token) in runtime.activities() {
+                    if runtime.instance_of(n).is_some_and(|(own, _)| ids.binary_search(&view.id.with(own)).is_ok()) {
+                        *counts.entry(token.node).or_default() += 1;
+                    }
+                }
             }
         }
         Ok(counts)
@@ -112,7 +136,8 @@ impl Engine {
         aggregates: &'static str,
         read: fn(&mut Cells) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        self.grouped_unscoped(self.scoped(caller, query).await?, by, aggregates, read).await
+        let query = self.0.store.narrowed(self.scoped(caller, query).await?).await?;
+        self.grouped_unscoped(query, by, aggregates, read).await
     }
 
     async fn grouped_unscoped<R: Row, T>(

@@ -22,6 +22,8 @@ pub struct Id {
 impl RootId {
     /// The catalog of the default tenant.
     pub const DEFAULT_CATALOG: Self = Self(1);
+    /// The bits of an id below its milliseconds, which leaves room until the year 2109.
+    pub const SEQUENCE_BITS: u32 = 21;
 
     pub fn with(self, n: u32) -> Id {
         Id { root: self, n }

@@ -37,6 +37,7 @@ impl Commit {
             }
             if after.audit.is_none() {
                 difference.instances(&root.events);
+                difference.marks(root);
                 commit.nudges(root, before, after);
                 continue;
             }
@@ -126,6 +127,7 @@ impl Difference<'_> {
             commit.purge::<RootRow>(root);
             commit.purge::<JournalRow>(root);
             commit.purge::<LoneTaskRow>(root);
+            commit.purge::<MarkRow>(root);
             commit.purge::<PartRow>(root);
             return commit.purge::<InstanceRow>(root);
         };
@@ -220,6 +222,18 @@ impl Difference<'_> {
             end_reason,
             parent,
             restart_of: restart_of.map(|id| id.root),
+        }
+    }
+
+    fn marks(&mut self, change: &RootChange) {
+        let kind = |event: &Event| match event {
+            Event::WaitOpened { wait: Wait { kind: WaitKind::Incident(_), .. }, .. } => Some(MarkRow::INCIDENT),
+            Event::InstanceMigrated { .. } => Some(MarkRow::MIGRATION),
+            _ => None,
+        };
+        for kind in change.events.iter().filter_map(kind).collect::<BTreeSet<_>>() {
+            let row = MarkRow { root: self.id, version: change.before.version + 1, kind: kind.into() };
+            self.commit.write(Action::Insert, row);
         }
     }
 

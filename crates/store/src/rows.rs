@@ -33,6 +33,7 @@ table!(ShelfRow in "shelves", key 2 { root: RootId, item: u32, state: Vec<u8> })
 table!(ShelvedRow in "shelved", key 3 { root: RootId, n: u32, item: u32 });
 table!(VariableHashRow in "variable_hashes", key 3 { hash: i64, root: RootId, scope: u32 });
 table!(CandidateRow in "candidates", key 4 { candidate: Name, tenant: Name, root: RootId, n: u32 });
+table!(MarkRow in "marks", key 3 { root: RootId, version: u64, kind: Name });
 table!(ParticipantRow in "participants", key 2 { participant: Name, root: RootId });
 
 table!(DeploymentRow in "deployments", key 1 {
@@ -157,6 +158,11 @@ impl InstanceRow {
     pub const COMPLETED: &str = "completed";
     pub const INTERRUPTED: &str = "interrupted";
     pub const CANCELED: &str = "canceled";
+}
+
+impl MarkRow {
+    pub const INCIDENT: &str = "incident";
+    pub const MIGRATION: &str = "migration";
 }
 
 impl RequestRow {

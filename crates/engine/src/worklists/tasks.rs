@@ -114,7 +114,7 @@ impl TaskFilter {
         let own = (self.whose != Whose::StandingIn).then_some(user);
         let keys: BTreeSet<_> = access.represented(now).into_iter().chain(own).flat_map(candidate_keys).collect();
         let held = TaskRow::assignee().is(user.id.clone());
-        let offered = held.clone().or(offered_to(CandidateRow::candidate().among(keys.iter().cloned())));
+        let offered = held.clone().or(Condition::found_by(keys.iter().cloned()));
         let inspects = access.may(Permission::Inspect);
         let oversees = self.whose == Whose::All && (inspects || !matches!(sight, Sight::Own(_)));
         let audience = match self.whose {
@@ -169,7 +169,7 @@ impl TaskFilter {
     }
 
     fn conditions(&self, access: &Access<'_>, now: Time) -> Result<Vec<Condition<TaskRow>>, Error> {
-        let queue = self.queue.as_ref().map(|queue| CandidateRow::candidate().is(CandidateRow::key_of(queue)));
+        let queue = self.queue.as_ref().map(|queue| Condition::found_by([CandidateRow::key_of(queue)]));
         let document = self.document.conditions(access)?.into_iter().reduce(Condition::and);
         let conditions = [
             self.claimed_by.clone().map(|holder| TaskRow::assignee().is(holder)),
@@ -177,7 +177,7 @@ impl TaskFilter {
             self.topic.clone().map(on_topic),
             self.overdue.map(|wanted| TaskRow::due_at().is_set().and(TaskRow::due_at().at_most(now)).holds(wanted)),
             self.escalated.map(|wanted| TaskRow::escalated().is(wanted)),
-            queue.map(offered_to),
+            queue,
             document.map(|document| of_request(access, document)),
         ];
         Ok(conditions.into_iter().flatten().collect())
@@ -186,10 +186,6 @@ impl TaskFilter {
 
 fn on_topic(topic: Name) -> Condition<TaskRow> {
     Condition::literal("governed = 1").and(TaskRow::form_key().is(topic))
-}
-
-fn offered_to(candidate: Condition<CandidateRow>) -> Condition<TaskRow> {
-    Condition::has_row(candidate.and(Condition::literal("candidates.tenant = tasks.tenant AND candidates.n = tasks.n")))
 }
 
 /// An open approval task belongs to its document's one pending request.

@@ -31,7 +31,7 @@ async fn counts(world: &World) -> BTreeMap<&'static str, u64> {
     of!(RootRow JournalRow AuditRow PartRow UnsealedRow CheckpointRow SealPageRow ClaimRow CatalogRow ResourceRow
         ShelfRow ShelvedRow VariableHashRow CandidateRow ParticipantRow DeploymentRow DefinitionRow InstanceRow
         RequestRow SummaryRow CaseRow CaseKeyRow DispatchRow OperationRow LoneTaskRow BatchRow LogRow ActRow TaskRow
-        JobRow ExternalTaskRow SubscriptionRow IncidentRow)
+        JobRow ExternalTaskRow SubscriptionRow IncidentRow MarkRow)
 }
 
 async fn clean(world: &World) -> u64 {

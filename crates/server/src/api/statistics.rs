@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use paraf_engine::catalog::{DefinitionInfo, Family};
-use paraf_engine::rows::{DefinitionRow, IncidentRow, InstanceRow};
+use paraf_engine::rows::{DefinitionRow, IncidentRow};
 use paraf_engine::{Name, Query, RootId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -60,8 +60,10 @@ async fn get_statistics(Queried(call, filter): Queried<Filter>) -> Answer<Json<S
     let (engine, caller, mut loads) = (&call.engine, &call.caller, BTreeMap::<RootId, Load>::new());
     let query = Query::all().and_some(filter.key.map(|key| DefinitionRow::key().is(key))).then_by_key_descending();
     let rows = engine.list(caller, query).await?;
-    let instances = engine.tally_instances(caller, Query::of(InstanceRow::ended_at().is_null())).await?;
-    for tally in instances.into_iter().chain(engine.tally_pending_requests(caller).await?) {
+    for (definition, running) in engine.tally_instances(caller).await? {
+        loads.entry(definition).or_default().running += running;
+    }
+    for tally in engine.tally_pending_requests(caller).await? {
         loads.entry(tally.definition).or_default().running += tally.count;
     }
     for tally in engine.tally_incidents(caller, Query::all()).await? {

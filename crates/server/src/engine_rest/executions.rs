@@ -52,15 +52,20 @@ impl Resource for Execution {
     fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
         sieve.instance();
         sieve.instance_suspension();
-        sieve.fields(&["activityId", "incidentId", "incidentType", "incidentMessage"]);
-        sieve.field("signalEventSubscriptionName", "signal");
-        sieve.field("messageEventSubscriptionName", "message");
+        sieve.field("activityId", "activityId");
+        sieve.after_incident(|sieve| sieve.fields(&["incidentId", "incidentType", "incidentMessage"]));
+        for (stem, kind) in [("signalEventSubscriptionName", "signal"), ("messageEventSubscriptionName", "message")] {
+            sieve.narrowed(
+                |sieve| sieve.field(stem, kind),
+                |sieve| sieve.via(Condition::root_found_in, |sieve| sieve.column(stem, SubscriptionRow::name())),
+            );
+        }
         sieve.variables("variables", Holder::Own);
         sieve.variables("processVariables", Holder::Instance);
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        let by_instance = Sort::field("instanceId", "processInstanceId");
+        let by_instance = Sort::in_root("instanceId", "processInstanceId", InstanceRow::root());
         Sort::fields(&["definitionId", "definitionKey", "tenantId"]).chain([by_instance]).collect()
     }
 

@@ -157,19 +157,14 @@ impl Resource for ExternalTaskRow {
 
     fn sorts() -> Vec<Sort<Self>> {
         let by_column = [
+            Sort::key("id", Self::root()),
+            Sort::in_root("processInstanceId", "processInstanceId", Self::root()),
             Sort::column("taskPriority", "priority", Self::priority()),
             Sort::column("createTime", "createTime", Self::created_at()),
         ];
-        Sort::fields(&[
-            "id",
-            "lockExpirationTime",
-            "processInstanceId",
-            "processDefinitionId",
-            "processDefinitionKey",
-            "tenantId",
-        ])
-        .chain(by_column)
-        .collect()
+        Sort::fields(&["lockExpirationTime", "processDefinitionId", "processDefinitionKey", "tenantId"])
+            .chain(by_column)
+            .collect()
     }
 
     async fn items(page: &Page<'_, Self::Row>) -> Result<Vec<Item>, Error> {

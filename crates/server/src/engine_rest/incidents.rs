@@ -84,8 +84,8 @@ impl Resource for IncidentRow {
             "tenantId",
         ];
         let named = [
-            Sort::field("incidentId", "id"),
-            Sort::column("incidentTimestamp", "incidentTimestamp", Self::created_at()),
+            Sort::key("incidentId", Self::root()),
+            Sort::time("incidentTimestamp", "incidentTimestamp", Self::created_at(), |row| Some(row.created_at)),
         ];
         Sort::fields(fields).chain(named).collect()
     }

@@ -95,7 +95,7 @@ impl Resource for Running {
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
         let by_column = [
-            Sort::column("instanceId", "id", InstanceRow::root()),
+            Sort::key("instanceId", InstanceRow::root()),
             Sort::column("businessKey", "businessKey", InstanceRow::business_key()),
         ];
         Sort::fields(&["definitionId", "definitionKey", "tenantId"]).chain(by_column).collect()

@@ -121,14 +121,14 @@ impl Resource for JobRow {
 
     fn sorts() -> Vec<Sort<Self>> {
         let named = [
-            Sort::field("jobId", "id"),
+            Sort::key("jobId", Self::root()),
+            Sort::in_root("processInstanceId", "processInstanceId", Self::root()),
+            Sort::in_root("executionId", "executionId", Self::root()),
             Sort::column("jobDueDate", "dueDate", Self::due_at()),
             Sort::column("jobPriority", "priority", Self::priority()),
             Sort::column("jobRetries", "retries", Self::retries()),
         ];
-        Sort::fields(&["executionId", "processInstanceId", "processDefinitionId", "processDefinitionKey", "tenantId"])
-            .chain(named)
-            .collect()
+        Sort::fields(&["processDefinitionId", "processDefinitionKey", "tenantId"]).chain(named).collect()
     }
 
     async fn items(page: &Page<'_, Self>) -> Result<Vec<Item>, Error> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use paraf_engine::commands::{DefinitionRef, LocateProcess};
-use paraf_engine::rows::{DefinitionRow, IncidentRow, InstanceRow, JobRow};
+use paraf_engine::rows::{DefinitionRow, IncidentRow, JobRow};
 use paraf_engine::{Code, Condition, Error, Name, Query, RootId, Tally};
 use serde_json::{Value, json};
 
@@ -32,8 +32,8 @@ struct Counts {
 
 async fn of_definitions(Signed(session): Signed, parameters: Parameters) -> Answer<Json<Vec<Value>>> {
     let mut counts = failures(&session, parameters, None, |tally| tally.definition).await?;
-    for tally in session.engine.tally_instances(&session.caller, Query::of(InstanceRow::ended_at().is_null())).await? {
-        counts.entry(tally.definition).or_default().instances += tally.count;
+    for (definition, running) in session.engine.tally_instances(&session.caller).await? {
+        counts.entry(definition).or_default().instances = running;
     }
     let definitions = Search::<DefinitionRow>::new(&session, &Asked::default())?.list().await?;
     let show_one = |definition: Value| {

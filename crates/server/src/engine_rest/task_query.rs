@@ -98,23 +98,19 @@ pub(super) fn tasks_among(ids: Vec<String>) -> Condition<TaskRow> {
     if chosen.is_empty() { issued } else { issued.or(Condition::id_found_in(LoneTaskRow::chosen_id().among(chosen))) }
 }
 
-fn found_by(keys: impl IntoIterator<Item = Name>) -> Condition<TaskRow> {
-    Condition::id_found_in(CandidateRow::candidate().among(keys))
-}
-
 /// Filters on candidates leave out the tasks that have an assignee, unless those are asked for.
 fn candidate_filters(sieve: &mut Sieve<'_, TaskRow>) {
     let with_assigned = sieve.sibling("includeAssignedTasks");
     let open = |it: Condition<TaskRow>| if with_assigned { it } else { it.and(TaskRow::assignee().is_null()) };
     let like = |pattern: &str| Condition::id_found_in(CandidateRow::candidate().like(pattern));
     let of_groups = |ids: Vec<String>| {
-        Ok(open(found_by(ids.into_iter().map(|id| CandidateRow::key_of(&Candidate::Group(id.into()))))))
+        Ok(open(Condition::found_by(ids.into_iter().map(|id| CandidateRow::key_of(&Candidate::Group(id.into()))))))
     };
     sieve.options(&["includeAssignedTasks"]);
     sieve.custom("candidateGroup", false, of_groups);
     sieve.custom("candidateGroups", true, of_groups);
     sieve.custom("candidateGroupLike", false, |given| Ok(open(like(&format!("group:{}", given[0])))));
-    sieve.custom("candidateUser", true, |keys| Ok(open(found_by(keys.into_iter().map(Name::from)))));
+    sieve.custom("candidateUser", true, |keys| Ok(open(Condition::found_by(keys.into_iter().map(Name::from)))));
     for (kind, pattern) in [("Groups", "group:%"), ("Users", "user:%")] {
         sieve.flag(&format!("withCandidate{kind}"), || open(like(pattern)));
         sieve.flag(&format!("withoutCandidate{kind}"), || open(like(pattern).negated()));
@@ -145,11 +141,11 @@ impl Resource for TaskRow {
         sieve.column("assignee", Self::assignee());
         sieve.flag("assigned", || Self::assignee().is_set());
         sieve.flag("unassigned", || Self::assignee().is_null());
-        sieve.custom("owner", false, |user| Ok(found_by([CandidateRow::key_of_owner(&user[0])])));
+        sieve.custom("owner", false, |user| Ok(Condition::found_by([CandidateRow::key_of_owner(&user[0])])));
         sieve.custom("involvedUser", false, |user| {
             let (user, proposed) = (user[0].as_str(), CandidateRow::key_of(&Candidate::User(user[0].as_str().into())));
             let keys = [proposed, CandidateRow::key_of_owner(user), CandidateRow::key_of_linked(user)];
-            Ok(Self::assignee().is(user).or(found_by(keys)))
+            Ok(Self::assignee().is(user).or(Condition::found_by(keys)))
         });
         candidate_filters(sieve);
         sieve.column("due", Self::due_at());
@@ -170,15 +166,15 @@ impl Resource for TaskRow {
 
     fn sorts() -> Vec<Sort<Self>> {
         let named = [
-            Sort::column("created", "created", Self::created_at()),
-            Sort::column("dueDate", "due", Self::due_at()),
+            Sort::time("created", "created", Self::created_at(), |row| Some(row.created_at)),
+            Sort::time("dueDate", "due", Self::due_at(), |row| row.due_at),
             Sort::column("followUpDate", "followUp", Self::follow_up_at()),
             Sort::column("priority", "priority", Self::priority()),
             Sort::column("name", "name", Self::name()),
             Sort::column("assignee", "assignee", Self::assignee()),
             Sort::column("description", "description", Self::description()),
             Sort::field("id", "shownId"),
-            Sort::field("instanceId", "processInstanceId"),
+            Sort::in_root("instanceId", "processInstanceId", Self::root()),
         ];
         let by_variable = Sort::fields(&["processVariable", "executionVariable", "taskVariable"]);
         let by_field = Sort::fields(&["executionId", "lastUpdated", "nameCaseInsensitive", "tenantId"]);

@@ -76,7 +76,7 @@ fn common_filters<R: Row>(sieve: &mut Sieve<'_, R>) {
     sieve.custom("batchIdIn", true, |_| Ok(Condition::never()));
 }
 
-fn common_sorts<R: Row>() -> Vec<Sort<R>> {
+fn common_sorts<R: Row + Clone>() -> Vec<Sort<R>> {
     let named = [Sort::field("variableName", "name"), Sort::field("variableType", "type")];
     Sort::fields(&["activityInstanceId", "tenantId"]).chain(named).collect()
 }

@@ -5,4 +5,5 @@ mod compatibility_page;
 mod conversation;
 mod decisions;
 mod engine_rest;
+mod first_pages;
 mod harness;

@@ -32,6 +32,9 @@ CREATE TABLE journal (
     PRIMARY KEY (root, seq)
 );
 
+-- SQLite has it built in.
+CREATE FUNCTION instr(bytea, bytea) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT position($2 IN $1)';
+
 CREATE TABLE audit (
     root bigint NOT NULL,
     seq bigint NOT NULL,
@@ -155,9 +158,14 @@ CREATE TABLE instances (
     restart_of bigint,
     PRIMARY KEY (root, n)
 );
-CREATE INDEX instances_by_definition ON instances (definition, ended_at);
-CREATE INDEX instances_by_business_key ON instances (business_key) WHERE business_key IS NOT NULL;
-CREATE INDEX instances_running ON instances (root, n) WHERE ended_at IS NULL;
+CREATE INDEX instances_by_definition ON instances (definition, ended_at, root);
+CREATE INDEX instances_by_business_key ON instances (business_key, root) WHERE business_key IS NOT NULL;
+-- These go by state, so that no query about ended_at is planned with them.
+CREATE INDEX instances_running ON instances (root, n) WHERE state = 'active' OR state = 'suspended';
+CREATE INDEX instances_ended ON instances (definition, root) WHERE state <> 'active' AND state <> 'suspended';
+CREATE INDEX instances_in_rare_state ON instances (state, root) WHERE state <> 'active' AND state <> 'completed';
+-- A root's id begins with its time, so the key sorts all rows by time but those in the indexes of this name.
+CREATE INDEX instances_out_of_order ON instances (started_at, root, n) WHERE started_at <> (root >> 21);
 
 CREATE TABLE variable_hashes (
     hash bigint NOT NULL,
@@ -190,6 +198,7 @@ CREATE TABLE tasks (
 );
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
 CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX tasks_out_of_order ON tasks (created_at, root, n) WHERE created_at <> (root >> 21);
 CREATE INDEX tasks_escalated ON tasks (tenant, root, n) WHERE escalated = 1;
 CREATE INDEX tasks_by_topic ON tasks (form_key, tenant, root, n) WHERE governed = 1 AND form_key IS NOT NULL;
 
@@ -231,6 +240,7 @@ CREATE INDEX jobs_unripe ON jobs (available_at)
 CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
     WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
 CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND suspended = 0 AND kind = 'connector';
+CREATE INDEX jobs_failed ON jobs (root) WHERE error IS NOT NULL OR retries = 0;
 CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 CREATE TABLE external_tasks (
@@ -403,6 +413,15 @@ CREATE TABLE incidents (
     kind text COLLATE "C" NOT NULL,
     details bytea NOT NULL,
     PRIMARY KEY (root, n)
+);
+CREATE INDEX incidents_out_of_order ON incidents (created_at, root, n) WHERE created_at <> (root >> 21);
+
+-- The commands in which a process did something rare, so that a search of history need not replay all journals.
+CREATE TABLE marks (
+    root bigint NOT NULL,
+    version bigint NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    PRIMARY KEY (root, version, kind)
 );
 
 -- Tasks that belong to no process, open or ended.

@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
+use paraf_expr::Name;
 use paraf_kernel::{Id, RootId};
 
+use super::leads::{ALL_ROOTS, Hints, Lead, Rank, Stretch};
 use super::{Column, Condition, Sql};
 use crate::cell::{Cell, Field};
+use crate::rows::{CandidateRow, TaskRow, VariableHashRow};
 use crate::table::Row;
 
 impl<R: Row> Condition<R> {
     pub(super) fn of(sql: Sql) -> Self {
-        Self { sql, on: PhantomData }
+        Self { sql, hints: Hints::default(), on: PhantomData }
+    }
+
+    pub(super) fn with(self, hints: Hints) -> Self {
+        Self { hints, ..self }
     }
 
     /// For what an index's own condition names, which a parameter would hide from the planner.
@@ -24,15 +31,15 @@ impl<R: Row> Condition<R> {
     }
 
     pub fn never() -> Self {
-        Self::literal("1 = 0")
+        Self::literal("1 = 0").with(Hints::led(Lead::named(Vec::new())))
     }
 
     pub fn and(self, other: Self) -> Self {
-        self.join(" AND ", other)
+        self.join(" AND ", other, Hints::and)
     }
 
     pub fn or(self, other: Self) -> Self {
-        self.join(" OR ", other)
+        self.join(" OR ", other, Hints::or)
     }
 
     /// Nested by halves, because SQLite limits how deep an expression is.
@@ -48,7 +55,8 @@ impl<R: Row> Condition<R> {
     }
 
     pub fn negated(self) -> Self {
-        Self::of(Sql::new("NOT (", []).then(self.sql).then_text(")"))
+        let not = |sql| Sql::new("NOT (", []).then(sql).then_text(")");
+        Self::of(not(self.sql)).with(Hints { test: self.hints.test.map(not), ..Hints::default() })
     }
 
     /// Itself, or its negation.
@@ -58,7 +66,7 @@ impl<R: Row> Condition<R> {
 
     /// The same test, in a form for which neither planner picks an index.
     pub fn unindexed(self) -> Self {
-        Self::of(Sql::new("((", []).then(self.sql).then_text(") IS TRUE)"))
+        Self::of(Sql::new("((", []).then(self.into_test()).then_text(") IS TRUE)"))
     }
 
     /// Another table has a row with the same root for which `key` holds. It is looked up for each row of this table,
@@ -76,7 +84,7 @@ impl<R: Row> Condition<R> {
 
     /// For tables whose key is a root and a number.
     pub fn id_is(id: Id) -> Self {
-        Self::id("=", id)
+        Self::id("=", id).with(Hints::led(Lead::named(vec![id.root.0])))
     }
 
     pub fn id_among(ids: Vec<Id>) -> Self {
@@ -109,16 +117,20 @@ impl<R: Row> Condition<R> {
 
     /// Some scope or task of the row's root has a variable with this hash.
     pub fn root_has_variable(hash: i64) -> Self {
-        Column::named("root")
-            .found_in(crate::rows::VariableHashRow::root(), crate::rows::VariableHashRow::hash().is(hash))
+        Self::linked(&[("root", "root")], hashed(hash))
+    }
+
+    /// Some row of another table with the same root meets `condition`. That table's key begins with the root.
+    pub fn root_found_in<Other: Row>(condition: Condition<Other>) -> Self {
+        Self::linked(&[("root", "root")], condition)
     }
 
     pub fn id_above(id: Id) -> Self {
-        Self::id(">", id)
+        Self::id(">", id).with(Hints { span: Some((id.root.0, ALL_ROOTS.1)), ..Hints::shown() })
     }
 
     pub fn id_below(id: Id) -> Self {
-        Self::id("<", id)
+        Self::id("<", id).with(Hints { span: Some((ALL_ROOTS.0, id.root.0)), ..Hints::shown() })
     }
 
     /// What follows a row in a sorted list. `head` names the columns, ending with the key, and the comparison.
@@ -129,23 +141,18 @@ impl<R: Row> Condition<R> {
 
     /// Some row of another table with the same root and number meets `condition`.
     pub fn id_found_in<Other: Row>(condition: Condition<Other>) -> Self {
-        let (own, other) = (R::TABLE.name, Other::TABLE.name);
-        Self::subquery(&format!("({own}.root, {own}.n)"), &format!("{other}.root, {other}.n"), condition)
+        let found = Self::linked(&[("root", "root"), ("n", "n")], condition);
+        if Other::TABLE.columns[0].0 == "root" { found } else { found.with(Hints::shown()) }
     }
 
     /// For the row of a wait: its instance meets `condition`.
     pub fn instance_found_in(condition: Condition<crate::rows::InstanceRow>) -> Self {
-        Self::subquery(&format!("({0}.root, {0}.instance)", R::TABLE.name), "instances.root, instances.n", condition)
+        Self::linked(&[("root", "root"), ("instance", "n")], condition)
     }
 
     /// For the row of a wait: its instance has a variable with this hash in its outermost scope.
     pub fn has_variable(hash: i64) -> Self {
-        let own = format!("({0}.root, {0}.instance)", R::TABLE.name);
-        Self::subquery(
-            &own,
-            "variable_hashes.root, variable_hashes.scope",
-            crate::rows::VariableHashRow::hash().is(hash),
-        )
+        Self::linked(&[("root", "root"), ("instance", "scope")], hashed(hash))
     }
 
     fn id(operator: &str, id: Id) -> Self {
@@ -158,21 +165,70 @@ impl<R: Row> Condition<R> {
         Self::of(Sql::new(head, []).then(condition.sql).then_text(")"))
     }
 
-    fn join(self, operator: &str, other: Self) -> Self {
-        Self::of(Sql::new("(", []).then(self.sql).then_text(operator).then(other.sql).then_text(")"))
+    /// Some row of another table meets `condition` and agrees with this one in pairs of columns, the roots among them.
+    fn linked<Other: Row>(pairs: &[(&str, &str)], condition: Condition<Other>) -> Self {
+        let own = pairs.iter().map(|(own, _)| format!("{}.{own}", R::TABLE.name)).collect::<Vec<_>>().join(", ");
+        let theirs = pairs.iter().map(|(_, theirs)| *theirs).collect::<Vec<_>>().join(", ");
+        let hidden = condition.clone().unindexed().sql;
+        // Where the root does not begin the other table's key, the condition does.
+        let key = if Other::TABLE.columns[0].0 == "root" { hidden.clone() } else { condition.sql.clone() };
+        let head = format!("(SELECT 1 FROM {} WHERE ({theirs}) = ({own}) AND ", Other::TABLE.name);
+        let test = Sql::new(head, []).then(key).then_text(" LIMIT 1) IS NOT NULL");
+        let inherit = |lead: &Lead| Lead { rank: lead.rank.max(Rank::Rare), definitions: None, ..lead.clone() };
+        let mut leads: Vec<_> = condition.hints.leads.iter().map(inherit).collect();
+        if leads.is_empty() && Other::TABLE.name != "instances" {
+            leads.push(Lead::of(Rank::Scan, [Stretch { key: hidden, ..Stretch::all(Other::TABLE.name) }]));
+        }
+        Self::subquery(&format!("({own})"), &theirs, condition).with(Hints {
+            test: Some(test),
+            leads,
+            ..Hints::default()
+        })
+    }
+
+    pub(super) fn into_test(self) -> Sql {
+        self.hints.test.unwrap_or(self.sql)
+    }
+
+    fn join(self, operator: &str, other: Self, combine: fn(Hints, Hints) -> Hints) -> Self {
+        let join = |one, other| Sql::new("(", []).then(one).then_text(operator).then(other).then_text(")");
+        let test_of = |it: &Self| it.hints.test.as_ref().unwrap_or(&it.sql).clone();
+        let differs = self.hints.test.is_some() || other.hints.test.is_some();
+        let test = differs.then(|| join(test_of(&self), test_of(&other)));
+        Self::of(join(self.sql, other.sql)).with(Hints { test, ..combine(self.hints, other.hints) })
     }
 }
 
 impl Condition<crate::rows::InstanceRow> {
     /// One of the instance's own waits meets `condition`.
     pub fn has_wait<Wait: Row>(condition: Condition<Wait>) -> Self {
-        Self::subquery("(root, n)", "root, instance", condition)
+        Self::linked(&[("root", "root"), ("n", "instance")], condition)
     }
 
     /// An instance that it called meets `condition`.
     pub fn is_caller_of(condition: Self) -> Self {
+        let head = "(SELECT 1 FROM (SELECT instances.root AS top, instances.n AS caller) AS own, instances \
+                    WHERE instances.root = own.top AND instances.parent = own.caller AND ";
+        let test = Sql::new(head, []).then(condition.clone().unindexed().sql).then_text(" LIMIT 1) IS NOT NULL");
+        let named = condition.hints.leads.iter().filter(|lead| lead.rank == Rank::Named).cloned();
+        let leads = named.map(|lead| Lead { rank: Rank::Rare, ..lead }).collect();
         Self::subquery("(root, n)", "root, parent", crate::rows::InstanceRow::parent().is_set().and(condition))
+            .with(Hints { test: Some(test), leads, ..Hints::default() })
     }
+}
+
+impl Condition<TaskRow> {
+    /// It is among the candidates under one of these keys.
+    pub fn found_by(keys: impl IntoIterator<Item = Name>) -> Self {
+        let keys: Vec<_> = keys.into_iter().collect();
+        let lead = Lead::candidates(keys.iter().cloned().map(Name::cell).collect());
+        let among = CandidateRow::candidate().among(keys).with(Hints::led(lead));
+        Self::linked(&[("root", "root"), ("n", "n"), ("tenant", "tenant")], among)
+    }
+}
+
+fn hashed(hash: i64) -> Condition<VariableHashRow> {
+    Condition::of(Sql::new("hash = ?", [hash.cell()])).with(Hints::led(Lead::variable(hash)))
 }
 
 impl Condition<crate::rows::DefinitionRow> {
@@ -189,9 +245,7 @@ impl Condition<crate::rows::DefinitionRow> {
 impl Condition<crate::rows::SubscriptionRow> {
     /// The token or instance that waits has a variable of its own with this hash.
     pub fn has_local_variable(hash: i64) -> Self {
-        let (own, selected) =
-            ("(subscriptions.root, subscriptions.token)", "variable_hashes.root, variable_hashes.scope");
-        Self::subquery(own, selected, crate::rows::VariableHashRow::hash().is(hash))
+        Self::linked(&[("root", "root"), ("token", "scope")], hashed(hash))
     }
 }
 

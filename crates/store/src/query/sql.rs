@@ -34,6 +34,11 @@ impl Sql {
         self.then_text(" ?")
     }
 
+    pub fn then_table(mut self, texts: Vec<Cell>) -> Self {
+        self.parameters.push(Parameter::Table(texts));
+        self.then_text("?")
+    }
+
     pub fn then_text(mut self, text: &str) -> Self {
         self.text += text;
         self

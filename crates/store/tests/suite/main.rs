@@ -2,6 +2,7 @@
 
 mod batches;
 mod bell;
+mod finding;
 mod fixtures;
 mod leases;
 mod opening;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use paraf_expr::{Name, Time};
 use paraf_kernel::approval::State;
 use paraf_kernel::{Error, RootId};
-use paraf_store::rows::{CandidateRow, DefinitionRow, ExternalTaskRow, IncidentRow, InstanceRow, RequestRow, TaskRow};
+use paraf_store::rows::{CandidateRow, DefinitionRow, ExternalTaskRow, IncidentRow, RequestRow, TaskRow};
 use paraf_store::{Cell, Condition, Field, Query, Row};
 use prometheus_client::registry::Registry;
 use smol_str::ToSmolStr;
@@ -54,10 +54,9 @@ impl Engine {
 
     async fn instance_gauges(&self, to: &mut Registry) -> Result<(), Error> {
         let running = Levels::new(to, "instances_running", ["definition", "version"], "Instances that have not ended");
-        // Naming the definitions makes SQLite seek in the index by definition and end, where it would read all of it.
-        let deployed = InstanceRow::definition().found_in(DefinitionRow::id(), Condition::always());
-        let query = Query::of(deployed).and(InstanceRow::ended_at().is_null());
-        for (definition, group) in self.by_definition(query, "definition", "count(*)").await? {
+        for (definition, group) in
+            self.by_definition(self.running_by_definition().await?, "definition", "count(*)").await?
+        {
             running.add(definition, group.count(1));
         }
         let open = Levels::new(to, "incidents_open", ["definition", "version", "kind"], "Incidents that are open");

@@ -33,27 +33,22 @@ impl Resource for PastActivity {
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        let fields = &[
-            "executionId",
-            "activityId",
-            "activityName",
-            "activityType",
-            "startTime",
-            "endTime",
-            "occurrence",
-            "tenantId",
-        ];
+        let fields = &["executionId", "activityId", "activityName", "activityType", "occurrence", "tenantId"];
         let named = [
             Sort::field("activityInstanceId", "id"),
-            Sort::field("instanceId", "processInstanceId"),
+            Sort::in_root("instanceId", "processInstanceId", InstanceRow::root()),
             Sort::field("duration", "durationInMillis"),
             Sort::field("definitionId", "processDefinitionId"),
         ];
-        Sort::fields(fields).chain(named).collect()
+        Sort::fields(fields).chain(Sort::moments(&["startTime", "endTime"])).chain(named).collect()
     }
 
     async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
         gather(page, HistoryLevel::Activity, |past| past.activities().map(|(n, it)| show(past, n, it)).collect()).await
+    }
+
+    async fn count(page: &Page<'_, InstanceRow>) -> Result<usize, Error> {
+        Ok(gather(page, HistoryLevel::Activity, |past| vec![past.activities().count()]).await?.iter().sum())
     }
 }
 

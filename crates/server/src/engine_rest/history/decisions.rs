@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use paraf_engine::catalog::{DefinitionInfo, Family, HistoryLevel};
+use paraf_engine::model::NodeKind;
 use paraf_engine::process::DecisionRecord;
 use paraf_engine::rows::{DefinitionRow, InstanceRow};
-use paraf_engine::{Engine, Error, Name, Query, RootId, Value as Typed};
+use paraf_engine::{Condition, Engine, Error, Name, Query, RootId, Value as Typed};
 use serde_json::{Value, json};
 
 use super::replay::{self, Past, gather};
@@ -33,8 +34,12 @@ impl Resource for PastDecision {
         sieve.moment("evaluated", "evaluationTime");
     }
 
+    async fn sources(engine: &Engine) -> Result<Option<Condition<InstanceRow>>, Error> {
+        engine.instances_with(|kind| matches!(kind, NodeKind::Decision(_))).await.map(Some)
+    }
+
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        Sort::fields(&["evaluationTime", "tenantId"]).collect()
+        Sort::moments(&["evaluationTime"]).chain(Sort::fields(&["tenantId"])).collect()
     }
 
     async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {

@@ -4,9 +4,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use paraf_engine::catalog::HistoryLevel;
 use paraf_engine::commands::ReadPastFailure;
+use paraf_engine::model::NodeKind;
 use paraf_engine::process::{WaitKind, WaitRecord};
 use paraf_engine::rows::InstanceRow;
-use paraf_engine::{Caller, Error, Id};
+use paraf_engine::{Caller, Condition, Engine, Error, Id};
 use serde_json::json;
 
 use super::job_log::{Outcome, Step, shared_filters, shared_sorts, steps};
@@ -28,6 +29,10 @@ impl Resource for ExternalTaskLog {
         sieve.inner_ids("externalTaskId", "externalTaskId");
         sieve.inner_ids("activityInstanceId", "activityInstanceId");
         sieve.fields(&["topicName", "workerId", "errorMessage", "priority"]);
+    }
+
+    async fn sources(engine: &Engine) -> Result<Option<Condition<InstanceRow>>, Error> {
+        engine.instances_with(|kind| matches!(kind, NodeKind::ExternalTask(_))).await.map(Some)
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {

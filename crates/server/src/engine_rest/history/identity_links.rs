@@ -1,10 +1,11 @@
 //! Who was given a task, and who lost it.
 
-use paraf_engine::Error;
 use paraf_engine::catalog::HistoryLevel;
 use paraf_engine::expr::Candidate;
+use paraf_engine::model::NodeKind;
 use paraf_engine::process::{IdentityLink, Task, WaitRecord};
 use paraf_engine::rows::InstanceRow;
+use paraf_engine::{Condition, Engine, Error};
 use serde_json::{Value, json};
 
 use super::replay::{Past, gather};
@@ -45,10 +46,14 @@ impl Resource for LinkLog {
         sieve.moment("date", "time");
     }
 
+    async fn sources(engine: &Engine) -> Result<Option<Condition<InstanceRow>>, Error> {
+        engine.instances_with(|kind| matches!(kind, NodeKind::UserTask(_))).await.map(Some)
+    }
+
     fn sorts() -> Vec<Sort<InstanceRow>> {
         let places = &["taskId", "processDefinitionId", "processDefinitionKey", "tenantId"];
-        let own = &["time", "type", "userId", "groupId", "operationType", "assignerId"];
-        Sort::fields(places).chain(Sort::fields(own)).collect()
+        let own = &["type", "userId", "groupId", "operationType", "assignerId"];
+        Sort::fields(places).chain(Sort::fields(own)).chain(Sort::moments(&["time"])).collect()
     }
 
     async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {

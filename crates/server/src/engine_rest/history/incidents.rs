@@ -1,9 +1,9 @@
 //! Incidents, open and closed.
 
-use paraf_engine::Error;
 use paraf_engine::catalog::HistoryLevel;
 use paraf_engine::process::{Incident, WaitKind, WaitRecord};
 use paraf_engine::rows::InstanceRow;
+use paraf_engine::{Condition, Error, had_incident};
 use serde_json::json;
 
 use super::job_log::{self, Outcome};
@@ -35,6 +35,10 @@ impl Resource for PastIncident {
     const NAME: &str = "historic incident";
     const ONE_PER_ROW: bool = false;
     const HISTORIC: bool = true;
+
+    fn base() -> Option<Condition<InstanceRow>> {
+        Some(had_incident())
+    }
 
     fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
         sieve.instance();

@@ -36,13 +36,16 @@ impl Resource for InstanceRow {
         sieve.column("started", Self::started_at());
         sieve.column("finished", Self::ended_at());
         sieve.variables("variables", Holder::Anywhere);
-        sieve.flag_present("withIncidents", "incidentId", true);
-        sieve.flag_field("withRootIncidents", "isRootIncident", true);
+        sieve.after_incident(|sieve| {
+            sieve.flag_present("withIncidents", "incidentId", true);
+            sieve.flag_field("withRootIncidents", "isRootIncident", true);
+            sieve.fields(&["incidentType", "incidentMessage", "incidentStatus"]);
+        });
         sieve.narrowed(
             |sieve| sieve.field("incidentId", "incidentId"),
             |sieve| sieve.ids("incidentId", |ids| Condition::root_among(ids.iter().map(|id| id.root))),
         );
-        sieve.fields(&["incidentType", "incidentMessage", "incidentStatus", "executedActivityId"]);
+        sieve.fields(&["executedActivityId"]);
         sieve.while_running(|sieve| sieve.fields(&["activeActivityId", "activityId"]));
         sieve.moment("executedActivity", "activityTimes");
         sieve.moment("executedJob", "jobTimes");
@@ -50,10 +53,10 @@ impl Resource for InstanceRow {
 
     fn sorts() -> Vec<Sort<Self>> {
         vec![
-            Sort::column("startTime", "startTime", Self::started_at()),
-            Sort::column("endTime", "endTime", Self::ended_at()),
+            Sort::time("startTime", "startTime", Self::started_at(), |row| Some(row.started_at)),
+            Sort::time("endTime", "endTime", Self::ended_at(), |row| row.ended_at),
             Sort::column("businessKey", "businessKey", Self::business_key()),
-            Sort::column("instanceId", "id", Self::root()),
+            Sort::key("instanceId", Self::root()),
             Sort::field("definitionId", "processDefinitionId"),
             Sort::field("definitionKey", "processDefinitionKey"),
             Sort::field("definitionName", "processDefinitionName"),

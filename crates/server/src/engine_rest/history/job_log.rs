@@ -81,7 +81,7 @@ pub(super) fn shared_filters(sieve: &mut Sieve<'_, InstanceRow>) {
 
 pub(super) fn shared_sorts() -> impl Iterator<Item = Sort<InstanceRow>> {
     let places = &["activityId", "executionId", "processInstanceId", "processDefinitionId", "processDefinitionKey"];
-    Sort::fields(places).chain(Sort::fields(&["timestamp", "occurrence", "tenantId"]))
+    Sort::fields(places).chain(Sort::fields(&["occurrence", "tenantId"])).chain(Sort::moments(&["timestamp"]))
 }
 
 impl Resource for JobLog {

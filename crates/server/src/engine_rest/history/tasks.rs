@@ -2,10 +2,11 @@
 
 use axum::Json;
 use paraf_engine::catalog::HistoryLevel;
+use paraf_engine::model::NodeKind;
 use paraf_engine::process::{IdentityLink, Mark, Task, WaitRecord};
 use paraf_engine::rows::{InstanceRow, LoneTaskRow};
 use paraf_engine::store::Row;
-use paraf_engine::{Condition, Error, Id, Permission};
+use paraf_engine::{Condition, Engine, Error, Id, Permission};
 use serde_json::{Value, json};
 
 use super::identity_links::{self, Link};
@@ -56,8 +57,14 @@ impl Resource for OfProcess {
         task_filters(sieve);
     }
 
+    async fn sources(engine: &Engine) -> Result<Option<Condition<InstanceRow>>, Error> {
+        engine.instances_with(|kind| matches!(kind, NodeKind::UserTask(_))).await.map(Some)
+    }
+
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        sorts()
+        // The first of a name counts.
+        let by_instance = Sort::in_root("processInstanceId", "processInstanceId", InstanceRow::root());
+        Sort::moments(&["startTime", "endTime"]).chain([by_instance]).chain(sorts()).collect()
     }
 
     async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {
@@ -141,7 +148,7 @@ fn task_filters<R: Row>(sieve: &mut Sieve<'_, R>) {
     sieve.variables("processVariables", Holder::Instance);
 }
 
-fn sorts<R: Row>() -> Vec<Sort<R>> {
+fn sorts<R: Row + Clone>() -> Vec<Sort<R>> {
     let places = &["activityInstanceId", "processDefinitionId", "processInstanceId", "executionId", "tenantId"];
     let own =
         &["duration", "endTime", "startTime", "assignee", "owner", "deleteReason", "taskDefinitionKey", "priority"];

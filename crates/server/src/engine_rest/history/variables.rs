@@ -37,7 +37,10 @@ impl Resource for PastVariable {
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        let named = [Sort::field("variableName", "name"), Sort::field("instanceId", "processInstanceId")];
+        let named = [
+            Sort::field("variableName", "name"),
+            Sort::in_root("instanceId", "processInstanceId", InstanceRow::root()),
+        ];
         Sort::fields(&["tenantId"]).chain(named).collect()
     }
 

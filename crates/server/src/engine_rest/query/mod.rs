@@ -9,6 +9,7 @@ mod narrowing;
 mod operand;
 mod search;
 mod sieve;
+mod sort;
 mod variable_filters;
 
 use std::collections::HashMap;
@@ -17,14 +18,14 @@ use std::sync::Arc;
 use axum::Json;
 use paraf_engine::catalog::Definition;
 use paraf_engine::rows::InstanceRow;
-use paraf_engine::store::{Column, Field, Order, Row};
-use paraf_engine::{Condition, Error, Found, Id, Listed, Query};
+use paraf_engine::{Condition, Engine, Error, Found, Id, Listed, Query};
 use serde_json::{Value, json};
 
 pub(super) use asked::Asked;
 
 pub(super) use search::Search;
 pub(super) use sieve::Sieve;
+pub(super) use sort::Sort;
 pub(super) use variable_filters::Holder;
 
 use super::error::Answer;
@@ -44,6 +45,11 @@ pub(super) trait Resource: 'static {
         None
     }
 
+    /// Leaves out rows that can have no item. It is asked once the first pages of rows have not been enough.
+    fn sources(_: &Engine) -> impl Future<Output = Result<Option<Condition<Self::Row>>, Error>> + Send {
+        async { Ok(None) }
+    }
+
     /// The rows among which the item with this id is.
     fn holding(id: Id) -> Condition<Self::Row> {
         if Self::ONE_PER_ROW { Condition::id_is(id) } else { Condition::root_is(id.root) }
@@ -55,6 +61,11 @@ pub(super) trait Resource: 'static {
     fn sorts() -> Vec<Sort<Self::Row>>;
 
     fn items(page: &Page<'_, Self::Row>) -> impl Future<Output = Result<Vec<Item>, Error>> + Send;
+
+    /// How many items there are, for a resource that can tell without showing them.
+    fn count(page: &Page<'_, Self::Row>) -> impl Future<Output = Result<usize, Error>> + Send {
+        async { Ok(Self::items(page).await?.len()) }
+    }
 }
 
 /// Rows that the caller may see.
@@ -70,30 +81,6 @@ pub(super) struct Item {
     pub shown: Value,
     /// Further fields to filter and sort by. One that is a list matches if any of its values does.
     pub facts: Value,
-}
-
-/// A value of `sortBy`.
-pub(super) struct Sort<R> {
-    name: &'static str,
-    field: &'static str,
-    /// Ascending and descending.
-    orders: Option<[Order<R>; 2]>,
-}
-
-impl<R: Row> Sort<R> {
-    pub fn field(name: &'static str, field: &'static str) -> Self {
-        Self { name, field, orders: None }
-    }
-
-    /// The column sorts as the field does.
-    pub fn column<T: Field>(name: &'static str, field: &'static str, column: Column<R, T>) -> Self {
-        Self { name, field, orders: Some([column.ascending(), column.descending()]) }
-    }
-
-    /// For those that are named as their fields.
-    pub fn fields(names: &[&'static str]) -> impl Iterator<Item = Self> {
-        names.iter().map(|name| Self::field(name, name))
-    }
 }
 
 impl<R> Page<'_, R> {

@@ -2,11 +2,13 @@
 
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Row;
+use paraf_engine::{Value, had_incident, had_value};
 
 use super::Sieve;
 use super::operand::compare;
 use super::sieve::{Check, Filter};
 use super::variable_filters::folded;
+use crate::engine_rest::wire;
 
 impl<R: Row> Sieve<'_, R> {
     /// Takes the check that `offer` makes. Only rows are read that pass what `near` makes of the same parameter.
@@ -25,14 +27,16 @@ impl<R: Row> Sieve<'_, R> {
         }
     }
 
-    /// The field has the given value, and its type.
+    /// The field, which is the value of a variable in history, has the given value and its type.
     pub fn typed_field(&mut self, name: &str, field: &'static str, ignore_case: bool) {
         self.take(self.name == name, |sieve| {
             let wanted = folded(sieve.given, ignore_case);
             let passes = move |item: &super::Item| {
                 compare(&folded(item.field(field), ignore_case), &wanted).is_some_and(|order| order.is_eq())
             };
-            Ok(vec![Filter::Check(Check::Shown(Box::new(passes)), None)])
+            let date = sieve.given.as_str().and_then(|text| wire::parse_date(text).ok()).map(Value::Date);
+            let values: Vec<_> = date.into_iter().chain([Value::from_json(sieve.given)]).collect();
+            Ok(vec![Filter::Check(Check::Shown(Box::new(passes)), had_value(None, &values).filter(|_| !ignore_case))])
         });
     }
 }
@@ -54,7 +58,11 @@ impl Sieve<'_, InstanceRow> {
 
     /// Offers filters that only what is in a running instance can pass.
     pub fn while_running(&mut self, offer: impl FnOnce(&mut Self)) {
-        let running = Filter::Column(InstanceRow::ended_at().is_null());
-        self.narrowed(offer, |sieve| sieve.found = Some(Ok(vec![running])));
+        self.narrowed(offer, |sieve| sieve.found = Some(Ok(vec![Filter::Column(InstanceRow::ended_at().is_null())])));
+    }
+
+    /// Offers filters that only an instance which has had an incident can pass.
+    pub fn after_incident(&mut self, offer: impl FnOnce(&mut Self)) {
+        self.narrowed(offer, |sieve| sieve.found = Some(Ok(vec![Filter::Column(had_incident())])));
     }
 }

@@ -3,19 +3,25 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use paraf_engine::store::{Order, Row};
+use paraf_engine::store::{Field, Order, Row};
 use paraf_engine::{Code, Condition, Error, Id, MAX_ROWS, Query, Time, limits};
 use serde_json::{Map, Value};
 
 use super::asked::Sorting;
 use super::operand::compare;
 use super::sieve::{Check, Filter, Sieve, invalid};
+use super::sort::Front;
 use super::variable_filters::{Held, Holder};
 use super::{Asked, Item, Page, Resource};
 use crate::engine_rest::error::unsupported;
 use crate::request::Session;
 
+/// Pages of rows grow from what a reply needs to this.
 const PAGE: u64 = 500;
+/// How many rows are tried in the order of an index, before all are read and sorted.
+const LONGEST_FRONT: u64 = 8192;
+/// After so many rows it is worth asking which others can have items at all.
+const SPARSE: u64 = 256;
 const MOST_FILTERS: usize = 200;
 
 pub(in crate::engine_rest) struct Search<'s, R: Resource> {
@@ -28,6 +34,8 @@ pub(in crate::engine_rest) struct Search<'s, R: Resource> {
     keys: Vec<(Key, bool)>,
     /// None where some key has no column.
     orders: Option<Vec<Order<R::Row>>>,
+    /// That of the first key.
+    front: Option<Front<R::Row>>,
 }
 
 struct AnyOf<R> {
@@ -38,6 +46,21 @@ struct AnyOf<R> {
 enum Key {
     Field(&'static str),
     Variable(Holder, String),
+}
+
+/// How far the rows have been read in the order of their keys.
+struct Pages<R> {
+    size: u64,
+    last: Option<R>,
+    read: u64,
+    /// Once they have been asked for.
+    sources: Option<Option<Condition<R>>>,
+}
+
+impl<R> From<u64> for Pages<R> {
+    fn from(size: u64) -> Self {
+        Self { size, last: None, read: 0, sources: None }
+    }
 }
 
 /// An item with what it is sorted by.
@@ -81,8 +104,10 @@ impl<'s, R: Resource> Search<'s, R> {
                 rest.push(AnyOf { columns: (!columns.is_empty()).then(|| Condition::any(columns)), checks });
             }
         }
-        let (keys, orders): (_, Vec<_>) = asked.sorting.iter().map(sort::<R>).collect::<Result<_, _>>()?;
-        Ok(Self { session, asked, query, rest, keys, orders: orders.into_iter().collect() })
+        let (keys, orders, fronts): (_, Vec<_>, Vec<_>) =
+            asked.sorting.iter().map(sort::<R>).collect::<Result<_, _>>()?;
+        let (orders, front) = (orders.into_iter().collect(), fronts.into_iter().next().flatten());
+        Ok(Self { session, asked, query, rest, keys, orders, front })
     }
 
     pub async fn list(mut self) -> Result<Vec<Value>, Error> {
@@ -107,23 +132,21 @@ impl<'s, R: Resource> Search<'s, R> {
         if self.is_all_sql() {
             return self.session.engine.count(&self.session.caller, self.query).await;
         }
-        let mut count = 0;
-        self.scan(|page| {
-            count += page.len() as u64;
-            true
-        })
-        .await?;
-        Ok(count)
+        let (mut count, mut pages) = (0, Pages::from(PAGE));
+        while let Some(page) = self.next_page(&mut pages).await? {
+            count += if self.rest.is_empty() { R::count(&page).await? } else { self.passing(&page).await?.len() };
+        }
+        Ok(count as u64)
     }
 
     /// Of all that match, up to what a batch can hold.
     pub async fn ids(self) -> Result<Vec<Id>, Error> {
-        let mut ids = Vec::new();
-        self.scan(|page| {
-            ids.extend(page.iter().filter_map(|(_, item)| item.id("id")));
-            ids.len() <= limits::BATCH
-        })
-        .await?;
+        let (mut ids, mut pages) = (Vec::new(), Pages::from(PAGE));
+        while ids.len() <= limits::BATCH
+            && let Some(page) = self.next_page(&mut pages).await?
+        {
+            ids.extend(self.passing(&page).await?.iter().filter_map(|(_, item)| item.id("id")));
+        }
         let too_many = || Code::TooLarge.because(format!("more than {} match; narrow the query", limits::BATCH));
         (ids.len() <= limits::BATCH).then_some(ids).ok_or_else(too_many)
     }
@@ -135,17 +158,59 @@ impl<'s, R: Resource> Search<'s, R> {
     /// Enough of the first items to fill the window.
     async fn best(&self) -> Result<Vec<Ranked>, Error> {
         let most = self.asked.most.unwrap_or(u64::MAX).min(MAX_ROWS + 1);
-        let (wanted, mut ranked) = (self.asked.first.saturating_add(most) as usize, Vec::new());
-        self.scan(|page| {
-            ranked.extend(page);
-            if ranked.len() / 2 > wanted {
-                self.arrange(&mut ranked);
-                ranked.truncate(wanted);
-            }
-            ranked.len() < wanted || !(self.keys.is_empty() || most > MAX_ROWS)
-        })
-        .await?;
+        let wanted = self.asked.first.saturating_add(most);
+        if let Some(ranked) = self.best_in_front(wanted).await? {
+            return Ok(ranked);
+        }
+        let reads_all = !(self.keys.is_empty() || most > MAX_ROWS);
+        let mut pages = Pages::from(if reads_all { PAGE } else { wanted.clamp(1, PAGE) });
+        let (wanted, mut ranked) = (wanted as usize, Vec::new());
+        while (reads_all || ranked.len() < wanted)
+            && let Some(page) = self.next_page(&mut pages).await?
+        {
+            self.keep_best(&mut ranked, &page, wanted).await?;
+        }
         Ok(ranked)
+    }
+
+    /// None unless the first rows in an index's order are sure to have the first items.
+    async fn best_in_front(&self, wanted: u64) -> Result<Option<Vec<Ranked>>, Error> {
+        let (Some(Front { order, bound }), Some(last)) = (&self.front, wanted.checked_sub(1)) else { return Ok(None) };
+        let (mut query, mut size) =
+            (self.query.clone().order_by(order.clone()).then_by_key(), wanted.saturating_add(16));
+        let mut has_sources = false;
+        while size <= LONGEST_FRONT {
+            let Page { session, asked, mut rows } = self.page(query.clone().take(size)).await?;
+            let Some(bound) = rows.get(size as usize - 1).map(|(row, _)| bound(row)) else { break };
+            // Ties are then in the same order as when all rows are read.
+            rows.sort_by_cached_key(|(row, _)| Vec::from_iter(row.key().into_iter().map(i64::read)));
+            let mut ranked = Vec::new();
+            for rows in rows.chunks(PAGE as usize) {
+                self.keep_best(&mut ranked, &Page { session, asked, rows: rows.to_vec() }, wanted as usize).await?;
+            }
+            self.arrange(&mut ranked);
+            if ranked.get(last as usize).is_some_and(|(keys, _)| self.order(keys, std::slice::from_ref(&bound)).is_lt())
+            {
+                return Ok(Some(ranked));
+            }
+            if bound.is_null() {
+                break;
+            }
+            if size >= SPARSE && !std::mem::replace(&mut has_sources, true) {
+                query = query.and_some(R::sources(&session.engine).await?);
+            }
+            size *= 3;
+        }
+        Ok(None)
+    }
+
+    async fn keep_best(&self, ranked: &mut Vec<Ranked>, page: &Page<'_, R::Row>, wanted: usize) -> Result<(), Error> {
+        ranked.extend(self.passing(page).await?);
+        if ranked.len() / 2 > wanted {
+            self.arrange(ranked);
+            ranked.truncate(wanted);
+        }
+        Ok(())
     }
 
     fn window(&self, mut ranked: Vec<Ranked>) -> Result<Vec<Value>, Error> {
@@ -156,29 +221,32 @@ impl<'s, R: Resource> Search<'s, R> {
         (items.len() as u64 <= MAX_ROWS).then_some(items).ok_or_else(paraf_engine::too_many_rows)
     }
 
-    /// Nulls come last in both directions, and ties stay in the order of their rows.
+    /// Ties stay in the order of their rows.
     fn arrange(&self, ranked: &mut [Ranked]) {
+        ranked.sort_by(|(a, _), (b, _)| self.order(a, b));
+    }
+
+    /// By as many keys as both have. Nulls come last in both directions.
+    fn order(&self, a: &[Value], b: &[Value]) -> Ordering {
         let kind = |value: &Value| (value.is_string(), value.is_number());
         let by_key = |((a, b), (_, descends)): ((&Value, &Value), &(Key, bool))| {
             let order = compare(a, b).unwrap_or_else(|| kind(a).cmp(&kind(b)));
             a.is_null().cmp(&b.is_null()).then(if *descends { order.reverse() } else { order })
         };
-        ranked.sort_by(|(a, _), (b, _)| {
-            a.iter().zip(b).zip(&self.keys).map(by_key).fold(Ordering::Equal, Ordering::then)
-        });
+        a.iter().zip(b).zip(&self.keys).map(by_key).fold(Ordering::Equal, Ordering::then)
     }
 
-    /// Gives `take` the items that pass, a page at a time, for as long as it answers true.
-    async fn scan(&self, mut take: impl FnMut(Vec<Ranked>) -> bool) -> Result<(), Error> {
-        let paged = self.query.clone().then_by_key().take(PAGE);
-        let mut next = Some(paged.clone());
-        while let Some(query) = next {
-            let page = self.page(query).await?;
-            let goes_on = take(self.passing(&page).await?);
-            // Rows whose definition has just been deleted are missing, so only an empty page is surely the last.
-            next = page.rows.last().filter(|_| goes_on).map(|(row, _)| paged.clone().after(row.clone()));
+    /// Rows whose definition has just been deleted are missing, so only an empty page is surely the last.
+    async fn next_page(&self, pages: &mut Pages<R::Row>) -> Result<Option<Page<'s, R::Row>>, Error> {
+        if pages.read >= SPARSE && pages.sources.is_none() {
+            pages.sources = Some(R::sources(&self.session.engine).await?);
         }
-        Ok(())
+        let query = self.query.clone().and_some(pages.sources.clone().flatten()).then_by_key().take(pages.size);
+        let page = self.page(pages.last.take().into_iter().fold(query, Query::after)).await?;
+        pages.last = page.rows.last().map(|(row, _)| row.clone());
+        pages.read += page.rows.len() as u64;
+        pages.size = (pages.size * 2).min(PAGE);
+        Ok(pages.last.is_some().then_some(page))
     }
 
     async fn page(&self, query: Query<R::Row>) -> Result<Page<'s, R::Row>, Error> {
@@ -187,9 +255,6 @@ impl<'s, R: Resource> Search<'s, R> {
     }
 
     async fn passing(&self, page: &Page<'_, R::Row>) -> Result<Vec<Ranked>, Error> {
-        if page.rows.is_empty() {
-            return Ok(Vec::new());
-        }
         let mut items = R::items(page).await?;
         let filters_variables = self.rest.iter().flat_map(|any| &any.checks).any(|it| matches!(it, Check::Variable(_)));
         let held = match filters_variables || self.keys.iter().any(|(key, _)| matches!(key, Key::Variable(..))) {
@@ -239,7 +304,7 @@ fn read<R: Resource>(asked: &Asked, now: Time, siblings: &Map<String, Value>) ->
     Ok(filters)
 }
 
-type Sorted<R> = ((Key, bool), Option<Order<R>>);
+type Sorted<R> = ((Key, bool), Option<Order<R>>, Option<Front<R>>);
 
 fn sort<R: Resource>(Sorting { sort_by, sort_order, parameters }: &Sorting) -> Result<Sorted<R::Row>, Error> {
     let (Some(by), Some(direction @ ("asc" | "desc"))) = (sort_by.as_deref(), sort_order.as_deref()) else {
@@ -252,12 +317,11 @@ fn sort<R: Resource>(Sorting { sort_by, sort_order, parameters }: &Sorting) -> R
         "executionVariable" => Holder::Execution,
         "taskVariable" => Holder::Own,
         _ => {
-            return Ok((
-                (Key::Field(sort.field), descends),
-                sort.orders.map(|[up, down]| if descends { down } else { up }),
-            ));
+            let order = sort.orders.map(|[up, down]| if descends { down } else { up });
+            let front = sort.fronts.into_iter().nth(descends.into()).flatten();
+            return Ok(((Key::Field(sort.field), descends), order, front));
         }
     };
     let name = parameters.as_ref().and_then(|parameters| parameters.variable.clone());
-    Ok(((Key::Variable(holder, name.ok_or_else(|| invalid(by, "needs parameters.variable"))?), descends), None))
+    Ok(((Key::Variable(holder, name.ok_or_else(|| invalid(by, "needs parameters.variable"))?), descends), None, None))
 }

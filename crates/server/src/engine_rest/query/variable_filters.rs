@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use paraf_engine::process::variable_hash;
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Row;
-use paraf_engine::{Caller, Condition, Engine, Error, Found, Id, Name, Query, VariableView};
+use paraf_engine::{Caller, Condition, Engine, Error, Found, Id, Name, Query, VariableView, had_value};
 use regex_lite::Regex;
 use serde_json::Value;
 
@@ -16,6 +16,8 @@ use super::sieve::{Check, Filter, Sieve, invalid};
 use crate::engine_rest::wire;
 
 const DATE_LENGTH: usize = "2025-01-31T10:00:00.000+0000".len();
+/// How many values the database looks for in journals. The others are only checked.
+const MOST_SOUGHT: usize = 3;
 
 /// Whose variables a filter means.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,7 +65,7 @@ impl<R: Row> Sieve<'_, R> {
         self.take(self.name == name, |sieve| {
             let fold_name = is_set(sieve.siblings, "variableNamesIgnoreCase")?;
             let fold_value = is_set(sieve.siblings, "variableValuesIgnoreCase")?;
-            let filter = |[variable, operator, value]: [Value; 3]| {
+            let filter = |(place, [variable, operator, value]): (usize, [Value; 3])| {
                 let variable = variable.as_str().ok_or_else(|| invalid(name, "needs a name in each entry"))?;
                 let operator = Operator::named(operator.as_str().unwrap_or_default())?;
                 let is_like = matches!(operator, Operator::Like | Operator::NotLike);
@@ -80,22 +82,19 @@ impl<R: Row> Sieve<'_, R> {
                     Value::Bool(_) | Value::Null if matches!(operator, Operator::Is | Operator::IsNot) => {}
                     _ => return Err(invalid(name, &format!("cannot compare '{variable}' with {value} in that way"))),
                 }
-                // The hashes are of running instances' variables.
-                let is_indexed = operator == Operator::Is && !(fold_name || fold_value || sieve.historic);
-                let hash = is_indexed
-                    .then(|| {
-                        variable_hash(
-                            variable,
-                            &date.map_or_else(|| paraf_engine::Value::from_json(&value), paraf_engine::Value::Date),
-                        )
-                    })
-                    .flatten();
+                let typed = date.map_or_else(|| paraf_engine::Value::from_json(&value), paraf_engine::Value::Date);
+                let near = match operator == Operator::Is && !(fold_name || fold_value) {
+                    // The hashes are of running instances' variables.
+                    true if !sieve.historic => variable_hash(variable, &typed).map(Condition::root_has_variable),
+                    true if place < MOST_SOUGHT => had_value(Some(variable), &[typed]),
+                    _ => None,
+                };
                 let like = value.as_str().filter(|_| is_like).map(pattern).transpose()?;
                 let name = if fold_name { variable.to_lowercase() } else { variable.to_owned() };
                 let filter = VariableFilter { holder, name, operator, kind, value, like, fold_name, fold_value };
-                Ok(Filter::Check(Check::Variable(filter), hash.map(Condition::root_has_variable)))
+                Ok(Filter::Check(Check::Variable(filter), near))
             };
-            sieve.expressions(true)?.into_iter().map(filter).collect()
+            sieve.expressions(true)?.into_iter().enumerate().map(filter).collect()
         });
     }
 }
