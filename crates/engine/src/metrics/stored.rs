@@ -13,18 +13,25 @@ use super::exposition::{self, gauge};
 use crate::Engine;
 
 const FRESH: Duration = Duration::from_secs(5);
+const OLDEST: Duration = Duration::from_secs(60);
 /// Well within the ten seconds that Prometheus gives a scrape.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// A reading that took longer is not waited for again, so that scrapes stay quick however much is open.
+const QUICK: Duration = Duration::from_millis(250);
+/// A slow reading is kept for so many times what it took, which bounds its share of the database's time.
+const REST: u32 = 20;
 
 pub(super) struct Cache {
     /// Before the first reading, when the engine started and no text.
     last: Mutex<(Instant, Option<String>)>,
+    /// Held during a reading.
     reading: Arc<tokio::sync::Mutex<()>>,
+    last_took: Mutex<Duration>,
 }
 
 impl Default for Cache {
     fn default() -> Self {
-        Self { last: Mutex::new((Instant::now(), None)), reading: Arc::default() }
+        Self { last: Mutex::new((Instant::now(), None)), reading: Arc::default(), last_took: Mutex::default() }
     }
 }
 
@@ -43,18 +50,28 @@ impl Engine {
     /// In a task of its own, so that a reading which outlasts one scrape serves the next.
     async fn refresh_gauges(&self) {
         let cache = &self.0.metrics.stored;
-        let turn = cache.reading.clone().lock_owned().await;
-        if matches!(&*cache.last.lock(), (read_at, Some(_)) if read_at.elapsed() < FRESH) {
+        let took = *cache.last_took.lock();
+        let turn = match cache.reading.clone().try_lock_owned() {
+            Ok(turn) => turn,
+            Err(_) if took > QUICK => return,
+            Err(_) => cache.reading.clone().lock_owned().await,
+        };
+        let kept_for = (took * REST).clamp(FRESH, OLDEST);
+        if matches!(&*cache.last.lock(), (read_at, Some(_)) if read_at.elapsed() < kept_for) {
             return;
         }
         let engine = self.clone();
         let reading = tokio::spawn(async move {
+            let began = Instant::now();
             // The cause of a failure is in the log already.
             if let Ok(registry) = engine.read_gauges().await {
                 *engine.0.metrics.stored.last.lock() = (Instant::now(), Some(exposition::text(&registry)));
+                *engine.0.metrics.stored.last_took.lock() = began.elapsed();
             }
             drop(turn);
         });
-        drop(reading.await);
+        if took <= QUICK {
+            drop(reading.await);
+        }
     }
 }
