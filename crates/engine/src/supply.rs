@@ -69,7 +69,13 @@ impl<'e> Knowledge<'e> {
                 }
             }
             Need::Subscribers(wanted) => {
-                let waits = parts.store.select(subscribers(&wanted)).await?.iter().map(SubscriptionRow::id).collect();
+                let (query, by_value) =
+                    (subscribers(&wanted), wanted.variables.len() + wanted.local_variables.len() > 0);
+                let rows = match by_value && wanted.business_key.is_none() {
+                    true => parts.store.find(query).await?,
+                    false => parts.store.select(query).await?,
+                };
+                let waits = rows.iter().map(SubscriptionRow::id).collect();
                 self.facts.subscribers.push((*wanted, waits));
             }
         }
@@ -198,6 +204,8 @@ impl<'e> Knowledge<'e> {
 fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
     type Row = SubscriptionRow;
     let (kind, name) = wanted.kind.subscription().unwrap_or_default();
+    // A business key leaves fewer than a variable is sure to.
+    let tested = |it: Condition<Row>| if wanted.business_key.is_some() { it.unindexed() } else { it };
     Query::of(Row::name().is(name))
         .and(Row::kind().is(kind))
         .and(Row::suspended().is(false))
@@ -205,7 +213,7 @@ fn subscribers(wanted: &Subscribers) -> Query<SubscriptionRow> {
         .and_some(within(&wanted.tenants, Row::tenant()))
         .and_some(wanted.business_key.clone().map(|key| Row::business_key().is(key)))
         .and_some(wanted.instance.map(|id| Row::root().is(id.root).and(Row::instance().is(id.n))))
-        .and_some(wanted.variables.iter().map(|&hash| Condition::has_variable(hash)))
-        .and_some(wanted.local_variables.iter().map(|&hash| Condition::has_local_variable(hash)))
+        .and_some(wanted.variables.iter().map(|&hash| tested(Condition::has_variable(hash))))
+        .and_some(wanted.local_variables.iter().map(|&hash| tested(Condition::has_local_variable(hash))))
         .take(wanted.limit as u64)
 }
