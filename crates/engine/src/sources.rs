@@ -44,6 +44,15 @@ pub fn had_value<R: Row>(name: Option<&str>, values: &[Value]) -> Option<Conditi
     Some(Condition::root_found_in(Condition::any(forms.into_iter().map(holds).collect())))
 }
 
+/// At least the rows in whose root's journal this name or id occurs.
+pub fn had_text<R: Row>(text: &str) -> Condition<R> {
+    if text.is_empty() {
+        Condition::always()
+    } else {
+        Condition::root_found_in(JournalRow::body().has_bytes(text.as_bytes()))
+    }
+}
+
 fn marked(kind: &str) -> Condition<InstanceRow> {
     Condition::root_found_in(MarkRow::kind().is(kind))
 }

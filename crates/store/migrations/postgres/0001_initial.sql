@@ -199,6 +199,7 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_by_assignee ON tasks (assignee, root, n) WHERE assignee IS NOT NULL;
 CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasks_out_of_order ON tasks (created_at, root, n) WHERE created_at <> (root >> 21);
+CREATE INDEX tasks_by_priority ON tasks (priority DESC, root, n) WHERE priority <> 50;
 CREATE INDEX tasks_escalated ON tasks (tenant, root, n) WHERE escalated = 1;
 CREATE INDEX tasks_by_topic ON tasks (form_key, tenant, root, n) WHERE governed = 1 AND form_key IS NOT NULL;
 
@@ -268,6 +269,7 @@ CREATE INDEX external_tasks_available ON external_tasks (topic, available_at)
     WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
 CREATE INDEX external_tasks_urgent ON external_tasks (topic, priority DESC, available_at)
     WHERE (retries IS NULL OR retries > 0) AND suspended = 0;
+CREATE INDEX external_tasks_halted ON external_tasks (root) WHERE retries <= 0 OR suspended <> 0;
 CREATE INDEX external_tasks_in_turn ON external_tasks (root, instance, priority DESC, n) WHERE in_turn = 1;
 
 -- Events that have committed and have no position yet: one row for a transaction's.

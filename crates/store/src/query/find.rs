@@ -7,10 +7,13 @@ use std::marker::PhantomData;
 
 use paraf_kernel::RootId;
 
+use super::bands::{BY_DUE_TIME, by_priority};
 use super::leads::{
-    ALL_ROOTS, DUE_AT, ENDED_AT, IS_RUNNING, Lead, Rank, Shape, Span, Stretch, Way, is_birth, is_of_process, overlap,
+    ALL_ROOTS, DUE_AT, ENDED_AT, IS_RUNNING, Lead, PRIORITY, Rank, Shape, Span, Stretch, Way, is_birth, is_of_process,
+    overlap,
 };
 use super::{Condition, Query, Sorting, Sql};
+use crate::rows::InstanceRow;
 use crate::store::typed;
 use crate::{Call, Cell, Row, Rows, Store, StoreError};
 
@@ -30,6 +33,9 @@ pub(super) struct Finder<'s, R> {
     pub descends: bool,
 }
 
+/// A column, and whether it descends.
+pub(super) type By = (&'static str, bool);
+
 /// The next roots of a lead.
 struct Reach {
     roots: Vec<i64>,
@@ -39,22 +45,24 @@ struct Reach {
 
 impl Store {
     /// The rows of [`Self::select`], which may take several statements. Where a list of instances or waits is sorted
-    /// by one time or by its roots, ties follow their keys in that same direction.
+    /// by its roots, or by a start or an end, ties follow their keys in that same direction.
     pub async fn find<R: Row>(&self, mut query: Query<R>) -> Result<Vec<R>, StoreError> {
         if !is_of_process(R::TABLE.name) {
             return self.select(query).await;
         }
         let sorting = query.settle_order();
+        let keys_descend = query.order.last().is_some_and(|last| last.descends);
         let wanted = query.limit.unwrap_or(u64::MAX).saturating_add(query.offset);
         let is_named = query.conditions.iter().any(|condition| condition.hints.names_roots());
         let Some(Sorting { column, descends, .. }) = sorting.filter(|_| query.offset <= DEEPEST && !is_named) else {
             return self.select(self.narrowed(query).await?).await;
         };
-        let mut finder = Finder::of(self, query.conditions, descends);
+        let mut finder = Finder::of(self, query.conditions, keys_descend);
         let mut rows = match column {
             _ if wanted == 0 => Vec::new(),
             ENDED_AT => finder.by_end(wanted).await?,
-            DUE_AT => finder.by_due_time(wanted).await?,
+            DUE_AT => finder.by_bands((DUE_AT, descends), &BY_DUE_TIME, wanted).await?,
+            PRIORITY => finder.by_bands((PRIORITY, descends), &by_priority(descends), wanted).await?,
             birth if is_birth(birth) => finder.with_ended().by_birth(birth, wanted).await?,
             _ => finder.with_ended().by_key(wanted).await?,
         };
@@ -69,7 +77,10 @@ impl Store {
         if !query.conditions.iter().any(|condition| condition.hints.names_roots()) {
             let finder = Finder::of(self, query.conditions.clone(), false);
             let Some(roots) = finder.few(&finder.leads).await? else {
-                return Ok(query.and_some(finder.running().filter(|_| finder.leads.is_empty())));
+                let Some(running) = finder.running().filter(|_| finder.leads.is_empty()) else { return Ok(query) };
+                // Without this test, which says the same, a count reads only the index.
+                query.conditions.retain(|condition| condition.sql.text != InstanceRow::ended_at().is_null().sql.text);
+                return Ok(query.and(running));
             };
             query.conditions.push(roots);
         }
@@ -82,12 +93,14 @@ impl<R: Row> Query<R> {
     fn settle_order(&mut self) -> Option<Sorting> {
         let is_key = |sorting: &Sorting| matches!(sorting.column.rsplit('.').next(), Some("root" | "n"));
         let first = self.order.first().cloned().unwrap_or_else(|| Sorting::by_key(R::TABLE.name, "root", false));
-        let by_time = is_birth(first.column) || matches!(first.column, ENDED_AT | DUE_AT);
-        if !(by_time || first.column.ends_with("root")) || !self.order.iter().skip(1).all(is_key) {
+        let is_banded = matches!(first.column, DUE_AT | PRIORITY);
+        let by_column = is_banded || is_birth(first.column) || first.column == ENDED_AT;
+        if !(by_column || first.column.ends_with("root")) || !self.order.iter().skip(1).all(is_key) {
             return None;
         }
-        self.order = Vec::from_iter(by_time.then(|| first.clone()));
-        self.order.extend(["root", "n"].map(|column| Sorting::by_key(R::TABLE.name, column, first.descends)));
+        let keys_descend = if is_banded { self.order.get(1).is_some_and(|key| key.descends) } else { first.descends };
+        self.order = Vec::from_iter(by_column.then(|| first.clone()));
+        self.order.extend(["root", "n"].map(|column| Sorting::by_key(R::TABLE.name, column, keys_descend)));
         Some(first)
     }
 }
@@ -135,9 +148,7 @@ impl<'s, R: Row> Finder<'s, R> {
                 rows.extend(self.read(shown.collect(), None, room).await?);
                 return Ok(rows);
             };
-            if !roots.is_empty() {
-                rows.extend(self.read(vec![among(roots)], None, room).await?);
-            }
+            rows.extend(self.read(vec![among(roots)], None, room).await?);
             let Some(last) = last.filter(|_| (rows.len() as u64) < wanted) else { return Ok(rows) };
             span = if self.descends { (span.0, last - 1) } else { (last + 1, span.1) };
             most = (most * 4).min(FEW);
@@ -146,22 +157,30 @@ impl<'s, R: Row> Finder<'s, R> {
 
     /// The rows that meet all conditions, sorted by a column without nulls and then by key. Only `shown` and bounds on
     /// that column can choose an index.
-    pub async fn read(
-        &self,
-        shown: Vec<Condition<R>>,
-        by: Option<&'static str>,
-        most: u64,
-    ) -> Result<Rows, StoreError> {
-        let tests =
-            self.conditions.iter().cloned().map(|condition| match by.is_some() && condition.hints.bounds == by {
-                true => condition,
-                false => condition.tested(),
-            });
-        let columns = by.and_then(|by| by.rsplit('.').next()).into_iter().chain(["root", "n"]);
-        let order = columns.map(|column| Sorting::by_key(R::TABLE.name, column, self.descends)).collect();
+    pub async fn read(&self, shown: Vec<Condition<R>>, by: Option<By>, most: u64) -> Result<Rows, StoreError> {
+        if shown.iter().any(|condition| condition.hints.names_no_root()) {
+            return Ok(Rows::new());
+        }
+        let is_bound = |condition: &Condition<R>| by.is_some_and(|(column, _)| condition.hints.bounds == Some(column));
+        let tests = self.conditions.iter().cloned().map(|it| if is_bound(&it) { it } else { it.tested() });
+        let columns = by.into_iter().chain(["root", "n"].map(|key| (key, self.descends)));
+        let sorting = |(column, descends): By| {
+            Sorting::by_key(R::TABLE.name, column.rsplit('.').next().unwrap_or(column), descends)
+        };
+        let order = columns.map(sorting).collect();
         let conditions = shown.into_iter().chain(tests).collect();
         let query = Query { conditions, order, offset: 0, limit: Some(most), on: PhantomData };
         self.store.run(Call::Read, query.select(&R::TABLE.column_list(""))).await
+    }
+
+    /// The first rows of a part of an index that sorts them. That is passed over only if neither it nor a lead is short.
+    pub async fn read_indexed(&self, part: Sql, by: By, most: u64) -> Result<Rows, StoreError> {
+        let own = Stretch { key: part.clone(), ..Stretch::of(R::TABLE.name, "", Shape::Unordered) };
+        let leads = [&[Lead::of(Rank::Time, [own])], &self.leads[..]].concat();
+        match self.few(&leads).await? {
+            Some(roots) => self.read(vec![roots, Condition::of(part).unindexed()], Some(by), most).await,
+            None => self.read(vec![Condition::of(part)], Some(by), most).await,
+        }
     }
 
     /// The roots of the first of the leads that has only a few.

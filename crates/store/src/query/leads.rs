@@ -7,16 +7,18 @@ use paraf_kernel::RootId;
 
 use super::Sql;
 use crate::cell::{Cell, Field};
-use crate::rows::InstanceRow;
+use crate::rows::{ExternalTaskRow, InstanceRow};
 
 /// Tables with a column that mostly repeats the time in the root's id, and an index on the rows where it does not.
 const BIRTHS: [&str; 3] = ["instances.started_at", "tasks.created_at", "incidents.created_at"];
 pub(super) const ENDED_AT: &str = "instances.ended_at";
 pub(super) const DUE_AT: &str = "tasks.due_at";
+pub(super) const PRIORITY: &str = "tasks.priority";
 /// The conditions of partial indexes.
 pub(super) const IS_RUNNING: &str = "(state = 'active' OR state = 'suspended')";
 const HAS_ENDED: &str = "state <> 'active' AND state <> 'suspended'";
 const IN_RARE_STATE: &str = "state <> 'active' AND state <> 'completed'";
+const IS_HALTED: &str = "(retries <= 0 OR suspended <> 0)";
 const HAS_FAILED: &str = "(error IS NOT NULL OR retries = 0)";
 
 pub(super) const ALL_ROOTS: Span = (-i64::MAX, i64::MAX);
@@ -103,6 +105,11 @@ impl Hints {
         self.leads.iter().any(|lead| lead.rank == Rank::Named)
     }
 
+    pub fn names_no_root(&self) -> bool {
+        let is_empty = |way: &Way| matches!(way, Way::Roots(roots) if roots.is_empty());
+        self.leads.iter().any(|lead| lead.ways.iter().all(is_empty))
+    }
+
     pub fn and(mut self, other: Self) -> Self {
         self.leads.extend(other.leads);
         Self {
@@ -146,6 +153,14 @@ impl Hints {
             }
             ("jobs", "retries") if values == [Cell::Int(0)] => Self::led(Lead::failed_jobs()),
             ("jobs", "error") => Self::led(Lead::failed_jobs()),
+            ("external_tasks", "retries") if values == [Cell::Int(0)] => {
+                Self::led(Lead::of(Rank::Value, [Stretch::of(table, IS_HALTED, Shape::Roots)]))
+            }
+            ("external_tasks", "topic") => {
+                let key = format!("topic = list.value AND {}", ExternalTaskRow::HAS_RETRIES);
+                let offered = Stretch { each: listed(), ..Stretch::of(table, &key, Shape::Unordered) };
+                Self::led(Lead::of(Rank::Definition, [offered, Stretch::of(table, IS_HALTED, Shape::Roots)]))
+            }
             ("subscriptions", "name") => {
                 let of = |key| Stretch { each: listed(), ..Stretch::of(table, key, Shape::Unordered) };
                 let ways = ["name = list.value AND token IS NOT NULL", "name = list.value AND token IS NULL"].map(of);

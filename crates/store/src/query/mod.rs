@@ -1,5 +1,6 @@
 //! Typed queries in the SQL that both databases share. Values only ever travel as parameters.
 
+mod bands;
 mod condition;
 mod find;
 mod leads;

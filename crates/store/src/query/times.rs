@@ -1,9 +1,9 @@
-//! Pages that are sorted by when their rows began, ended or are due, without an index on all of those times.
+//! Pages that are sorted by when their rows began or ended, without an index on all of those times.
 
 use paraf_kernel::RootId;
 
 use super::find::Finder;
-use super::leads::{DUE_AT, ENDED_AT, Lead, Rank, Shape, Stretch, all_definitions, made_beyond, out_of_order, overlap};
+use super::leads::{ENDED_AT, all_definitions, made_beyond, out_of_order, overlap};
 use super::{Condition, Sql};
 use crate::{Call, Cell, Row, Rows, StoreError};
 
@@ -18,12 +18,7 @@ impl<R: Row> Finder<'_, R> {
         let Some(worst) = self.keep_best(&mut best, birth, wanted) else { return Ok(best) };
 
         let others = out_of_order(birth).then_text(" AND ").then(self.not_after(birth, worst));
-        let own = Stretch { key: others.clone(), ..Stretch::of(R::TABLE.name, "", Shape::Unordered) };
-        let leads = [&[Lead::of(Rank::Time, [own])], &self.leads[..]].concat();
-        best.extend(match self.few(&leads).await? {
-            Some(roots) => self.read(vec![roots, Condition::of(others).unindexed()], Some(birth), wanted).await?,
-            None => self.read(vec![Condition::of(others)], Some(birth), wanted).await?,
-        });
+        best.extend(self.read_indexed(others, (birth, self.descends), wanted).await?);
 
         // The rows in order that have not been read yet come after this.
         let unread = [self.place(self.place(root) >> RootId::SEQUENCE_BITS), root, n];
@@ -47,26 +42,12 @@ impl<R: Row> Finder<'_, R> {
         Ok(rows)
     }
 
-    /// The tasks that have none come last.
-    pub async fn by_due_time(&mut self, wanted: u64) -> Result<Rows, StoreError> {
-        let is_due = Condition::literal("due_at IS NOT NULL");
-        let mut rows = match self.few(&self.leads).await? {
-            Some(roots) => self.read(vec![roots, is_due.unindexed()], Some(DUE_AT), wanted).await?,
-            None => self.read(vec![is_due], Some(DUE_AT), wanted).await?,
-        };
-        if (rows.len() as u64) < wanted && self.conditions.iter().all(|it| it.hints.bounds != Some(DUE_AT)) {
-            self.conditions.push(Condition::literal("due_at IS NULL"));
-            rows.extend(self.by_key(wanted - rows.len() as u64).await?);
-        }
-        Ok(rows)
-    }
-
     /// Each definition's instances are in an index by their ends. They are merged, until no other definition can add one.
     async fn ended(&self, wanted: u64) -> Result<Rows, StoreError> {
         let has_ended = || Condition::literal("ended_at IS NOT NULL");
         let others: Vec<_> = self.leads.iter().filter(|lead| lead.definitions.is_none()).cloned().collect();
         if let Some(roots) = self.few(&others).await? {
-            return self.read(vec![roots, has_ended().unindexed()], Some(ENDED_AT), wanted).await;
+            return self.read(vec![roots, has_ended().unindexed()], Some((ENDED_AT, self.descends)), wanted).await;
         }
         let (mut best, mut worst) = (Rows::new(), None::<Place>);
         for (first, definition) in self.first_ends().await? {
@@ -75,7 +56,7 @@ impl<R: Row> Finder<'_, R> {
             }
             let own = Condition::of(Sql::new("definition = ?", [Cell::Int(definition)]));
             let bound = worst.map_or_else(has_ended, |worst| Condition::of(self.not_after(ENDED_AT, worst)));
-            best.extend(self.read(vec![own, bound], Some(ENDED_AT), wanted).await?);
+            best.extend(self.read(vec![own, bound], Some((ENDED_AT, self.descends)), wanted).await?);
             worst = self.keep_best(&mut best, ENDED_AT, wanted);
         }
         Ok(best)

@@ -2,7 +2,7 @@
 
 use paraf_expr::Time;
 use paraf_kernel::RootId;
-use paraf_store::rows::{DefinitionRow, InstanceRow, JobRow, TaskRow};
+use paraf_store::rows::{DefinitionRow, ExternalTaskRow, InstanceRow, JobRow, TaskRow};
 use paraf_store::{Column, Condition, Field, Order, Query, Row, Store};
 use paraf_testkit::{Backend, Database, eventually, on_both_databases, sql};
 
@@ -27,7 +27,7 @@ const FILL: &str = "
         CASE WHEN i % 4 = 0 THEN 'common' ELSE 'key' || i END, 'start' FROM made;
     INSERT INTO variable_hashes SELECT 1, root, 0 FROM made WHERE runs UNION ALL SELECT i + 10, root, 0 FROM made WHERE runs;
     INSERT INTO tasks (root, n, instance, definition, created_at, governed, escalated, priority, tenant, node, assignee, due_at, suspended)
-    SELECT root, n, 0, definition, at + delay + (n - 1) * 50, 0, 0, i % 9, 't' || i % 3, 'task',
+    SELECT root, n, 0, definition, at + delay + (n - 1) * 50, 0, 0, CASE WHEN i % 14 = 0 THEN i % 99 ELSE 50 END, 't' || i % 3, 'task',
         CASE WHEN i % 1000 = 0 THEN 'rare' WHEN i % 8 = 0 THEN 'ann' END, CASE WHEN i % 6 = 0 THEN i * 17 % 5000 END, 0
     FROM made, (SELECT 1 AS n UNION ALL SELECT 2) AS numbers WHERE runs AND (n = 1 OR i % 10 = 0);
     INSERT INTO candidates SELECT 'group:' || n, tenant, root, n FROM tasks
@@ -35,7 +35,10 @@ const FILL: &str = "
     INSERT INTO jobs (root, n, instance, definition, created_at, priority, retries, failures, due_at, available_at, in_turn,
         tenant, node, kind, suspended)
     SELECT root, 3, 0, definition, at, 0, i % 1500, 0, 0, 0, 0, '', 'timer', 'timer', 0 FROM made WHERE runs
-    UNION ALL SELECT 12, 1, NULL, 12, 0, 0, 3, 0, 0, 0, 0, '', 'start', 'timer', 0;";
+    UNION ALL SELECT 12, 1, NULL, 12, 0, 0, 3, 0, 0, 0, 0, '', 'start', 'timer', 0;
+    INSERT INTO external_tasks (root, n, created_at, priority, retries, failures, available_at, in_turn, tenant, node, topic,
+        suspended)
+    SELECT root, 4, at, 0, NULLIF(i % 10, 2), 0, 0, 0, '', 'work', 'topic' || definition, i % 3 / 2 FROM made WHERE runs;";
 
 async fn filled(database: &Database, size: u32) -> Store {
     let (store, script) = (open(database).await, FILL.replace("SIZE", &size.to_string()));
@@ -112,7 +115,15 @@ fn instance_queries(size: u32) -> Vec<Query<InstanceRow>> {
 }
 
 fn task_queries() -> Vec<Query<TaskRow>> {
-    queries(task_filters(), &[orders(TaskRow::root()), orders(TaskRow::created_at()), orders(TaskRow::due_at())])
+    queries(
+        task_filters(),
+        &[
+            orders(TaskRow::root()),
+            orders(TaskRow::created_at()),
+            orders(TaskRow::due_at()),
+            orders(TaskRow::priority()),
+        ],
+    )
 }
 
 async fn compare<R: Row + Clone + PartialEq>(store: &Store, queries: Vec<Query<R>>) {
@@ -136,6 +147,9 @@ async fn pages_are_those_of_the_plain_query(database: Database) {
     }
     compare(&store, instance_queries(SMALL)).await;
     compare(&store, task_queries()).await;
+    let work = ["topic10", "topic12"].map(|topic| ExternalTaskRow::topic().is(topic));
+    let work = work.into_iter().chain([ExternalTaskRow::retries().is(0_u32)]).collect();
+    compare(&store, queries(work, &[orders(ExternalTaskRow::root())])).await;
     let cursor = RootId(1000 << RootId::SEQUENCE_BITS).with(3);
     let jobs = [Condition::always(), Condition::id_above(cursor), Condition::id_below(cursor)];
     let jobs = jobs.map(|rest| JobRow::definition().is(RootId(12)).and(rest));
@@ -149,17 +163,19 @@ async fn a_first_page_reads_a_small_part_of_postgres_with_and_without_statistics
     let mut costly = Vec::new();
     for preparation in ["SELECT 1", "ANALYZE"] {
         sql(database.location(), preparation);
-        let found =
-            [costly_filters(&database, instance_queries(LARGE)).await, costly_filters(&database, task_queries()).await];
+        let found = [
+            costly_filters(&database, instance_queries(LARGE), 6).await,
+            costly_filters(&database, task_queries(), 8).await,
+        ];
         costly.extend(found.concat().into_iter().map(|filter| format!("after {preparation}: {filter}")));
     }
     assert!(costly.is_empty(), "{costly:#?}");
 }
 
-/// Each filter has six orders, which together may read about a quarter as many entries as there are tasks.
-async fn costly_filters<R: Row>(database: &Database, queries: Vec<Query<R>>) -> Vec<String> {
+/// The filters whose pages read on average more than a tenth as many entries as there are running instances.
+async fn costly_filters<R: Row>(database: &Database, queries: Vec<Query<R>>, orders: usize) -> Vec<String> {
     let (mut costly, mut before) = (Vec::new(), entries_read(database));
-    for (filter, queries) in queries.chunks(6).enumerate() {
+    for (filter, queries) in queries.chunks(orders).enumerate() {
         let store = open(database).await;
         for query in queries {
             store.find(query.clone().take(20)).await.unwrap();
@@ -167,7 +183,9 @@ async fn costly_filters<R: Row>(database: &Database, queries: Vec<Query<R>>) -> 
         drop(store);
         let read = entries_read(database) - before;
         before += read;
-        costly.extend((read > 18_000).then(|| format!("filter {filter} of {} read {read} entries", R::TABLE.name)));
+        costly.extend(
+            (read > 6000 * orders as u64).then(|| format!("filter {filter} of {} read {read} entries", R::TABLE.name)),
+        );
     }
     costly
 }

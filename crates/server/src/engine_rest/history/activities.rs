@@ -22,8 +22,9 @@ impl Resource for PastActivity {
         sieve.instance();
         sieve.inner_ids("activityInstanceId", "id");
         sieve.inner_ids("executionId", "executionId");
-        sieve.fields(&["activityId", "activityName", "activityType"]);
-        sieve.field("taskAssignee", "assignee");
+        sieve.recorded("activityId", "activityId");
+        sieve.fields(&["activityName", "activityType"]);
+        sieve.recorded("taskAssignee", "assignee");
         sieve.flag_present("finished", "endTime", true);
         sieve.while_running(|sieve| sieve.flag_present("unfinished", "endTime", false));
         sieve.flag_field("canceled", "canceled", true);

@@ -123,16 +123,16 @@ fn task_filters<R: Row>(sieve: &mut Sieve<'_, R>) {
     sieve.inner_ids("taskId", "id");
     sieve.inner_ids("executionId", "executionId");
     sieve.inner_ids("activityInstanceId", "activityInstanceId");
-    let renamed = [
-        ("taskParentTaskId", "parentTaskId"),
-        ("taskDeleteReason", "deleteReason"),
-        ("taskAssignee", "assignee"),
-        ("taskOwner", "owner"),
-        ("taskPriority", "priority"),
-    ];
+    let renamed =
+        [("taskParentTaskId", "parentTaskId"), ("taskDeleteReason", "deleteReason"), ("taskPriority", "priority")];
     renamed.into_iter().for_each(|(stem, field)| sieve.field(stem, field));
-    sieve.fields(&["taskDefinitionKey", "taskInvolvedUser", "taskInvolvedGroup"]);
-    sieve.fields(&["taskHadCandidateUser", "taskHadCandidateGroup"]);
+    sieve.recorded("taskAssignee", "assignee");
+    sieve.recorded("taskOwner", "owner");
+    for name in
+        ["taskDefinitionKey", "taskInvolvedUser", "taskInvolvedGroup", "taskHadCandidateUser", "taskHadCandidateGroup"]
+    {
+        sieve.recorded(name, name);
+    }
     sieve.flag_present("assigned", "assignee", true);
     sieve.flag_present("unassigned", "assignee", false);
     sieve.flag_present("withoutTaskDueDate", "due", false);

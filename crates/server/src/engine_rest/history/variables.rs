@@ -30,7 +30,7 @@ impl Resource for PastVariable {
         if sieve.sibling("variableNamesIgnoreCase") {
             sieve.field_ignoring_case("variableName", "name");
         }
-        sieve.field("variableName", "name");
+        sieve.recorded("variableName", "name");
         sieve.typed_field("variableValue", "comparable", sieve.sibling("variableValuesIgnoreCase"));
         sieve.field_ignoring_case("variableType", "type");
         scope_filters(sieve);

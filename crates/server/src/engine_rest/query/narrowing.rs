@@ -2,7 +2,7 @@
 
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Row;
-use paraf_engine::{Value, had_incident, had_value};
+use paraf_engine::{Value, had_incident, had_text, had_value};
 
 use super::Sieve;
 use super::operand::compare;
@@ -25,6 +25,14 @@ impl<R: Row> Sieve<'_, R> {
                 own.clone_from(&condition);
             }
         }
+    }
+
+    /// For a field whose text the journal has as it is.
+    pub fn recorded(&mut self, stem: &str, field: &'static str) {
+        self.narrowed(
+            |sieve| sieve.field(stem, field),
+            |sieve| sieve.custom(stem, false, |text| Ok(had_text(&text[0]))),
+        );
     }
 
     /// The field, which is the value of a variable in history, has the given value and its type.
