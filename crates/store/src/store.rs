@@ -169,7 +169,7 @@ impl Store {
     }
 
     pub async fn select<R: Row>(&self, query: Query<R>) -> Result<Vec<R>, StoreError> {
-        let (is_narrow, sql) = (query.is_narrow, query.select(&R::TABLE.column_list("")));
+        let (is_narrow, sql) = (query.is_narrow(), query.select(&R::TABLE.column_list("")));
         typed(if is_narrow { self.look_up(vec![sql]).await? } else { self.run(Call::Read, sql).await? })
     }
 
