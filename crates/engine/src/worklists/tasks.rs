@@ -14,6 +14,7 @@ use paraf_store::{Condition, Order, Query};
 use super::documents::Sight;
 use super::{DocumentFilter, Page, Paging};
 use crate::Engine;
+use crate::engine::WithAccess;
 use crate::lists::candidate_keys;
 
 /// How many nominees one call looks at before it gives a short page.
@@ -66,7 +67,17 @@ impl Engine {
     pub async fn tasks(&self, caller: &Caller, filter: TaskFilter, paging: Paging) -> Result<Page<TaskView>, Error> {
         let (now, whose) = (self.0.store.now(), filter.whose);
         let named = self.named_documents(&filter.document).await?;
-        let ways = self.with_access(caller, move |access| filter.ways(access, named.as_deref(), now)).await?;
+        let ways = WithAccess(move |access: &Access<'_>| filter.ways(access, named.as_deref(), now));
+        self.presuming(caller, ways, |ways| self.page_of_tasks(caller, ways, whose, &paging)).await
+    }
+
+    async fn page_of_tasks(
+        &self,
+        caller: &Caller,
+        ways: Ways,
+        whose: Whose,
+        paging: &Paging,
+    ) -> Result<Page<TaskView>, Error> {
         let (mut items, mut after, mut examined) = (Vec::new(), paging.after, 0);
         loop {
             let room = paging.limit - items.len();
