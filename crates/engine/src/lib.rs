@@ -83,7 +83,7 @@ pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
 pub use retirement::Deployable;
 pub use session::Session;
 pub use sign_in::{Flow, IssuedToken, Membership, ProviderSettings, SignInSettings, random_secret};
-pub use sources::{had_incident, had_text, had_value};
+pub use sources::{had_incident, had_text, had_value, is_at};
 pub use statistics::{IncidentGroup, Tally};
 pub use targets::TargetSettings;
 pub use trail::{Comment, TrailEntry};

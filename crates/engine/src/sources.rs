@@ -1,17 +1,19 @@
-//! Conditions that spare replaying the journals which cannot have what a search of history looks for.
+//! Conditions that spare reading the records and journals which cannot have what a search looks for.
 
 use paraf_expr::Value;
 use paraf_kernel::catalog::Family;
 use paraf_kernel::process::Stored;
 use paraf_kernel::{Error, encode, limits};
 use paraf_model::NodeKind;
-use paraf_store::rows::{DefinitionRow, InstanceRow, JournalRow, MarkRow};
-use paraf_store::{Condition, Query, Row};
+use paraf_store::rows::{DefinitionRow, InstanceRow, JournalRow, MarkRow, RootRow, ShelfRow};
+use paraf_store::{Column, Condition, Query, Row};
 
 use crate::Engine;
 
 /// Below this, whole numbers and doubles are equal only if they are the same number.
 const EXACT: f64 = (1_u64 << 53) as f64;
+/// More would make the statement too long.
+const MOST_NODES: usize = 8;
 
 impl Engine {
     /// At least the instances that have been at a node of some kind.
@@ -51,6 +53,17 @@ pub fn had_text<R: Row>(text: &str) -> Condition<R> {
     } else {
         Condition::root_found_in(JournalRow::body().has_bytes(text.as_bytes()))
     }
+}
+
+/// At least the instances that are at one of these nodes, whose ids their records have as they are.
+pub fn is_at(nodes: &[String]) -> Condition<InstanceRow> {
+    fn has_any<R: Row>(record: Column<R, Vec<u8>>, nodes: &[String]) -> Condition<InstanceRow> {
+        Condition::root_found_in(Condition::any(nodes.iter().map(|node| record.has_bytes(node.as_bytes())).collect()))
+    }
+    if nodes.len() > MOST_NODES {
+        return Condition::always();
+    }
+    has_any(RootRow::state(), nodes).or(has_any(ShelfRow::state(), nodes))
 }
 
 fn marked(kind: &str) -> Condition<InstanceRow> {

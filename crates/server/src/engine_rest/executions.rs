@@ -52,7 +52,7 @@ impl Resource for Execution {
     fn filters(sieve: &mut Sieve<'_, InstanceRow>) {
         sieve.instance();
         sieve.instance_suspension();
-        sieve.field("activityId", "activityId");
+        sieve.activities("activityId");
         sieve.after_incident(|sieve| sieve.fields(&["incidentId", "incidentType", "incidentMessage"]));
         for (stem, kind) in [("signalEventSubscriptionName", "signal"), ("messageEventSubscriptionName", "message")] {
             sieve.narrowed(

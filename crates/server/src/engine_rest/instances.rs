@@ -89,7 +89,7 @@ impl Resource for Running {
             sieve.column("incidentType", IncidentRow::kind());
             sieve.column("incidentMessage", IncidentRow::message());
         });
-        sieve.field("activityId", "activities");
+        sieve.activities("activities");
         sieve.variables("variables", Holder::Own);
     }
 

@@ -22,10 +22,12 @@ const MODEL: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524
 </definitions>"#;
 
 /// Each with the length of the whole list.
-const LISTS: [(&str, usize); 10] = [
+const LISTS: [(&str, usize); 12] = [
     ("task?sortBy=created&sortOrder=desc", 60),
     ("task?processVariables=kind_eq_odd&sortBy=created&sortOrder=desc", 30),
     ("task?processVariables=kind_eq_odd&sortBy=created&sortOrder=asc", 30),
+    ("process-instance?activityIdIn=first,elsewhere", 40),
+    ("history/task?taskDefinitionKey=first", 60),
     ("execution?sortBy=instanceId&sortOrder=desc", 120),
     ("history/process-instance?variables=kind_eq_odd&sortBy=startTime&sortOrder=desc", 30),
     ("history/process-instance?variables=kind_neq_odd&sortBy=endTime&sortOrder=desc", 330),

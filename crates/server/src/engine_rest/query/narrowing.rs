@@ -2,7 +2,7 @@
 
 use paraf_engine::rows::InstanceRow;
 use paraf_engine::store::Row;
-use paraf_engine::{Value, had_incident, had_text, had_value};
+use paraf_engine::{Value, had_incident, had_text, had_value, is_at};
 
 use super::Sieve;
 use super::operand::compare;
@@ -67,6 +67,15 @@ impl Sieve<'_, InstanceRow> {
     /// Offers filters that only what is in a running instance can pass.
     pub fn while_running(&mut self, offer: impl FnOnce(&mut Self)) {
         self.narrowed(offer, |sieve| sieve.found = Some(Ok(vec![Filter::Column(InstanceRow::ended_at().is_null())])));
+    }
+
+    /// For the field that has the nodes at which a running instance is.
+    pub fn activities(&mut self, field: &'static str) {
+        let near = |sieve: &mut Self| {
+            sieve.custom("activityId", false, |nodes| Ok(is_at(&nodes)));
+            sieve.custom("activityIdIn", true, |nodes| Ok(is_at(&nodes)));
+        };
+        self.narrowed(|sieve| sieve.field("activityId", field), near);
     }
 
     /// Offers filters that only an instance which has had an incident can pass.
