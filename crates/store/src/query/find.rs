@@ -141,14 +141,18 @@ impl<'s, R: Row> Finder<'s, R> {
     pub async fn by_key(&self, wanted: u64) -> Result<Rows, StoreError> {
         let (mut rows, mut span, mut most) = (Rows::new(), self.span, wanted.clamp(FEWEST, FEW));
         loop {
-            let room = wanted - rows.len() as u64;
             let Some(Reach { roots, last }) = self.furthest(span, most).await? else {
                 let bounds = Sql::new("root >= ? AND root <= ?", [span.0, span.1].map(Cell::Int));
                 let shown = self.running().into_iter().chain((span != ALL_ROOTS).then(|| Condition::of(bounds)));
-                rows.extend(self.read(shown.collect(), None, room).await?);
+                rows.extend(self.read(shown.collect(), None, wanted - rows.len() as u64).await?);
                 return Ok(rows);
             };
-            rows.extend(self.read(vec![among(roots)], None, room).await?);
+            // A cursor lies within the first root, and is of use only where that is read alone.
+            let start = if self.descends { self.span.1 } else { self.span.0 };
+            let (first, others) = roots.split_at((roots.first() == Some(&start)).into());
+            for roots in [first, others] {
+                rows.extend(self.read(vec![among(roots)], None, wanted - rows.len() as u64).await?);
+            }
             let Some(last) = last.filter(|_| (rows.len() as u64) < wanted) else { return Ok(rows) };
             span = if self.descends { (span.0, last - 1) } else { (last + 1, span.1) };
             most = (most * 4).min(FEW);
@@ -158,11 +162,17 @@ impl<'s, R: Row> Finder<'s, R> {
     /// The rows that meet all conditions, sorted by a column without nulls and then by key. Only `shown` and bounds on
     /// that column can choose an index.
     pub async fn read(&self, shown: Vec<Condition<R>>, by: Option<By>, most: u64) -> Result<Rows, StoreError> {
-        if shown.iter().any(|condition| condition.hints.names_no_root()) {
+        let named = shown.iter().find_map(|condition| condition.hints.named_roots());
+        if most == 0 || named == Some(0) {
             return Ok(Rows::new());
         }
         let is_bound = |condition: &Condition<R>| by.is_some_and(|(column, _)| condition.hints.bounds == Some(column));
-        let tests = self.conditions.iter().cloned().map(|it| if is_bound(&it) { it } else { it.tested() });
+        let tests = self.conditions.iter().cloned().map(|it| match it.hints.span {
+            // SQLite would follow a cursor to the end of the table rather than look up several roots.
+            Some(_) if named > Some(1) => it.unindexed(),
+            _ if is_bound(&it) => it,
+            _ => it.tested(),
+        });
         let columns = by.into_iter().chain(["root", "n"].map(|key| (key, self.descends)));
         let sorting = |(column, descends): By| {
             Sorting::by_key(R::TABLE.name, column.rsplit('.').next().unwrap_or(column), descends)
@@ -187,7 +197,7 @@ impl<'s, R: Row> Finder<'s, R> {
     pub async fn few(&self, leads: &[Lead]) -> Result<Option<Condition<R>>, StoreError> {
         for lead in leads {
             if let Some(Reach { roots, last: None }) = self.reach(lead, self.span, FEW).await? {
-                return Ok(Some(among(roots)));
+                return Ok(Some(among(&roots)));
             }
         }
         Ok(None)
@@ -257,6 +267,6 @@ impl<'s, R: Row> Finder<'s, R> {
     }
 }
 
-fn among<R: Row>(roots: Vec<i64>) -> Condition<R> {
-    Condition::root_among(roots.into_iter().map(RootId))
+fn among<R: Row>(roots: &[i64]) -> Condition<R> {
+    Condition::root_among(roots.iter().copied().map(RootId))
 }

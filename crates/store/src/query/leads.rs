@@ -105,9 +105,12 @@ impl Hints {
         self.leads.iter().any(|lead| lead.rank == Rank::Named)
     }
 
-    pub fn names_no_root(&self) -> bool {
-        let is_empty = |way: &Way| matches!(way, Way::Roots(roots) if roots.is_empty());
-        self.leads.iter().any(|lead| lead.ways.iter().all(is_empty))
+    /// How many, where it is a list of them.
+    pub fn named_roots(&self) -> Option<usize> {
+        match &self.leads.first()?.ways[..] {
+            [Way::Roots(roots)] => Some(roots.len()),
+            _ => None,
+        }
     }
 
     pub fn and(mut self, other: Self) -> Self {
