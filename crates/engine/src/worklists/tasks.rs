@@ -136,7 +136,9 @@ impl TaskFilter {
             let ways = tenants.iter().flat_map(|tenant| keys.iter().map(move |key| (tenant.clone(), key.clone())));
             let way = |(tenant, key)| {
                 let of_task = wanted.clone().map(|wanted| Condition::has("tasks.n = candidates.n", wanted));
-                Query::of(CandidateRow::candidate().is(key)).and(CandidateRow::tenant().is(tenant)).and_some(of_task)
+                let queue = CandidateRow::candidate().is(key).and(CandidateRow::tenant().is(tenant));
+                // Without a filter, the first rows of the queue are the page.
+                Query::of(of_task.map_or_else(|| queue.clone().narrow(), |of_task| queue.clone().and(of_task)))
             };
             ways.map(way).collect()
         };
@@ -150,6 +152,7 @@ impl TaskFilter {
             ways.sorted = self.overdue == Some(true);
             ways.tasks.push(by(if ways.sorted { TaskRow::due_at().at_most(now) } else { Condition::always() }));
         } else {
+            let held = if wanted.is_none() { held.narrow() } else { held };
             ways.offered = by_keys(keys, wanted);
             let own =
                 TaskRow::root().found_in(ParticipantRow::root(), ParticipantRow::participant().is(user.id.clone()));

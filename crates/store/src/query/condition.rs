@@ -21,6 +21,17 @@ impl<R: Row> Condition<R> {
         Self { hints, ..self }
     }
 
+    /// Says that an index leads straight to the few rows that meet it, so that its query can be a look-up.
+    pub fn narrow(mut self) -> Self {
+        self.hints.is_narrow = true;
+        self
+    }
+
+    /// True of all rows while a root has that version, and of none afterwards.
+    pub fn while_at(root: RootId, version: u64) -> Self {
+        Self::of(Sql::new("(SELECT version FROM roots seen WHERE seen.root = ?) = ?", [root.cell(), version.cell()]))
+    }
+
     /// For what an index's own condition names, which a parameter would hide from the planner.
     pub fn literal(text: &'static str) -> Self {
         Self::of(Sql::new(text, []))
@@ -84,7 +95,7 @@ impl<R: Row> Condition<R> {
 
     /// For tables whose key is a root and a number.
     pub fn id_is(id: Id) -> Self {
-        Self::id("=", id).with(Hints::led(Lead::named(vec![id.root.0])))
+        Self::id("=", id).with(Hints::led(Lead::named(vec![id.root.0]))).narrow()
     }
 
     pub fn id_among(ids: Vec<Id>) -> Self {
@@ -105,7 +116,7 @@ impl<R: Row> Condition<R> {
 
     /// For tables whose key begins with a root.
     pub fn root_is(root: RootId) -> Self {
-        Column::<R, RootId>::named(R::TABLE.columns[0].0).is(root)
+        Column::<R, RootId>::named(R::TABLE.columns[0].0).is(root).narrow()
     }
 
     pub fn root_among(roots: impl IntoIterator<Item = RootId>) -> Self {

@@ -109,6 +109,7 @@ impl<R: Row> Condition<R> {
     /// Hidden from the planner, unless it says where the rows are.
     fn tested(self) -> Self {
         match self.hints.is_shown || self.hints.names_roots() {
+            true if self.hints.is_narrow => Self::of(self.into_test()).narrow(),
             true => Self::of(self.into_test()),
             false => self.unindexed(),
         }

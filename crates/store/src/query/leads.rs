@@ -34,6 +34,8 @@ pub(super) struct Hints {
     pub leads: Vec<Lead>,
     /// Whether the planner must see it: a cursor, or a join that has no lead.
     pub is_shown: bool,
+    /// See [`Condition::narrow`](super::Condition::narrow).
+    pub is_narrow: bool,
     /// The column that it gives a bound.
     pub bounds: Option<&'static str>,
     pub span: Option<Span>,
@@ -117,6 +119,7 @@ impl Hints {
         self.leads.extend(other.leads);
         Self {
             is_shown: self.is_shown || other.is_shown,
+            is_narrow: self.is_narrow || other.is_narrow,
             bounds: None,
             span: self.span.into_iter().chain(other.span).reduce(overlap),
             has_ended: self.has_ended.or(other.has_ended),

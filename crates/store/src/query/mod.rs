@@ -217,6 +217,10 @@ impl<R: Row> Query<R> {
         Self { limit: Some(limit), ..self }
     }
 
+    pub(crate) fn is_narrow(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.hints.is_narrow)
+    }
+
     pub fn limit(&self) -> Option<u64> {
         self.limit
     }
