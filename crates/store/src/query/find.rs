@@ -48,7 +48,7 @@ impl Store {
     /// by its roots, or by a start or an end, ties follow their keys in that same direction.
     pub async fn find<R: Row>(&self, mut query: Query<R>) -> Result<Vec<R>, StoreError> {
         if !is_of_process(R::TABLE.name) {
-            return self.select(query).await;
+            return self.select(self.narrowed(query).await?).await;
         }
         let sorting = query.settle_order();
         let keys_descend = query.order.last().is_some_and(|last| last.descends);
@@ -72,7 +72,9 @@ impl Store {
     /// The same query, for a count or a sort that reads all of its rows. It names their roots if they are few.
     pub async fn narrowed<R: Row>(&self, mut query: Query<R>) -> Result<Query<R>, StoreError> {
         if !is_of_process(R::TABLE.name) {
-            return Ok(query);
+            // These tables are the smaller, so what links them to another is tested row by row.
+            let tested = |it: Condition<R>| if it.hints.test.is_some() { it.unindexed() } else { it };
+            return Ok(Query { conditions: query.conditions.into_iter().map(tested).collect(), ..query });
         }
         if !query.conditions.iter().any(|condition| condition.hints.names_roots()) {
             let finder = Finder::of(self, query.conditions.clone(), false);
