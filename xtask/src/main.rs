@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
+mod features;
 mod load;
 mod loops;
 mod peer;
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Task {
     /// Measure Camunda 7 and Paraf, one at a time, and print a Markdown table
     Bench(bench::Options),
+    /// Time each feature at two sizes, on both databases, and print a Markdown table
+    Features(features::Options),
     /// Compare the cost of a step in small and large loops
     Loops,
     /// Start Camunda 7 on a throwaway PostgreSQL, print its address and wait
@@ -24,6 +27,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Features(options) => features::run(&options),
         Task::Loops => loops::run(),
         Task::Peer => peer::serve(),
     }
