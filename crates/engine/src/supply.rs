@@ -32,6 +32,7 @@ impl<'e> Knowledge<'e> {
         let parts = &self.engine.0;
         match need {
             Need::Roots(ids) => self.roots(ids).await?,
+            Need::Consulted(id) => self.read_roots(vec![id]).await?,
             Need::Shelves(root, sought) => self.shelves(root, sought).await?,
             Need::Catalog(root) => {
                 let catalog = parts.catalogs.get(&parts.store, root).await?;

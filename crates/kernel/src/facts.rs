@@ -41,6 +41,8 @@ pub struct Versioned {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Need {
     Roots(Vec<RootId>),
+    /// A root that the command only reads, and so need not queue for. The commit checks its version all the same.
+    Consulted(RootId),
     /// The root again, with these shelves put back in.
     Shelves(RootId, Sought),
     Catalog(RootId),

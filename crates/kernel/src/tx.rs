@@ -191,6 +191,11 @@ impl<'a> Tx<'a> {
         Ok(self.facts.roots.get(&id).ok_or_else(|| Need::Roots(vec![id]))?.root.as_deref())
     }
 
+    /// The same, for one that many commands read and this one does not change.
+    pub(crate) fn consulted(&self, id: RootId) -> Decided<Option<&'a Root>> {
+        Ok(self.as_read(id).ok_or(Need::Consulted(id))?.root.as_deref())
+    }
+
     pub(crate) fn as_read(&self, id: RootId) -> Option<&'a Versioned> {
         self.facts.roots.get(&id)
     }

@@ -29,7 +29,7 @@ impl Tx<'_> {
             }
             people.extend(submitted.document.iter().flat_map(|document| people_of(document)));
         }
-        let catalog = self.stored(self.catalog(&self.root(root).tenant)?.root)?;
+        let catalog = self.consulted(self.catalog(&self.root(root).tenant)?.root)?;
         let mut held = catalog.into_iter().flat_map(|it| &it.retention.holds).filter_map(|hold| hold.user.as_ref());
         Ok(held.any(|user| people.contains(&user)))
     }
