@@ -9,7 +9,7 @@ use paraf_kernel::catalog::{Definition, DefinitionInfo, Deployment, Family};
 use paraf_kernel::chain::Digest;
 use paraf_kernel::commands::{Deploy, Deployed, File, Resource};
 use paraf_kernel::{Code, EarlierFiles, Error, RootId};
-use paraf_model::Source;
+use paraf_model::{Graph, Source};
 use paraf_store::rows::{DefinitionRow, DeploymentRow, ResourceRow};
 use paraf_store::{Condition, Query};
 
@@ -28,7 +28,7 @@ impl Engine {
         // The command checks this too. Compiling is only spared for those who may not deploy.
         self.authorize(caller, Permission::Administer).await?;
         deploy.resources.extend(compute(move || Resource::compile_all(&files)).await?);
-        deploy.resources.iter().for_each(|resource| self.keep_decisions(resource));
+        deploy.resources.iter().for_each(|resource| self.keep_graphs(resource));
         self.execute_once(caller, key, deploy).await
     }
 
@@ -79,23 +79,25 @@ impl Engine {
         let store = &self.0.store;
         let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
         let info = DefinitionInfo::from(row);
-        let kept = self.0.caches.decisions.get(&info.checksum).filter(|_| info.family == Family::Decision);
-        if let Some(graph) = kept.and_then(|graphs| graphs.iter().find(|graph| graph.key == info.key).cloned()) {
+        let is_wanted = |graph: &&Arc<Graph>| graph.key == info.key && Family::of(graph) == info.family;
+        let kept = self.0.caches.decisions.get(&info.checksum);
+        if let Some(graph) = kept.and_then(|graphs| graphs.iter().find(is_wanted).cloned()) {
             return Ok(Some(Arc::new(Definition { graph, info })));
         }
         let files = definition_files::read(store, &info).await?;
         let compile = move || files.split_first().map(|(own, tables)| Resource::compile(own, tables));
         let Some(resource) = compute(compile).await? else { return Ok(None) };
-        self.keep_decisions(&resource);
-        let graph =
-            resource.graphs().iter().find(|graph| graph.key == info.key && resource.checksum() == info.checksum);
+        self.keep_graphs(&resource);
+        let graph = resource.graphs().iter().find(is_wanted).filter(|_| resource.checksum() == info.checksum);
         let altered =
             || Code::Internal.because(format!("the stored file of '{}' is not the one that was deployed", info.key));
         Ok(Some(Arc::new(Definition { graph: graph.ok_or_else(altered)?.clone(), info })))
     }
 
-    fn keep_decisions(&self, resource: &Resource) {
-        if resource.graphs().iter().any(|graph| graph.decision.is_some()) {
+    /// Spares compiling a file again for its first use, and for each further definition in it.
+    fn keep_graphs(&self, resource: &Resource) {
+        // An approval definition also depends on the names of the tables beside it.
+        if resource.graphs().iter().any(|graph| graph.approval.is_none()) {
             self.0.caches.decisions.insert(resource.checksum(), resource.graphs().into());
         }
     }
