@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
 
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use paraf_expr::{Name, Time};
 use paraf_kernel::access::Caller;
-use paraf_kernel::commands::{FailJob, MayOperate, Reassess, RunJob};
+use paraf_kernel::commands::{FailJob, MayOperate, RunJob};
 use paraf_kernel::process::Job;
 use paraf_kernel::{Code, Error, Id, RootId};
-use paraf_store::rows::{DispatchRow, JobRow, TaskRow};
-use paraf_store::{Condition, Grant, Query, Row, StoreError};
+use paraf_store::rows::JobRow;
+use paraf_store::{Condition, Grant, Query, StoreError};
 use parking_lot::RwLock;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
@@ -192,7 +192,7 @@ impl Engine {
         if job.kind != Job::REASSESS {
             return self.attempt(&Caller::System, job.id(), job.holder).await.map(drop);
         }
-        self.reassess(&job.tenant).await?;
+        self.sweep(&job).await?;
         // A sweep can outlast its lease, and is complete all the same.
         self.attempt(&Caller::System, job.id(), None).await.map(drop)
     }
@@ -206,34 +206,6 @@ impl Engine {
         let Some(holder) = &lease else { return work.await };
         let renew = |grant| async move { self.0.store.renew_job(job, &grant).await };
         self.under_lease(holder, &mut self.0.executor.renewals(), renew, work).await
-    }
-
-    /// Goes over the open approval tasks, and then over the approved requests that wait for a worker.
-    async fn reassess(&self, tenant: &Name) -> Result<(), Error> {
-        let open = Query::of(TaskRow::governed().is(true)).and(TaskRow::tenant().is(tenant.clone()));
-        self.reassess_each(open, TaskRow::id).await?;
-        let offered = Query::of(DispatchRow::by_engine().is(false)).and(DispatchRow::tenant().is(tenant.clone()));
-        self.reassess_each(offered, DispatchRow::id).await
-    }
-
-    async fn reassess_each<R: Row + Clone>(&self, rows: Query<R>, id: fn(&R) -> Id) -> Result<(), Error> {
-        let mut last = None;
-        loop {
-            let page = rows.clone().and_some(last.map(Condition::id_above)).then_by_key().take(BATCH.into());
-            let tasks: Vec<_> = self.0.store.select(page).await?.iter().map(id).collect();
-            let Some(&end) = tasks.last() else { return Ok(()) };
-            last = Some(end);
-            let results = join_all(tasks.iter().map(|&task| self.execute(&Caller::System, Reassess { task }))).await;
-            for (task, result) in tasks.iter().zip(results) {
-                match result {
-                    Err(error) if matches!(error.code, Code::Unavailable | Code::CommitUnknown) => return Err(error),
-                    Err(error) => self.span_of(task.root).await.in_scope(|| {
-                        tracing::error!("an approval could not be brought up to date: {}", discreetly(&error))
-                    }),
-                    Ok(()) => {}
-                }
-            }
-        }
     }
 }
 

@@ -39,7 +39,7 @@ impl Handover<'_> {
             return None;
         }
         let wanted = self.executor.is_running()
-            && !matches!(job.work, Work::Reassess | Work::Batch)
+            && !matches!(job.work, Work::Reassess(_) | Work::Batch)
             && job.priority >= self.floor;
         let Some(slot) = wanted.then(|| self.executor.slots.clone().try_acquire_owned().ok()).flatten() else {
             self.left_over = self.left_over.max(Some(job.priority));

@@ -49,6 +49,7 @@ mod sign_in;
 mod statistics;
 mod subject;
 mod supply;
+mod sweep;
 mod targets;
 pub mod trace;
 mod trail;

@@ -21,7 +21,9 @@ pub use decimal::{exact_decimal, exact_product, exact_sum};
 pub use error::{EvalError, SyntaxError};
 pub use jiff::tz::TimeZone;
 pub use process::{Expression, Host, Scope, Script};
-pub use rule::{Candidate, Checked, Datum, Declared, Descent, Function, Kind, Layout, Rule, RuleBook, RuleScope};
+pub use rule::{
+    Candidate, Checked, Climb, Datum, Declared, Descent, Function, Kind, Layout, Rule, RuleBook, RuleScope,
+};
 pub use time::Time;
 pub use value::{File, Object, Value};
 pub use xml::check_xml_breadth;

@@ -91,6 +91,7 @@ async fn each_role_may_do_just_its_own(database: Database) {
         engine.execute(caller, EraseInstance { root }) => "",
         engine.execute(caller, DropFiles { deployment: root, definitions: vec![] }) => "",
         engine.execute(caller, Reassess { task: id }) => "",
+        engine.execute(caller, ReadConcern { job: id }) => "",
         engine.execute(caller, PrepareDelegate { task: id, lease: "l".into() }) => "",
         engine.execute(caller, ReadValues { stored: vec![] }) => "",
     ];

@@ -27,6 +27,7 @@ mod script;
 mod sealing;
 mod silent_service;
 mod stand_ins;
+mod sweeps;
 mod tampering;
 mod task_changes;
 mod tenants;

@@ -14,7 +14,7 @@ mod survey;
 mod table;
 mod term;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 pub use book::RuleBook;
@@ -60,6 +60,15 @@ pub enum Function {
     AuthorizedManager,
     AmountIn,
     Parameter,
+}
+
+/// A way in which a rule goes from somebody to their managers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Climb {
+    /// Whether it is sure to begin at the requester, or at a manager above them.
+    pub from_requester: bool,
+    /// Whether it asks what each manager may approve, and not only who they are.
+    pub weighs_authority: bool,
 }
 
 impl Function {
@@ -123,6 +132,10 @@ impl Rule {
     /// Each distinct call of a [`Function`], with its last argument where that is a text literal.
     pub fn calls(&self) -> Vec<(Function, Option<Name>)> {
         Survey::of(&self.term, self.parameters).calls.into_iter().collect()
+    }
+
+    pub fn climbs(&self) -> BTreeSet<Climb> {
+        Survey::of(&self.term, self.parameters).climbs
     }
 
     pub fn reads_each(&self) -> bool {

@@ -5,7 +5,7 @@ use std::slice::from_ref;
 
 use super::table::Table;
 use super::term::Term;
-use super::{Datum, Function};
+use super::{Climb, Datum, Function};
 use crate::Name;
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub(super) struct Survey {
     pub paths: BTreeSet<Vec<Name>>,
     pub calls: BTreeSet<(Function, Option<Name>)>,
     pub reads_each: bool,
+    pub climbs: BTreeSet<Climb>,
 }
 
 /// What is known of a term's value.
@@ -21,6 +22,8 @@ enum Shape {
     /// A part of the document. It counts as read once something other than a field access uses it.
     Path(Vec<Name>),
     Text(Name),
+    /// The requester, or one of the managers above them.
+    InRequestersLine,
     Other,
 }
 
@@ -56,15 +59,13 @@ impl Survey {
                 let mut inner = arguments.iter().map(|argument| self.shape(argument, frame)).collect();
                 return self.shape(body, &mut inner);
             }
-            Term::Constant(_) | Term::Requester => {}
+            Term::Requester => return Shape::InRequestersLine,
+            Term::Constant(_) => {}
             Term::Unary(_, term) | Term::IsNull(term) => drop(self.read(from_ref(term), frame)),
             Term::Binary(_, terms) => drop(self.read(&**terms, frame)),
             Term::Choice(terms) => drop(self.read(&**terms, frame)),
             Term::Builtin(_, terms) | Term::List(terms) => drop(self.read(terms, frame)),
-            Term::Host(function, arguments, _) => {
-                let last = if let Some(Shape::Text(text)) = self.read(arguments, frame) { Some(text) } else { None };
-                self.calls.insert((*function, last));
-            }
+            Term::Host(function, arguments, _) => return self.call(*function, arguments, frame),
             Term::Fold(_, terms, _) => {
                 self.read(&terms[..1], frame);
                 frame.push(Shape::Other);
@@ -74,6 +75,18 @@ impl Survey {
             Term::Table(table) => self.table(table, frame),
         }
         Shape::Other
+    }
+
+    fn call(&mut self, function: Function, arguments: &[Term], frame: &mut Vec<Shape>) -> Shape {
+        let shapes: Vec<_> = arguments.iter().filter_map(|argument| self.read(from_ref(argument), frame)).collect();
+        let last = if let Some(Shape::Text(text)) = shapes.last() { Some(text.clone()) } else { None };
+        self.calls.insert((function, last));
+        if !matches!(function, Function::Manager | Function::AuthorizedManager) {
+            return Shape::Other;
+        }
+        let from_requester = matches!(shapes.first(), Some(Shape::InRequestersLine));
+        self.climbs.insert(Climb { from_requester, weighs_authority: function == Function::AuthorizedManager });
+        if from_requester { Shape::InRequestersLine } else { Shape::Other }
     }
 
     fn member(&mut self, [base, key]: &[Term; 2], frame: &mut Vec<Shape>) -> Shape {

@@ -83,12 +83,13 @@ impl Catalog {
         self.absentees.get(substitute).into_iter().flatten().filter_map(|id| self.user(id))
     }
 
-    /// The first instant after `time` at which an absence or a delegation begins or ends.
-    pub(crate) fn next_turn(&self, time: Time, zone: &TimeZone) -> Option<Time> {
-        let absences = self.users.values().flat_map(|user| &user.absent).map(|away| days(away.from, away.until, zone));
+    /// Each instant at which an absence or a delegation begins or ends, with whose it is.
+    pub(crate) fn turns(&self, zone: &TimeZone) -> impl Iterator<Item = (&Name, Time)> {
+        let absent = self.users.values().filter_map(|user| Some((&user.id, user.absent.as_ref()?)));
+        let absences = absent.map(move |(id, away)| (id, days(away.from, away.until, zone)));
         let standing = self.delegations.values().filter(|delegation| !delegation.revoked);
-        let delegations = standing.map(|delegation| delegation.from..delegation.until);
-        absences.chain(delegations).flat_map(|span| [span.start, span.end]).filter(|&turn| turn > time).min()
+        let delegations = standing.map(|delegation| (&delegation.holder, delegation.from..delegation.until));
+        absences.chain(delegations).flat_map(|(id, span)| [(id, span.start), (id, span.end)])
     }
 
     /// A delegation's people and end never change, so the indexes only grow.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{CalendarPatch, SettingsPatch, UnitPatch, UserPatch};
 use crate::access::{DEFAULT_TENANT, Permission};
 use crate::audit::AuditEvent;
-use crate::catalog::{Absence, CaseType, Catalog, Difference, Entry, Group, Login, Rate, Replacement, User};
+use crate::catalog::{Absence, CaseType, Catalog, Changes, Difference, Entry, Group, Login, Rate, Replacement, User};
 use crate::{Code, Command, Decided, Error, Tx};
 
 /// Merges by id: a field that is left out keeps its value, and null clears it. A fault anywhere changes nothing.
@@ -131,9 +131,11 @@ impl Tx<'_> {
     pub(super) fn enact(&mut self, entries: Vec<Entry>) -> Decided<()> {
         let catalog = self.access.home;
         let moves_authority = entries.iter().any(Entry::is_of_directory);
+        let mut changes = Changes::since(self.now);
+        entries.iter().filter(|entry| entry.is_of_directory()).for_each(|entry| changes.note(catalog, entry));
         entries.into_iter().try_for_each(|entry| self.change_catalog(catalog, entry))?;
         if moves_authority {
-            self.sweep_at(catalog.root, self.now);
+            self.sweep_at(catalog.root, self.now, changes);
         }
         Ok(())
     }

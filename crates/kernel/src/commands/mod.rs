@@ -143,6 +143,7 @@ pub use resource::{File, Resource, checksum_of};
 pub use retire::{DropFiles, Retirement};
 pub(crate) use submit::document_key;
 pub use submit::{Submit, Submitted};
+pub use sweep::ReadConcern;
 pub use task_changes::{ChangeTask, TaskChange, TaskFields};
 pub use tasks::*;
 pub use versions::{PublishVersion, ReadVersion, ReadVersions, RetireVersion, Version};

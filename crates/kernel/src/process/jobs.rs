@@ -83,7 +83,7 @@ impl<'a> Run<'_, 'a> {
                 self.deliver(job.root.with(subscription), &variables, business_key)?;
             }
             // The engine has already swept the open approvals for a catalog's job, which leaves only closing it.
-            (Work::Reassess, _) => self.tx.swept(job, wait.job().map_or(wait.created, |job| job.due))?,
+            (Work::Reassess(_), _) => self.tx.swept(job, wait.job().map_or(wait.created, |job| job.due))?,
             (Work::Deadline, _) => self.tx.catch_up(job.root)?,
             (Work::Conclude, Some(token)) => self.conclude_again(job, token),
             (_, None) => self.fulfil(job),

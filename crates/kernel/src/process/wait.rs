@@ -5,6 +5,7 @@ use paraf_model::timer::Schedule;
 use serde::{Deserialize, Serialize};
 
 use super::{Awaited, TaskDetails};
+use crate::catalog::Changes;
 use crate::chain::Sealed;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,7 +90,7 @@ pub enum Work {
     },
     Timer(Schedule),
     /// Bring a tenant's open approvals up to date with its directory.
-    Reassess,
+    Reassess(Box<Changes>),
     /// Fire what is due on a document's latest request.
     Deadline,
     /// Hand an asynchronous signal to a subscription of the same root.
@@ -167,7 +168,7 @@ impl WaitKind {
 impl Work {
     /// Whether it is the engine's own business, which no caller sees or runs.
     pub fn is_chore(&self) -> bool {
-        matches!(self, Self::Reassess | Self::Deadline | Self::Batch)
+        matches!(self, Self::Reassess(_) | Self::Deadline | Self::Batch)
     }
 
     pub fn kind(&self) -> &'static str {
@@ -177,7 +178,7 @@ impl Work {
             Self::Timer(_) | Self::Timeout(..) => Job::TIMER,
             Self::Request { .. } => Job::CONNECTOR,
             Self::Deliver { .. } => "signal",
-            Self::Reassess => Job::REASSESS,
+            Self::Reassess(_) => Job::REASSESS,
             Self::Deadline => "deadline",
             Self::Batch => Job::BATCH,
         }

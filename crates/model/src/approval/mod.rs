@@ -21,7 +21,9 @@ mod tables;
 mod timing;
 mod unattended;
 
-use paraf_expr::{Name, Rule};
+use std::collections::BTreeSet;
+
+use paraf_expr::{Climb, Name, Rule};
 use sha2::{Digest, Sha256};
 
 pub use business_system::{BusinessSystem, is_target_name};
@@ -74,6 +76,8 @@ pub struct Approval {
     pub substitution: bool,
     /// These hold at every step.
     pub separation: Vec<Separation>,
+    /// All the ways in which its rules go up to managers.
+    pub climbs: BTreeSet<Climb>,
     /// Alike for two versions whose steps and rules are written alike.
     pub route_digest: [u8; 32],
 }
@@ -162,7 +166,7 @@ fn definition(root: &Field) -> Option<Graph> {
     let route = route::compile(steps, root.get("start"), unattended.as_ref())?;
     sensitive::check_steps(root, &route);
     let written = serde_json::Value::from(ROUTE_KEYS.map(|key| root.value[key].clone()).to_vec());
-    let tables = rules.tables;
+    let (tables, climbs) = (rules.tables, rules.climbs.into_inner());
     let written =
         tables.iter().fold(Sha256::new_with_prefix(written.to_string()), |all, table| all.chain_update(table.digest));
     let approval = Approval {
@@ -178,6 +182,7 @@ fn definition(root: &Field) -> Option<Graph> {
         // People name their own substitutes, which would otherwise be a way around the rule for delegation.
         substitution: substitution.unwrap_or(delegation == Delegating::Allowed),
         separation,
+        climbs,
         route_digest: written.finalize().into(),
     };
     Some(Graph {

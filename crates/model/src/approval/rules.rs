@@ -1,8 +1,9 @@
 //! Compiles a definition's rules, and checks each against its purpose and the document.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 
-use paraf_expr::{Checked, Function, Kind, Layout, Rule, RuleBook, SyntaxError};
+use paraf_expr::{Checked, Climb, Function, Kind, Layout, Rule, RuleBook, SyntaxError};
 use serde_json::Value;
 
 use super::DocumentSpec;
@@ -33,11 +34,19 @@ pub(super) struct Rules<'a> {
     /// The faults of named rules. Each is reported where it is written, and not again wherever its rule is used.
     reported: HashSet<String>,
     pub tables: Vec<TableFile>,
+    /// Those of every rule that has been compiled.
+    pub climbs: RefCell<BTreeSet<Climb>>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(named: Option<Field>, document: Option<&'a DocumentSpec>) -> Self {
-        let mut rules = Self { book: RuleBook::default(), document, reported: HashSet::new(), tables: Vec::new() };
+        let mut rules = Self {
+            book: RuleBook::default(),
+            document,
+            reported: HashSet::new(),
+            tables: Vec::new(),
+            climbs: RefCell::default(),
+        };
         let mut tables = Tables::default();
         for entry in named.and_then(|named| named.entries()).unwrap_or_default() {
             let defined = if entry.value.is_object() {
@@ -56,6 +65,7 @@ impl<'a> Rules<'a> {
     pub fn compile(&self, field: &Field, purpose: Purpose) -> Option<Rule> {
         let rule = self.book.compile(source(field)?).map_err(|error| report(field, &error)).ok()?;
         let (key, checked, calls) = (field.key, self.check_types(field, &rule), rule.calls());
+        self.climbs.borrow_mut().extend(rule.climbs());
         let names_somebody = calls.iter().any(|(function, _)| function.gives_candidates());
         match purpose {
             Purpose::Guard if checked.kinds.contains(&Kind::Boolean) => {}
