@@ -1,5 +1,6 @@
 //! Runs graphs: tokens move from node to node until each has reached a wait state.
 
+mod agenda;
 mod context;
 mod elements;
 mod event;

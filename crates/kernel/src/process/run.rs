@@ -1,11 +1,12 @@
 //! The life of a token: arrive, enter, leave, take a flow. What a node does in between is in `elements`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::iter::successors;
 
 use paraf_expr::{Name, effort};
 use paraf_model::{Flow, Graph, Moment, Node, NodeKind, Throw};
 
+use super::agenda::Agenda;
 use super::context::Context;
 use super::elements::{Changed, Collection};
 use super::{Event, Phase, Runtime, Token, Variables, Wait, WaitKind, Work};
@@ -18,8 +19,7 @@ const EFFORT_PER_ACTIVITY: usize = 200;
 /// Moves tokens within one command, in any number of roots. End every use with [`Run::settle`].
 pub(crate) struct Run<'t, 'a> {
     pub tx: &'t mut Tx<'a>,
-    /// A stack, because Camunda runs each branch to its wait state before it starts the next.
-    pub(super) agenda: Vec<Move<'a>>,
+    pub(super) agenda: Agenda<'a>,
     /// Changes to variables that conditional events have yet to see.
     pub(super) changed: Vec<Changed>,
     pub(super) noticing: bool,
@@ -35,6 +35,8 @@ pub(crate) struct Run<'t, 'a> {
     pub(super) cleared: Vec<Id>,
     /// The inclusive joins that remain to be tried in this round, last first.
     pub(super) joins: Vec<At<'a>>,
+    /// By definition and inclusive join, the nodes that lead there.
+    pub(super) upstream: BTreeMap<(RootId, &'a str), HashSet<&'a str>>,
     /// By the body of their loop.
     pub(super) collections: BTreeMap<Id, Collection>,
     /// Variables for an event subprocess that a message is about to start, by its id.
@@ -114,7 +116,7 @@ impl<'t, 'a> Run<'t, 'a> {
     pub fn new(tx: &'t mut Tx<'a>) -> Self {
         Self {
             tx,
-            agenda: Vec::new(),
+            agenda: Agenda::default(),
             changed: Vec::new(),
             noticing: false,
             settling: false,
@@ -123,6 +125,7 @@ impl<'t, 'a> Run<'t, 'a> {
             stirred: BTreeSet::new(),
             cleared: Vec::new(),
             joins: Vec::new(),
+            upstream: BTreeMap::new(),
             collections: BTreeMap::new(),
             payload: None,
             skip: Skip::default(),
@@ -153,7 +156,7 @@ impl<'t, 'a> Run<'t, 'a> {
     pub fn settle(&mut self) -> Decided<()> {
         let was_settling = std::mem::replace(&mut self.settling, true);
         loop {
-            if !self.agenda.last().is_some_and(Move::starts_instance) {
+            if !self.agenda.peek().is_some_and(Move::starts_instance) {
                 self.notice_changes()?;
             }
             match self.agenda.pop() {

@@ -22,7 +22,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn is_busy(&self, scope: Id) -> bool {
-        self.runtime(scope.root).runs_in(scope.n, None) || self.agenda.iter().any(|pending| pending.at().id == scope)
+        self.runtime(scope.root).runs_in(scope.n, None) || self.agenda.has_moves_in(scope)
     }
 
     /// Ends a token that has done its work.
@@ -88,7 +88,7 @@ impl<'a> Run<'_, 'a> {
             self.tx.open_all_shelves(scope.root)?;
         }
         self.cleared.push(scope);
-        self.agenda.retain(|pending| pending.at().id != scope);
+        self.agenda.drop_moves_in(scope);
         let running: Vec<_> = self.runtime(scope.root).running_in(scope.n).map(|(n, _)| n).collect();
         running.into_iter().try_for_each(|n| self.cancel(scope.root.with(n), ending))
     }

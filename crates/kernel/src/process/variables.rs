@@ -217,7 +217,7 @@ impl<'a> Run<'_, 'a> {
             )
             || node.activity_type == "intermediateLinkCatch"
             || self.runtime(at.id.root).runs_in(outside.id.n, Some(at.id.n))
-            || self.agenda.iter().any(|pending| pending.at().id == outside.id);
+            || self.agenda.has_moves_in(outside.id);
         if own_execution { at } else { outside }
     }
 }

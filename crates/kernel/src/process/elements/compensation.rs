@@ -112,14 +112,15 @@ impl<'a> Run<'_, 'a> {
         self.remove(at.id, false);
         match thrower.map(|n| at.id.root.with(n)) {
             None => self.end_path(outside.id)?,
-            Some(thrower) if self.awaited_by(thrower).is_empty() => self.finish_throw(self.at(thrower)?)?,
+            Some(thrower) if self.awaited_by(thrower).next().is_none() => self.finish_throw(self.at(thrower)?)?,
             Some(_) => {}
         }
         Ok(())
     }
 
     pub(in crate::process) fn cancel_compensation(&mut self, thrower: Id, ending: &Ending) -> Decided<()> {
-        self.awaited_by(thrower).into_iter().try_for_each(|handler| self.cancel(handler, ending))
+        let handlers: Vec<_> = self.awaited_by(thrower).collect();
+        handlers.into_iter().try_for_each(|handler| self.cancel(handler, ending))
     }
 
     /// A cancel end event goes on by its transaction's boundary event.
@@ -143,10 +144,10 @@ impl<'a> Run<'_, 'a> {
         waits.filter(|(_, wait)| matches!(wait.kind, WaitKind::Compensation { .. })).map(|(n, _)| n).collect()
     }
 
-    fn awaited_by(&self, thrower: Id) -> Vec<Id> {
-        let awaited = |phase| matches!(phase, Phase::Handling { thrower: by } | Phase::Undoing { thrower: by } if by == Some(thrower.n));
+    fn awaited_by(&self, thrower: Id) -> impl Iterator<Item = Id> {
+        let awaited = move |phase| matches!(phase, Phase::Handling { thrower: by } | Phase::Undoing { thrower: by } if by == Some(thrower.n));
         let tokens = self.runtime(thrower.root).tokens.iter();
-        tokens.filter(|(_, token)| awaited(token.phase)).map(|(&n, _)| thrower.root.with(n)).collect()
+        tokens.filter(move |(_, token)| awaited(token.phase)).map(move |(&n, _)| thrower.root.with(n))
     }
 }
 

@@ -74,23 +74,23 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn others_at(&self, at: At<'a>) -> Vec<u32> {
-        let siblings = self.runtime(at.id.root).tokens_in(self.outside(at).id.n);
+        let siblings = self.runtime(at.id.root).running_in(self.outside(at).id.n);
         siblings.filter(|&(n, token)| n != at.id.n && is_at(token, at.node)).map(|(n, _)| n).collect()
     }
 
-    fn awaits_more(&self, join: At<'a>) -> bool {
+    fn awaits_more(&mut self, join: At<'a>) -> bool {
         let (graph, scope) = (join.graph(), self.outside(join).id);
-        let upstream = upstream(graph, join.node);
-        let mut moving =
-            self.agenda.iter().filter(|pending| pending.at().id == scope).filter_map(|pending| match pending {
-                Move::Take(_, flow) => Some(&graph[flow.target]),
-                Move::Arrive(at) => Some(at.node),
-                Move::End(_) | Move::Items(..) | Move::Complete(..) => None,
-            });
+        let key = (join.definition.info.id, join.node.id.as_str());
+        self.upstream.entry(key).or_insert_with(|| upstream(graph, join.node));
+        let mut moving = self.agenda.moves_in(scope).filter_map(|pending| match pending {
+            Move::Take(_, flow) => Some(&graph[flow.target]),
+            Move::Arrive(at) => Some(at.node),
+            Move::End(_) | Move::Items(..) | Move::Complete(..) => None,
+        });
         let resting = self.runtime(scope.root).running_in(scope.n).filter(|(_, token)| !is_at(token, join.node));
         let mut resting =
             resting.filter_map(|(n, token)| self.heading(scope.root.with(n), graph, graph.node(&token.node)?));
-        let leads_here = |node: &Node| upstream.contains(node.id.as_str());
+        let leads_here = |node: &Node| self.upstream[&key].contains(node.id.as_str());
         moving.any(leads_here) || resting.any(leads_here)
     }
 
