@@ -64,6 +64,16 @@ async fn the_evaluations_of_a_loop_share_a_limit() {
     assert!(error.message.contains("took 500000000 steps without reaching a wait state"), "{error}");
 }
 
+#[tokio::test]
+async fn recursion_through_a_wide_loop_is_refused_early() {
+    let world = World::new(Database::new(Backend::Sqlite)).await;
+    let wide = "<callActivity id='call' calledElement='p'><multiInstanceLoopCharacteristics>\
+                <loopCardinality>20000</loopCardinality></multiInstanceLoopCharacteristics></callActivity>";
+    world.deploy(SYSTEM, &[bpmn::start(), wide.into()]).await;
+    let error = world.engine.execute(SYSTEM, start("")).await.unwrap_err();
+    assert!(error.message.contains("over 100000 items of parallel loops wait to begin"), "{error}");
+}
+
 async fn a_job_keeps_its_lease_until_it_ends(database: Database) {
     let (there, written) = (World::new(database).await, Arc::new(Notify::new()));
     let signal = written.clone();

@@ -41,6 +41,10 @@ impl<'a> Run<'_, 'a> {
             self.begin(inner);
             return self.fill_item(body, repetition, elements.as_deref(), 0);
         }
+        // They could not all begin, and loops within loops would take the memory for millions before that showed.
+        if i64::from(self.agenda.waiting_items()) + total > limits::STEPS.into() {
+            return Err(body.fault(format!("over {} items of parallel loops wait to begin", limits::STEPS)).into());
+        }
         let items: Vec<_> = (0..total).map(|_| self.place(inner, Phase::Item)).collect();
         self.agenda.push(Move::Items(inner, items[0].id.n, items[items.len() - 1].id.n));
         (0..).zip(items).try_for_each(|(index, item)| self.fill_item(item, repetition, elements.as_deref(), index))
