@@ -24,6 +24,7 @@ use crate::{
 };
 
 const TYPICAL_EVENTS: usize = 32;
+const FEW_ROOTS: usize = 4;
 
 pub struct Tx<'a> {
     pub now: Time,
@@ -359,11 +360,13 @@ impl<'a> Tx<'a> {
     }
 
     pub(crate) fn emit(&mut self, id: RootId, event: Event) {
+        // A command on thousands of roots does little in each.
+        let expected = if self.drafts.len() > FEW_ROOTS { 0 } else { TYPICAL_EVENTS };
         let draft = self.draft(id);
         let disturbed = draft.root.runtime.disturbed_by(&event);
         draft.root.runtime.apply(&event);
         if draft.events.is_empty() {
-            draft.events.reserve(TYPICAL_EVENTS);
+            draft.events.reserve(expected);
         }
         draft.events.push(event);
         self.backlog.disturbed = self.backlog.disturbed.or(disturbed.map(|n| id.with(n)));
