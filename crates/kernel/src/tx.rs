@@ -5,6 +5,7 @@ mod nesting;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -17,7 +18,7 @@ use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Definition, Deployment, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Backlog, Event, History, JournalEntry, Stored, WaitKind};
+use crate::process::{Backlog, Event, History, JournalEntry, Mapped, Stored, WaitKind};
 use crate::{
     Change, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
     Versioned, encode, limits,
@@ -48,6 +49,8 @@ pub struct Tx<'a> {
     /// The keys that it has taken, and those that it presumes to be free.
     own_claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
     pub(crate) backlog: Backlog,
+    /// The plan that it has last found to be sound.
+    pub(crate) migration: Option<Rc<Mapped<'a>>>,
     /// Set by what may change a suspended instance, such as cancelling it.
     pub(crate) overrides_suspension: bool,
     /// Set for what is left out of the operation log.
@@ -96,6 +99,7 @@ impl<'a> Tx<'a> {
             new_listeners: BTreeSet::new(),
             own_claims: BTreeMap::new(),
             backlog: Backlog::default(),
+            migration: None,
             overrides_suspension: false,
             unlogged: false,
         })

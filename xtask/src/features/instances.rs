@@ -15,13 +15,10 @@ pub fn signal(stage: &mut Stage, instances: usize) -> Result<()> {
 }
 
 pub fn migration(stage: &mut Stage, instances: usize) -> Result<()> {
-    let deploy = |stage: &Stage, tasks| {
-        stage.admin.deploy(&[("moving.bpmn", xml::simple("moving", vec![element("userTask", ""); tasks]))]).ok();
-        text(&stage.admin.get("/engine-rest/process-definition/key/moving").ok()["id"]).map(str::to_owned)
-    };
-    let first = deploy(stage, 1)?;
+    let deploy = |tasks| stage.deploy_version("moving", &xml::simple("moving", vec![element("userTask", ""); tasks]));
+    let first = deploy(1)?;
     stage.start_many("moving", instances);
-    let (second, third) = (deploy(stage, 2)?, deploy(stage, 3)?);
+    let (second, third) = (deploy(2)?, deploy(3)?);
     let migration = |source: &str, target: &str| {
         let pair = json!({ "sourceActivityIds": ["e1"], "targetActivityIds": ["e1"] });
         let plan =

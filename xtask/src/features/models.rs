@@ -8,6 +8,7 @@ use super::xml::{self, element};
 
 /// Runs of what is too quick to time once.
 const RUNS: usize = 20;
+const MIGRATED: usize = 500;
 
 pub fn large(stage: &mut Stage, elements: usize) -> Result<()> {
     let kinds = [
@@ -30,7 +31,18 @@ pub fn large(stage: &mut Stage, elements: usize) -> Result<()> {
         stage.time(&format!("Deploy, {kind}"), |stage| Ok(stage.admin.deploy(&[("large.bpmn", model)]).ok()))?;
         stage.time(&format!("Run, {kind}"), |stage| stage.start("large", json!({ "n": 0 })))?;
     }
-    stage.expect("history/process-instance/count?completed=true", models.len())
+    stage.expect("history/process-instance/count?completed=true", models.len())?;
+    let tasks = xml::simple("moving", vec![element("userTask", ""); elements]);
+    let source = stage.deploy_version("moving", &tasks)?;
+    stage.start_many("moving", MIGRATED);
+    let target = stage.deploy_version("moving", &tasks)?;
+    let ends = json!({ "sourceProcessDefinitionId": source, "targetProcessDefinitionId": target });
+    stage.time(&format!("Plan and migrate {MIGRATED} instances"), |stage| {
+        let plan = stage.admin.post("/engine-rest/migration/generate", &ends).ok();
+        let migration = json!({ "migrationPlan": plan, "processInstanceQuery": { "processDefinitionId": source } });
+        Ok(stage.admin.post("/engine-rest/migration/execute", migration).ok())
+    })?;
+    stage.expect(&format!("process-instance/count?processDefinitionId={target}"), MIGRATED)
 }
 
 fn branches(gateway: &str, count: usize) -> String {

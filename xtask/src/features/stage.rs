@@ -84,6 +84,12 @@ impl Stage {
         Ok(Client::bearer(self.server.url(), text(&token["secret"])?))
     }
 
+    /// Gives the id of the process's new version.
+    pub fn deploy_version(&self, key: &str, model: &str) -> Result<String> {
+        self.admin.deploy(&[("model.bpmn", model)]).ok();
+        Ok(text(&self.admin.get(&format!("/engine-rest/process-definition/key/{key}")).ok()["id"])?.to_owned())
+    }
+
     pub fn start(&self, process: &str, variables: Value) -> Result<String> {
         let body = json!({ "process": process, "variables": variables });
         Ok(text(&self.admin.post("/api/v1/instances", body).ok()["id"])?.to_owned())

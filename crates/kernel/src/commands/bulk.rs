@@ -90,11 +90,14 @@ impl Bulk {
     }
 
     pub(super) fn apply(&self, tx: &mut Tx<'_>, id: Id) -> Decided<()> {
-        match self.clone() {
-            Self::Cancel { reason, skip } => CancelInstance { instance: id, reason, skip }.decide(tx),
-            Self::Suspend(suspended) => SuspendInstance { instance: id, suspended }.decide(tx),
-            Self::SetVariables(set) => SetVariables::of(id, set).decide(tx),
+        match self {
+            Self::Cancel { reason, skip } => {
+                CancelInstance { instance: id, reason: reason.clone(), skip: *skip }.decide(tx)
+            }
+            &Self::Suspend(suspended) => SuspendInstance { instance: id, suspended }.decide(tx),
+            Self::SetVariables(set) => SetVariables::of(id, set.clone()).decide(tx),
             Self::Message { name, variables } => {
+                let (name, variables) = (name.clone(), variables.clone());
                 match (SendMessage { name, variables, instance: Some(id), all: true, ..SendMessage::default() })
                     .decide(tx)
                 {
@@ -102,8 +105,10 @@ impl Bulk {
                     other => other.map(drop),
                 }
             }
-            Self::Adjust(of, change) => AdjustWork { of, id, change }.decide(tx),
-            Self::Control { change, .. } => ControlDefinition { definition: id.root, change }.decide(tx),
+            Self::Adjust(of, change) => AdjustWork { of: *of, id, change: *change }.decide(tx),
+            Self::Control { change, .. } => {
+                ControlDefinition { definition: id.root, change: change.clone() }.decide(tx)
+            }
             Self::DeleteHistory => super::history::DeleteHistory { instance: id }.decide(tx),
             Self::Rewire(rewiring) => rewiring.apply(tx, id),
         }

@@ -1,5 +1,7 @@
 //! Making, checking and carrying out migration plans.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
 use super::require_few;
@@ -39,6 +41,20 @@ impl<'a> Tx<'a> {
         };
         Ok(Mapped::new(operated(source)?, operated(target)?, pairings.to_vec()))
     }
+
+    /// Once for all the instances that a command migrates.
+    fn checked(&mut self, plan: &MigrationPlan) -> Decided<Rc<Mapped<'a>>> {
+        let is_same = |known: &Rc<Mapped<'a>>| {
+            (known.source.info.id, known.target.info.id, &known.pairings) == (plan.source, plan.target, &plan.pairings)
+        };
+        if let Some(known) = self.migration.clone().filter(is_same) {
+            return Ok(known);
+        }
+        let plan = self.mapped(plan.source, plan.target, &plan.pairings)?;
+        Error::from_reasons(plan.pairings.iter().flat_map(|pairing| plan.faults(pairing)).collect())
+            .map_or(Ok(()), Err)?;
+        Ok(self.migration.insert(Rc::new(plan)).clone())
+    }
 }
 
 impl Command for PlanMigration {
@@ -63,9 +79,7 @@ impl Command for CheckMigration {
 
 impl MigrationPlan {
     pub(super) fn apply(&self, tx: &mut Tx<'_>, instance: Id, skip: Skip) -> Decided<()> {
-        let plan = tx.mapped(self.source, self.target, &self.pairings)?;
-        Error::from_reasons(plan.pairings.iter().flat_map(|pairing| plan.faults(pairing)).collect())
-            .map_or(Ok(()), Err)?;
+        let plan = tx.checked(self)?;
         let (mut run, at) = tx.operate(instance, Some(self.source))?;
         let (source, target) = (&plan.source.info, &plan.target.info);
         if target.tenant != DEFAULT_TENANT && target.tenant != run.tx.root(instance.root).tenant {

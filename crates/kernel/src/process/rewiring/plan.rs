@@ -1,6 +1,6 @@
 //! Migration plans: which node of one definition becomes which of another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use paraf_expr::Name;
@@ -13,7 +13,7 @@ use crate::Code;
 use crate::catalog::Definition;
 
 /// What Camunda calls a migration instruction.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pairing {
     pub source: Name,
     pub target: Name,
@@ -27,12 +27,15 @@ pub(crate) struct Mapped<'a> {
     pub target: &'a Definition,
     pub pairings: Vec<Pairing>,
     by_source: BTreeMap<Name, usize>,
+    /// The sources that several pairings name, and the targets.
+    repeated: [BTreeSet<Name>; 2],
 }
 
 impl<'a> Mapped<'a> {
     pub fn new(source: &'a Definition, target: &'a Definition, pairings: Vec<Pairing>) -> Self {
         let by_source = pairings.iter().enumerate().map(|(index, pairing)| (pairing.source.clone(), index)).collect();
-        Self { source, target, pairings, by_source }
+        let repeated = [repeats(pairings.iter().map(|it| &it.source)), repeats(pairings.iter().map(|it| &it.target))];
+        Self { source, target, pairings, by_source, repeated }
     }
 
     /// Pairs the nodes that have the same id, in scopes that are paired too, as far as that is valid.
@@ -76,10 +79,7 @@ impl<'a> Mapped<'a> {
         let rules = [
             (can_rest(from) && can_rest(to), "no token waits at an activity of this type"),
             (is_same_kind(from, to), "the two are of different types"),
-            (
-                self.pairings.iter().filter(|it| it.source == *a || it.target == *b).count() == 1,
-                "one of them is mapped twice",
-            ),
+            (!self.repeated[0].contains(a) && !self.repeated[1].contains(b), "one of them is mapped twice"),
             (!pairing.update_trigger || is_awaited(from), "there is no event trigger to update"),
             (
                 outer.is_none_or(|outer| around(target, to).any(|scope| scope.id == outer.id)),
@@ -101,6 +101,11 @@ impl<'a> Mapped<'a> {
         let reason = |(code, fault): (Code, &str)| code.reason(format!("'{a}' cannot be mapped to '{b}': {fault}"));
         governed.into_iter().chain(broken).map(reason).collect()
     }
+}
+
+fn repeats<'n>(names: impl Iterator<Item = &'n Name>) -> BTreeSet<Name> {
+    let mut seen = BTreeSet::new();
+    names.filter(|&name| !seen.insert(name)).cloned().collect()
 }
 
 fn body_around<'g>(graph: &'g Graph, node: &'g Node) -> Option<&'g Node> {
