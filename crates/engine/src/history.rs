@@ -10,7 +10,7 @@ use paraf_kernel::catalog::Family;
 use paraf_kernel::commands::{DropFiles, ExpireHistory};
 use paraf_kernel::{Error, RootId};
 use paraf_store::rows::{DefinitionRow, DeploymentRow, InstanceRow};
-use paraf_store::{Order, Query};
+use paraf_store::{Condition, Order, Query};
 
 use crate::Engine;
 use crate::lists::within;
@@ -76,16 +76,15 @@ impl Engine {
         let Some(life) = definition.time_to_live(controls.get(&row.id)) else { return Ok(0) };
         let latest = Time::from_millis(store.now().millis().saturating_sub(life.as_millis() as i64).max(0));
         let due = ended_by(latest).order_by(Order::literal("ended_at")).then_by_key().take(BATCH);
-        let (mut erased, mut kept) = (0, 0);
+        let (mut erased, mut rest) = (0, None);
         loop {
-            let page = store.select(due.clone().skip(kept)).await?;
-            if page.is_empty() {
-                break;
-            }
+            let page = store.select(due.clone().and_some(rest)).await?;
+            let Some((last, ended)) = page.last().and_then(|last| Some((last.id(), last.ended_at?))) else { break };
+            rest = Some(Condition::beyond("(ended_at, root, n) >", [ended.millis()], last));
             let expire = |row: &InstanceRow| self.execute(&Caller::System, ExpireHistory { root: row.root });
             for (row, outcome) in page.iter().zip(join_all(page.iter().map(expire)).await) {
                 let is_gone = outcome.inspect_err(|error| tracing::warn!("{} is not cleaned up: {error}", row.root));
-                *if is_gone.unwrap_or(false) { &mut erased } else { &mut kept } += 1;
+                erased += u64::from(is_gone.unwrap_or(false));
             }
         }
         self.drop_unused_files(row.deployment).await.map(|()| erased)
