@@ -62,7 +62,8 @@ impl Catalog {
 
     fn administrators(&self) -> Vec<&User> {
         let administers = |user: &&User| user.roles.iter().any(|grant| grant.role == ADMIN && grant.scope.is_none());
-        self.users.values().map(AsRef::as_ref).filter(|user| user.active).filter(administers).collect()
+        let holders = self.members.get(&Candidate::Role(ADMIN.into())).into_iter().flatten();
+        holders.filter_map(|id| self.user(id)).filter(|user| user.active).filter(administers).collect()
     }
 
     pub(crate) fn delegation_faults(&self, delegation: &Delegation) -> Vec<String> {
