@@ -15,6 +15,7 @@ use crate::{Time, TimeZone, Value};
 
 const PRELUDE: &str = include_str!("prelude.js");
 const CLOCK: &str = include_str!("clock.js");
+const JAVA: &str = include_str!("java.js");
 
 pub(super) struct Bridge {
     pub meter: Rc<Meter>,
@@ -83,9 +84,10 @@ impl Bridge {
         callback!("fromLocal", |bridge, ctx, millis: f64| {
             bridge.ask(&ctx, |objects| Ok(from_local(millis, &objects.zone)))
         });
+        callback!("clock", |bridge, ctx| ctx.eval::<Function<'js>, _>(CLOCK));
+        callback!("java", |bridge, ctx| ctx.eval::<Function<'js>, _>(JAVA));
 
-        ctx.eval::<Function, _>(CLOCK)?.call::<_, ()>((native.clone(), self.now.millis() as f64))?;
-        let helpers: Object<'js> = ctx.eval::<Function, _>(PRELUDE)?.call((native, source))?;
+        let helpers: Object<'js> = ctx.eval::<Function, _>(PRELUDE)?.call((native, source, self.now.millis() as f64))?;
         ctx.store_userdata(helpers).map(drop).map_err(|_| Error::Unknown)
     }
 

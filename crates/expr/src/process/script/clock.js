@@ -1,5 +1,5 @@
-// Makes Date independent of the machine: the time and the zone are the engine's.
-(native, now) => {
+// Makes Date independent of the machine: the time and the zone are the engine's. Returns the Date to use.
+(native, now, Date, Proxy) => {
   const Native = Date;
   const { prototype, parse, UTC } = Native;
   const { getTime, setTime } = prototype;
@@ -49,8 +49,9 @@
     if (parts.length !== 1) return parts.length ? native.fromLocal(UTC.apply(null, parts)) : now;
     return typeof parts[0] === "string" ? Date.parse(parts[0]) : parts[0];
   };
-  globalThis.Date = prototype.constructor = new Proxy(Date, {
+  prototype.constructor = new Proxy(Date, {
     construct: (target, parts, subclass) => Reflect.construct(target, [instant(parts)], subclass),
     apply: target => new target(now).toString(),
   });
+  return prototype.constructor;
 };

@@ -1,5 +1,5 @@
 // Builds what a script sees around the callbacks in `native`, and returns the helpers that those need.
-(native, source) => {
+(native, source, now) => {
   const define = (object, name, value) =>
     Object.defineProperty(object, name, { value, writable: true, configurable: true });
 
@@ -77,46 +77,12 @@
     }
   }
 
-  class BpmnError extends Error {
-    constructor(code, message) {
-      if (code == null || code === "") throw new TypeError("a BpmnError needs an error code");
-      super(message ?? undefined);
-      this.errorCode = String(code);
-    }
-    getErrorCode() {
-      return this.errorCode;
-    }
-    getMessage() {
-      return Object.hasOwn(this, "message") ? String(this.message) : null;
-    }
-  }
-  function ArrayList(from) {
-    return native.lend(typeof from === "object" ? Array.from(from) : []);
-  }
-  function HashMap(from) {
-    return native.lend(typeof from === "object" ? { ...from } : {});
-  }
-  function javaClass(name) {
-    if (name === "java.util.ArrayList" || name === "java.util.LinkedList") return ArrayList;
-    if (name === "java.util.HashMap" || name === "java.util.LinkedHashMap") return HashMap;
-    if (["camunda", "operaton"].some(maker => name === `org.${maker}.bpm.engine.delegate.BpmnError`)) return BpmnError;
-    throw new Error(
-      `Java classes are not available, apart from BpmnError, lists and maps; rewrite the use of ${name} in JavaScript`,
-    );
-  }
-  const javaPackage = path =>
-    new Proxy(
-      function () {
-        javaClass(path);
-      },
-      {
-        get(_, name) {
-          if (typeof name === "symbol") return () => javaClass(path);
-          const inner = path ? `${path}.${name}` : name;
-          return name[0] < "a" ? javaClass(inner) : javaPackage(inner);
-        },
-      },
-    );
+  // Compiling is most of a short run, so these parts wait until they are used. By then a script may have other globals.
+  const own = { Date, Error, Proxy };
+  let loadedClock, loadedJava;
+  const clock = () => (loadedClock ??= native.clock()(native, now, own.Date, own.Proxy));
+  const java = () => (loadedJava ??= native.java()(native, own.Error));
+  Object.defineProperty(globalThis, "Date", { get: clock, set: value => define(globalThis, "Date", value) });
   const packages = { __proto__: null, java: "java", javax: "javax", org: "org", com: "com", Packages: "" };
 
   const ignore = () => {};
@@ -126,7 +92,7 @@
     S: spin("S"),
     XML: value => native.spin("XML", value),
     JSON: Object.assign(spin("JSON"), { parse: JSON.parse, stringify: JSON.stringify }),
-    Java: { type: javaClass, from: list => Array.from(list) },
+    Java: { type: name => java().javaClass(name), from: list => Array.from(list) },
     print: ignore,
     console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore },
   });
@@ -143,24 +109,24 @@
           : name in packages || native.exists(name),
       get(_, name) {
         if (typeof name === "symbol") return undefined;
-        return name in packages && !native.exists(name) ? javaPackage(packages[name]) : native.variable(name);
+        return name in packages && !native.exists(name) ? java().javaPackage(packages[name]) : native.variable(name);
       },
       set: (_, name, value) => Reflect.set(locals, name, value),
     },
   );
   define(globalThis, "$paraf", { variables, locals, source });
 
-  const Clock = Date;
   return {
     object,
     method,
-    date: millis => new Clock(millis),
+    date: millis => new (clock())(millis),
     id: value => ids.get(value),
-    bpmnError: thrown => (thrown instanceof BpmnError ? [thrown.getErrorCode(), thrown.getMessage()] : null),
+    bpmnError: thrown =>
+      loadedJava && thrown instanceof loadedJava.BpmnError ? [thrown.getErrorCode(), thrown.getMessage()] : null,
     classify(value) {
       if (ids.has(value)) return ["lent", ids.get(value)];
       if (Array.isArray(value)) return ["list", value];
-      if (value instanceof Clock) return ["date", value.getTime()];
+      if (value instanceof own.Date) return ["date", value.getTime()];
       if (value instanceof Set) return ["list", [...value]];
       if (value instanceof Map) return ["map", Object.fromEntries(value)];
       if (value instanceof Error || value instanceof RegExp) return ["plain", String(value)];
