@@ -92,9 +92,13 @@ async fn sweep(world: &World, cause: &str) {
     }));
     let before = entries(world).await;
     cold.await.run_after(0).await;
-    let swept = entries(world).await;
-    assert!(swept > before, "nothing followed from {cause}");
+    assert!(entries(world).await > before, "nothing followed from {cause}");
     assert!(reads.load(Relaxed) < 2 * BYSTANDERS, "{reads:?} reads followed from {cause}");
+    assert_nothing_was_missed(world, cause).await;
+}
+
+pub async fn assert_nothing_was_missed(world: &World, cause: &str) {
+    let swept = entries(world).await;
     for task in world.rows::<TaskRow>().await {
         world.ok(SYSTEM, Reassess { task: task.id() }).await;
     }

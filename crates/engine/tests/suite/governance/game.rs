@@ -78,6 +78,7 @@ impl<'s> Game<'s> {
             // Decisions must hold before the sweep has run too. Only quorums depend on when it does.
             if self.rng.bool() || self.files.iter().any(|file| !file.ledger.open_quorums().is_empty()) {
                 self.world.engine.run_due_jobs().await.unwrap();
+                crate::sweeps::assert_nothing_was_missed(&self.world, "the last move").await;
             }
             for file in 0..self.files.len() {
                 self.compare(file).await;
