@@ -1,10 +1,9 @@
 //! The directory, documents and the audit record.
 
 use anyhow::{Result, ensure};
-use paraf_testkit::Client;
 use serde_json::{Value, json};
 
-use super::stage::{Stage, post_many, text, wait_until};
+use super::stage::{Stage, text, wait_until};
 
 const DEFINITION: &str = "
 code: ORDER
@@ -58,7 +57,10 @@ pub fn directory(stage: &mut Stage, tasks: usize) -> Result<()> {
     let changes = [
         ("A new user", json!({ "users": [{ "id": "newcomer", "roles": [{ "role": "finance" }] }] })),
         ("A manager of 1% leaves", json!({ "users": [{ "id": "manager-0", "active": false }] })),
-        ("A buyer of 1% gets another manager", json!({ "users": [{ "id": "buyer-1", "manager": "manager-2" }] })),
+        (
+            "Another manager for a buyer, whom documents name",
+            json!({ "users": [{ "id": "buyer-1", "manager": "manager-2" }] }),
+        ),
         ("A new unit", json!({ "units": [{ "id": "branch" }] })),
     ];
     for (step, change) in changes {
@@ -84,7 +86,8 @@ pub fn audit(stage: &mut Stage, requests: usize) -> Result<()> {
 }
 
 pub fn document(stage: &mut Stage, lines: usize) -> Result<()> {
-    let (erp, manager) = (company(stage)?, stage.client_of("manager-0")?);
+    company(stage)?;
+    let (erp, manager) = (stage.client_of("erp")?, stage.client_of("manager-0")?);
     let (first, mut second) = (order(0, lines), order(0, lines));
     second["revision"] = 2.into();
     second["document"]["lines"][lines / 2]["price"] = 1.into();
@@ -101,8 +104,7 @@ pub fn document(stage: &mut Stage, lines: usize) -> Result<()> {
     Ok(())
 }
 
-/// Gives the client of the system that submits.
-fn company(stage: &Stage) -> Result<Client> {
+fn company(stage: &Stage) -> Result<()> {
     let pair = |n| {
         let manager = format!("manager-{n}");
         [json!({ "id": manager }), json!({ "id": format!("buyer-{n}"), "manager": manager })]
@@ -113,13 +115,12 @@ fn company(stage: &Stage) -> Result<Client> {
     ];
     merge(stage, &json!({ "users": Value::from_iter((0..BUYERS).flat_map(pair).chain(others)) }))?;
     wait_until(|| jobs_done(stage) > Some(0))?;
-    stage.paraf(&["admin", "deploy", &stage.write("order.yaml", DEFINITION)?])?;
-    stage.client_of("erp")
+    stage.paraf(&["admin", "deploy", &stage.write("order.yaml", DEFINITION)?]).map(drop)
 }
 
 fn submit_many(stage: &Stage, requests: usize) -> Result<()> {
-    post_many(&company(stage)?, "/api/v1/requests", requests, |n| order(n, 1));
-    Ok(())
+    company(stage)?;
+    stage.post_many("erp", "/api/v1/requests", requests, |n| order(n, 1))
 }
 
 fn order(n: usize, lines: usize) -> Value {

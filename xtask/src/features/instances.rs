@@ -9,7 +9,7 @@ use super::xml::{self, element};
 pub fn signal(stage: &mut Stage, instances: usize) -> Result<()> {
     let catch = element("intermediateCatchEvent", "<signalEventDefinition signalRef='go'/>");
     stage.admin.deploy(&[("waiting.bpmn", xml::simple("waiting", [catch, element("userTask", "")]))]).ok();
-    stage.start_many("waiting", instances);
+    stage.start_many("waiting", instances)?;
     stage.time("Send", |stage| Ok(stage.admin.post("/engine-rest/signal", json!({ "name": "go" })).ok()))?;
     stage.expect("task/count", instances)
 }
@@ -17,7 +17,7 @@ pub fn signal(stage: &mut Stage, instances: usize) -> Result<()> {
 pub fn migration(stage: &mut Stage, instances: usize) -> Result<()> {
     let deploy = |tasks| stage.deploy_version("moving", &xml::simple("moving", vec![element("userTask", ""); tasks]));
     let first = deploy(1)?;
-    stage.start_many("moving", instances);
+    stage.start_many("moving", instances)?;
     let (second, third) = (deploy(2)?, deploy(3)?);
     let migration = |source: &str, target: &str| {
         let pair = json!({ "sourceActivityIds": ["e1"], "targetActivityIds": ["e1"] });
@@ -38,11 +38,11 @@ pub fn migration(stage: &mut Stage, instances: usize) -> Result<()> {
 
 pub fn cleanup(stage: &mut Stage, instances: usize) -> Result<()> {
     stage.admin.deploy(&[("brief.bpmn", xml::simple("brief", [element("task", "")]))]).ok();
-    stage.start_many("brief", instances);
+    stage.start_many("brief", instances)?;
     stage.time("By time to live", |stage| Ok(stage.admin.post("/engine-rest/history/cleanup", json!({})).ok()))?;
     stage.expect("history/process-instance/count", 0)?;
     let deployed = stage.admin.deploy(&[("open.bpmn", xml::simple("open", [element("userTask", "")]))]).ok();
-    stage.start_many("open", instances);
+    stage.start_many("open", instances)?;
     let path = format!("/engine-rest/deployment/{}?cascade=true", text(&deployed["id"])?);
     stage.time("Delete a deployment", |stage| Ok(stage.admin.delete(&path).ok()))?;
     stage.expect("history/process-instance/count", 0)

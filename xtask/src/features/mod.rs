@@ -2,6 +2,7 @@
 
 mod approvals;
 mod delivery;
+mod http;
 mod instances;
 mod models;
 mod processes;

@@ -34,7 +34,7 @@ pub fn large(stage: &mut Stage, elements: usize) -> Result<()> {
     stage.expect("history/process-instance/count?completed=true", models.len())?;
     let tasks = xml::simple("moving", vec![element("userTask", ""); elements]);
     let source = stage.deploy_version("moving", &tasks)?;
-    stage.start_many("moving", MIGRATED);
+    stage.start_many("moving", MIGRATED)?;
     let target = stage.deploy_version("moving", &tasks)?;
     let ends = json!({ "sourceProcessDefinitionId": source, "targetProcessDefinitionId": target });
     stage.time(&format!("Plan and migrate {MIGRATED} instances"), |stage| {

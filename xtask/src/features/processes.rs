@@ -50,10 +50,7 @@ pub fn scripts(stage: &mut Stage, instances: usize) -> Result<()> {
         let tag = format!("scriptTask scriptFormat='{language}' camunda:resultVariable='total'");
         let model = xml::simple(language, [element(&tag, &format!("<script>{source}</script>"))]);
         stage.admin.deploy(&[("script.bpmn", model)]).ok();
-        stage.time(&format!("Run a script in `{language}`"), |stage| {
-            stage.start_many(language, instances);
-            Ok(())
-        })?;
+        stage.time(&format!("Run a script in `{language}`"), |stage| stage.start_many(language, instances))?;
     }
     stage.expect("history/process-instance/count?completed=true", instances * scripts.len())
 }

@@ -10,7 +10,8 @@ use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Client, Database, Serve
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const CLIENTS: usize = 16;
+use super::http;
+
 const PATIENCE: Duration = Duration::from_secs(600);
 /// The unit of times in `/proc`.
 const TICK: Duration = Duration::from_millis(10);
@@ -80,8 +81,16 @@ impl Stage {
     }
 
     pub fn client_of(&self, user: &str) -> Result<Client> {
-        let token = self.admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "x" })).ok();
-        Ok(Client::bearer(self.server.url(), text(&token["secret"])?))
+        Ok(Client::bearer(self.server.url(), &self.token_of(user)?))
+    }
+
+    fn token_of(&self, user: &str) -> Result<String> {
+        let token = self.admin.post(&format!("/api/v1/users/{user}/tokens"), json!({ "label": "bench" })).ok();
+        Ok(text(&token["secret"])?.to_owned())
+    }
+
+    pub fn post_many(&self, user: &str, path: &str, count: usize, body: impl Fn(usize) -> Value + Sync) -> Result<()> {
+        http::post_many((self.server.address(), &self.token_of(user)?), path, count, body)
     }
 
     /// Gives the id of the process's new version.
@@ -95,9 +104,9 @@ impl Stage {
         Ok(text(&self.admin.post("/api/v1/instances", body).ok()["id"])?.to_owned())
     }
 
-    pub fn start_many(&self, process: &str, count: usize) {
+    pub fn start_many(&self, process: &str, count: usize) -> Result<()> {
         let path = format!("/engine-rest/process-definition/key/{process}/start");
-        post_many(&self.admin, &path, count, |n| json!({ "variables": { "n": { "value": n } } }));
+        self.post_many(ADMIN_USER, &path, count, |n| json!({ "variables": { "n": { "value": n } } }))
     }
 
     /// Finds and completes one at a time.
@@ -129,12 +138,6 @@ fn cpu_time(process: &str, field: usize) -> Result<Duration> {
     let stat = fs::read_to_string(format!("{process}/stat"))?;
     let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(field).take(2);
     Ok(TICK * fields.map(str::parse::<u32>).sum::<Result<u32, _>>()?)
-}
-
-/// From several threads at once.
-pub fn post_many(client: &Client, path: &str, count: usize, body: impl Fn(usize) -> Value + Sync) {
-    let post = |first| (first..count).step_by(CLIENTS).for_each(|n| drop(client.post(path, body(n)).ok()));
-    thread::scope(|scope| (0..CLIENTS).for_each(|first| drop(scope.spawn(move || post(first)))));
 }
 
 pub fn text(value: &Value) -> Result<&str> {

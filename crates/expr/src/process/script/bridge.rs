@@ -87,7 +87,8 @@ impl Bridge {
         callback!("clock", |bridge, ctx| ctx.eval::<Function<'js>, _>(CLOCK));
         callback!("java", |bridge, ctx| ctx.eval::<Function<'js>, _>(JAVA));
 
-        let helpers: Object<'js> = ctx.eval::<Function, _>(PRELUDE)?.call((native, source, self.now.millis() as f64))?;
+        let helpers: Object<'js> =
+            ctx.eval::<Function, _>(PRELUDE)?.call((native, source, self.now.millis() as f64))?;
         ctx.store_userdata(helpers).map(drop).map_err(|_| Error::Unknown)
     }
 
