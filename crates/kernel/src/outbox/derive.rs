@@ -1,5 +1,7 @@
 //! Finds the events in a change: those of instances, tasks and incidents.
 
+use std::cell::OnceCell;
+
 use paraf_expr::{Candidate, Name};
 
 use super::{Event, Kind};
@@ -24,7 +26,7 @@ pub fn for_each_event(change: &Change, trace: Option<&str>, out: &mut dyn FnMut(
             governed: state.audit.is_some(),
             ..Event::default()
         };
-        let mut teller = Teller { change: root, state, common, out };
+        let mut teller = Teller { change: root, state, common, out, origins: OnceCell::new() };
         root.audited.iter().for_each(|audited| teller.audited(audited));
         (0..root.events.len()).for_each(|place| teller.journaled(place));
         teller.changed_tasks();
@@ -40,6 +42,8 @@ pub(super) struct Teller<'a> {
     pub state: &'a Root,
     pub common: Event,
     out: &'a mut dyn FnMut(&Event),
+    /// The number of each instance, token and wait that the command made, with the place of that event. It is sorted.
+    origins: OnceCell<Vec<(u32, usize)>>,
 }
 
 impl<'a> Teller<'a> {
@@ -155,27 +159,39 @@ impl<'a> Teller<'a> {
     }
 
     fn closed_wait(&self, n: u32, place: usize) -> Option<&'a Wait> {
-        self.before().and_then(|before| before.waits.get(&n)).or_else(|| {
-            self.change.events[..place].iter().rev().find_map(|event| match event {
-                process::Event::WaitOpened { n: opened, wait } if *opened == n => Some(wait),
-                _ => None,
-            })
+        self.before().and_then(|before| before.waits.get(&n)).or_else(|| match self.origin(n, place)? {
+            process::Event::WaitOpened { wait, .. } => Some(wait),
+            _ => None,
         })
     }
 
-    /// What begins and ends in one command is in neither state, and is found among the events before `place`.
     fn instance_around(&self, mut scope: u32, place: usize) -> Option<(u32, &'a Instance)> {
         let known = |scope| self.state.runtime.instance_of(scope).or_else(|| self.before()?.instance_of(scope));
         if let Some(found) = known(scope) {
             return Some(found);
         }
-        for event in self.change.events[..place].iter().rev() {
-            match event {
-                process::Event::InstanceStarted { n, instance } if *n == scope => return Some((scope, instance)),
-                process::Event::TokenPlaced { n, token } if *n == scope => scope = token.scope,
-                _ => {}
+        loop {
+            match self.origin(scope, place) {
+                Some(process::Event::InstanceStarted { instance, .. }) => return Some((scope, instance)),
+                Some(process::Event::TokenPlaced { token, .. }) => scope = token.scope,
+                _ => return known(scope),
             }
         }
-        known(scope)
+    }
+
+    /// What begins and ends in one command is in neither state, and is found among the events before `place`.
+    fn origin(&self, n: u32, place: usize) -> Option<&'a process::Event> {
+        use process::Event::{InstanceStarted, TokenPlaced, WaitOpened};
+        let origins = self.origins.get_or_init(|| {
+            let made = self.change.events.iter().enumerate().filter_map(|(place, event)| match event {
+                InstanceStarted { n, .. } | TokenPlaced { n, .. } | WaitOpened { n, .. } => Some((*n, place)),
+                _ => None,
+            });
+            let mut origins: Vec<_> = made.collect();
+            origins.sort_unstable();
+            origins
+        });
+        let latest = origins[..origins.partition_point(|&origin| origin < (n, place))].last();
+        latest.filter(|&&(made, _)| made == n).map(|&(_, place)| &self.change.events[place])
     }
 }
