@@ -2,11 +2,9 @@
 
 mod bench;
 mod features;
-mod load;
 mod loops;
 mod peer;
 mod programs;
-mod report;
 
 use clap::Parser;
 
@@ -14,7 +12,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure Camunda 7 and Paraf, one at a time, and print a Markdown table
+    /// Measure Camunda 7 and Paraf, one at a time, and print Markdown tables
     Bench(bench::Options),
     /// Time each feature at two sizes, on both databases, and print a Markdown table
     Features(features::Options),

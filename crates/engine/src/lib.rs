@@ -4,7 +4,7 @@
 //! For all else, [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply means that the command is durable.
 
 mod authority;
-mod batcher;
+
 mod batches;
 mod caches;
 mod calls;
@@ -46,6 +46,7 @@ mod scan;
 pub mod seal;
 mod session;
 mod sign_in;
+mod sources;
 mod statistics;
 mod subject;
 mod supply;
@@ -83,6 +84,7 @@ pub use paraf_store::{self as store, Clock, Condition, Query, Store, rows};
 pub use retirement::Deployable;
 pub use session::Session;
 pub use sign_in::{Flow, IssuedToken, Membership, ProviderSettings, SignInSettings, random_secret};
+pub use sources::{had_incident, had_text, had_value};
 pub use statistics::{IncidentGroup, Tally};
 pub use targets::TargetSettings;
 pub use trail::{Comment, TrailEntry};

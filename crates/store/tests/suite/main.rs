@@ -2,8 +2,10 @@
 
 mod batches;
 mod bell;
+mod finding;
 mod fixtures;
 mod leases;
 mod opening;
 mod queries;
+mod queues;
 mod tables;

@@ -30,14 +30,17 @@ impl Resource for PastVariable {
         if sieve.sibling("variableNamesIgnoreCase") {
             sieve.field_ignoring_case("variableName", "name");
         }
-        sieve.field("variableName", "name");
+        sieve.recorded("variableName", "name");
         sieve.typed_field("variableValue", "comparable", sieve.sibling("variableValuesIgnoreCase"));
         sieve.field_ignoring_case("variableType", "type");
         scope_filters(sieve);
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        let named = [Sort::field("variableName", "name"), Sort::field("instanceId", "processInstanceId")];
+        let named = [
+            Sort::field("variableName", "name"),
+            Sort::in_root("instanceId", "processInstanceId", InstanceRow::root()),
+        ];
         Sort::fields(&["tenantId"]).chain(named).collect()
     }
 
