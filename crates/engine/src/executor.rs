@@ -192,8 +192,8 @@ impl Engine {
         if job.kind != Job::REASSESS {
             return self.attempt(&Caller::System, job.id(), job.holder).await.map(drop);
         }
-        self.sweep(&job).await?;
-        // A sweep can outlast its lease, and is complete all the same.
+        self.as_holder(job.id(), job.holder.as_ref(), async { self.sweep(&job).await.map(Ok) }).await??;
+        // A sweep that has lost its lease is complete all the same.
         self.attempt(&Caller::System, job.id(), None).await.map(drop)
     }
 
@@ -203,7 +203,11 @@ impl Engine {
             let failure = |message| FailJob { job, lease: lease.clone(), message, hopeless: false };
             judge(result, |message| self.execute(caller, failure(message))).await
         };
-        let Some(holder) = &lease else { return work.await };
+        self.as_holder(job, lease.as_ref(), work).await
+    }
+
+    async fn as_holder(&self, job: Id, holder: Option<&Name>, work: impl Future<Output = Verdict>) -> Verdict {
+        let Some(holder) = holder else { return work.await };
         let renew = |grant| async move { self.0.store.renew_job(job, &grant).await };
         self.under_lease(holder, &mut self.0.executor.renewals(), renew, work).await
     }
