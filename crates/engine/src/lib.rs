@@ -50,6 +50,7 @@ mod sources;
 mod statistics;
 mod subject;
 mod supply;
+mod sweep;
 mod targets;
 pub mod trace;
 mod trail;

@@ -5,6 +5,7 @@ mod nesting;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -17,13 +18,14 @@ use crate::audit::{AuditEntry, AuditEvent, Audited};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Definition, Deployment, Entry};
 use crate::chain::{Digest, SALT_BYTES, Sealed};
-use crate::process::{Backlog, Event, History, JournalEntry, Stored, WaitKind};
+use crate::process::{Backlog, Event, History, JournalEntry, Mapped, Stored, WaitKind};
 use crate::{
     Change, ClaimKey, Code, Decided, Error, Facts, Id, Lease, Need, Record, Root, RootChange, RootId, Subscribers,
     Versioned, encode, limits,
 };
 
 const TYPICAL_EVENTS: usize = 32;
+const FEW_ROOTS: usize = 4;
 
 pub struct Tx<'a> {
     pub now: Time,
@@ -47,6 +49,8 @@ pub struct Tx<'a> {
     /// The keys that it has taken, and those that it presumes to be free.
     own_claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
     pub(crate) backlog: Backlog,
+    /// The plan that it has last found to be sound.
+    pub(crate) migration: Option<Rc<Mapped<'a>>>,
     /// Set by what may change a suspended instance, such as cancelling it.
     pub(crate) overrides_suspension: bool,
     /// Set for what is left out of the operation log.
@@ -95,6 +99,7 @@ impl<'a> Tx<'a> {
             new_listeners: BTreeSet::new(),
             own_claims: BTreeMap::new(),
             backlog: Backlog::default(),
+            migration: None,
             overrides_suspension: false,
             unlogged: false,
         })
@@ -189,6 +194,11 @@ impl<'a> Tx<'a> {
     /// A root as it was read, whoever's it is.
     pub(crate) fn stored(&self, id: RootId) -> Decided<Option<&'a Root>> {
         Ok(self.facts.roots.get(&id).ok_or_else(|| Need::Roots(vec![id]))?.root.as_deref())
+    }
+
+    /// The same, for one that many commands read and this one does not change.
+    pub(crate) fn consulted(&self, id: RootId) -> Decided<Option<&'a Root>> {
+        Ok(self.as_read(id).ok_or(Need::Consulted(id))?.root.as_deref())
     }
 
     pub(crate) fn as_read(&self, id: RootId) -> Option<&'a Versioned> {
@@ -354,11 +364,13 @@ impl<'a> Tx<'a> {
     }
 
     pub(crate) fn emit(&mut self, id: RootId, event: Event) {
+        // A command on thousands of roots does little in each.
+        let expected = if self.drafts.len() > FEW_ROOTS { 0 } else { TYPICAL_EVENTS };
         let draft = self.draft(id);
         let disturbed = draft.root.runtime.disturbed_by(&event);
         draft.root.runtime.apply(&event);
         if draft.events.is_empty() {
-            draft.events.reserve(TYPICAL_EVENTS);
+            draft.events.reserve(expected);
         }
         draft.events.push(event);
         self.backlog.disturbed = self.backlog.disturbed.or(disturbed.map(|n| id.with(n)));
