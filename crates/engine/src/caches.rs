@@ -13,14 +13,14 @@ use quick_cache::sync::Cache;
 const ROOT_BYTES: u64 = 24 << 20;
 const PART_BYTES: u64 = 16 << 20;
 const DEFINITIONS: usize = 1024;
-const DECISION_FILES: usize = 64;
+const FILES: usize = 64;
 
 pub(crate) struct Caches {
     roots: Cache<RootId, Versioned, Size>,
     pub parts: Cache<Id, Arc<[u8]>, Size>,
     pub definitions: Cache<RootId, Arc<Definition>>,
-    /// What a DMN file compiles to, by its checksum. One file can hold hundreds of definitions.
-    pub decisions: Cache<Digest, Arc<[Arc<Graph>]>>,
+    /// What a file compiles to, by its checksum. One file can hold hundreds of definitions.
+    pub compiled: Cache<Digest, Arc<[Arc<Graph>]>>,
 }
 
 /// Roughly the bytes held.
@@ -33,7 +33,7 @@ impl Caches {
             roots: Cache::with_weighter(4096, ROOT_BYTES, Size),
             parts: Cache::with_weighter(4096, PART_BYTES, Size),
             definitions: Cache::new(DEFINITIONS),
-            decisions: Cache::new(DECISION_FILES),
+            compiled: Cache::new(FILES),
         }
     }
 

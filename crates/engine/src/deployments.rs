@@ -80,7 +80,7 @@ impl Engine {
         let Some(row) = store.select(Query::of(DefinitionRow::id().is(id))).await?.pop() else { return Ok(None) };
         let info = DefinitionInfo::from(row);
         let is_wanted = |graph: &&Arc<Graph>| graph.key == info.key && Family::of(graph) == info.family;
-        let kept = self.0.caches.decisions.get(&info.checksum);
+        let kept = self.0.caches.compiled.get(&info.checksum);
         if let Some(graph) = kept.and_then(|graphs| graphs.iter().find(is_wanted).cloned()) {
             return Ok(Some(Arc::new(Definition { graph, info })));
         }
@@ -98,7 +98,7 @@ impl Engine {
     fn keep_graphs(&self, resource: &Resource) {
         // An approval definition also depends on the names of the tables beside it.
         if resource.graphs().iter().any(|graph| graph.approval.is_none()) {
-            self.0.caches.decisions.insert(resource.checksum(), resource.graphs().into());
+            self.0.caches.compiled.insert(resource.checksum(), resource.graphs().into());
         }
     }
 }

@@ -1,12 +1,17 @@
 //! Serves at once all requests that arrived while the last ones were being served. It never waits for more.
 
-use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use tokio::sync::{mpsc, oneshot};
 
 const MOST: usize = 512;
 
 type Asked<Request, Reply> = (Request, oneshot::Sender<Reply>);
+
+struct Served<Reply> {
+    callers: Vec<oneshot::Sender<Reply>>,
+    replies: Vec<Reply>,
+}
 
 pub struct Batcher<Request, Reply>(mpsc::UnboundedSender<Asked<Request, Reply>>);
 
@@ -21,21 +26,29 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
         tokio::spawn(async move {
             let (mut waiting, mut serving) = (Vec::new(), FuturesUnordered::new());
             loop {
-                tokio::select! {
+                let served = tokio::select! {
                     biased;
-                    Some(()) = serving.next() => continue,
-                    1.. = receiver.recv_many(&mut waiting, MOST), if serving.len() < at_once => {}
+                    Some(served) = serving.next() => Some(served),
+                    1.. = receiver.recv_many(&mut waiting, MOST), if serving.len() < at_once => None,
                     else => return,
+                };
+                match &served {
+                    // Where enough wait already, they are served while the last ones take their replies.
+                    Some(Served { callers, .. }) if 2 * receiver.len() >= callers.len() => {
+                        take(&mut receiver, &mut waiting)
+                    }
+                    // What misses the only batch waits for all of it.
+                    None if at_once == 1 => gather(&mut receiver, &mut waiting).await,
+                    _ => {}
                 }
-                // What misses the only batch waits for all of it.
-                if at_once == 1 {
-                    gather(&mut receiver, &mut waiting).await;
+                if !waiting.is_empty() {
+                    let (requests, callers) = waiting.drain(..).unzip();
+                    serving.push(serve(requests).map(|replies| Served { callers, replies }));
                 }
-                let (requests, callers): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
-                let replies = serve(requests);
-                serving.push(async move {
-                    callers.into_iter().zip(replies.await).for_each(|(caller, reply)| drop(caller.send(reply)));
-                });
+                let at_hand = serving.next().now_or_never().flatten();
+                for Served { callers, replies } in served.into_iter().chain(at_hand) {
+                    callers.into_iter().zip(replies).for_each(|(caller, reply)| drop(caller.send(reply)));
+                }
             }
         });
         Self(sender)
@@ -55,6 +68,11 @@ async fn gather<T>(receiver: &mut mpsc::UnboundedReceiver<T>, waiting: &mut Vec<
     while gathered < waiting.len() && waiting.len() < MOST {
         gathered = waiting.len();
         tokio::task::yield_now().await;
-        waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST - gathered));
+        take(receiver, waiting);
     }
+}
+
+fn take<T>(receiver: &mut mpsc::UnboundedReceiver<T>, waiting: &mut Vec<T>) {
+    let room = MOST - waiting.len();
+    waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(room));
 }
