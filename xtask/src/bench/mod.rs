@@ -148,10 +148,12 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
+type Measure = fn(&Bench<'_>, Backend, &mut Table) -> Result<()>;
+
 impl Bench<'_> {
     /// Says whether nothing failed.
     fn part(&self, part: Part, backend: Backend) -> bool {
-        let (title, measure): (_, fn(&Self, Backend, &mut Table) -> Result<()>) = match part {
+        let (title, measure): (_, Measure) = match part {
             Part::Rates => ("Workloads", rates::measure),
             Part::Start => ("Start", rates::start),
             Part::Orders => ("Governed purchase orders", orders::measure),
