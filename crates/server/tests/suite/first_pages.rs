@@ -7,11 +7,23 @@ use serde_json::{Value, json};
 
 use crate::harness::Paraf;
 
-paraf_testkit::on_both_databases!(a_page_is_a_part_of_the_whole_list, history_is_found_by_equal_values_of_any_type);
+paraf_testkit::on_both_databases!(
+    a_page_is_a_part_of_the_whole_list,
+    history_is_found_by_equal_values_of_any_type,
+    a_later_sort_by_id_has_its_own_direction,
+    many_alternatives_of_values_are_taken
+);
 
 const MODEL: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
     xmlns:camunda="http://camunda.org/schema/1.0/bpmn" targetNamespace="tests">
   <process id="brief" isExecutable="true" camunda:historyTimeToLive="1"><startEvent id="only"/></process>
+  <process id="wide" isExecutable="true" camunda:historyTimeToLive="1">
+    <startEvent id="fork"/>
+    <serviceTask id="each" camunda:type="external" camunda:topic="work">
+      <multiInstanceLoopCharacteristics><loopCardinality>3</loopCardinality></multiInstanceLoopCharacteristics>
+    </serviceTask>
+    <sequenceFlow id="to_each" sourceRef="fork" targetRef="each"/>
+  </process>
   <process id="long" isExecutable="true" camunda:historyTimeToLive="1">
     <startEvent id="start"/>
     <userTask id="first"/>
@@ -83,6 +95,37 @@ fn history_is_found_by_equal_values_of_any_type(database: Database) {
         assert_eq!(count("process-instance", filter), expected, "{sought}");
         assert_eq!(count("variable-instance", json!({ "variableValue": sought })), expected, "{sought}");
     }
+}
+
+fn a_later_sort_by_id_has_its_own_direction(database: Database) {
+    let paraf = with_model(database);
+    (0..3).for_each(|_| start(&paraf, "wide", json!({})));
+    let lists =
+        [("external-task", "taskPriority", "id", 9), ("history/process-instance", "startTime", "instanceId", 3)];
+    for (path, tied, by, length) in lists {
+        let ids = |sorting: Value| {
+            let items = paraf.admin.post(&format!("/engine-rest/{path}"), json!({ "sorting": sorting })).ok();
+            Vec::from_iter(items.as_array().unwrap().iter().map(|item| item["id"].to_string()))
+        };
+        let mut expected = ids(json!([]));
+        assert_eq!(expected.len(), length);
+        for second in ["asc", "desc"] {
+            for first in ["asc", "desc"] {
+                let sorting = json!([{ "sortBy": tied, "sortOrder": first }, { "sortBy": by, "sortOrder": second }]);
+                assert_eq!(ids(sorting), expected, "{path}: {first}, {second}");
+            }
+            expected.reverse();
+        }
+    }
+}
+
+fn many_alternatives_of_values_are_taken(database: Database) {
+    let paraf = with_model(database);
+    (0..5).for_each(|value| start(&paraf, "brief", json!({ "v": { "value": value } })));
+    let equal = |value| json!({ "name": "v", "operator": "eq", "value": value });
+    let alternatives = Vec::from_iter((10..30).map(|other| json!({ "variables": ([1, 2, other].map(equal)) })));
+    let count = paraf.admin.post("/engine-rest/history/process-instance/count", json!({ "orQueries": alternatives }));
+    assert_eq!(count.ok(), json!({ "count": 2 }));
 }
 
 fn with_model(database: Database) -> Paraf {

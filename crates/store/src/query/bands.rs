@@ -1,6 +1,6 @@
 //! Pages that are sorted by a column in which most rows have one value, and only the others are in an index.
 
-use super::find::{By, Finder};
+use super::find::{By, Finder, distinct};
 use super::{Condition, Sql};
 use crate::{Row, Rows, StoreError};
 
@@ -33,6 +33,6 @@ impl<R: Row> Finder<'_, R> {
                 }
             }
         }
-        Ok(rows)
+        Ok(distinct(rows))
     }
 }

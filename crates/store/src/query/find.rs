@@ -3,6 +3,7 @@
 //! Each [lead](super::leads) is asked for its next few roots, and the one that gets furthest with them says which rows
 //! are tested. All conditions are hidden from the planner, so each statement has one plan, whatever the statistics.
 
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use paraf_kernel::RootId;
@@ -98,6 +99,11 @@ impl<R: Row> Query<R> {
         let is_banded = matches!(first.column, DUE_AT | PRIORITY);
         let by_column = is_banded || is_birth(first.column) || first.column == ENDED_AT;
         if !(by_column || first.column.ends_with("root")) || !self.order.iter().skip(1).all(is_key) {
+            return None;
+        }
+        // A key that the caller chose has its table's name, and one that only breaks ties has none.
+        let is_opposed = |key: &Sorting| key.column.contains('.') && key.descends != first.descends;
+        if !is_banded && self.order.get(1).is_some_and(is_opposed) {
             return None;
         }
         let keys_descend = if is_banded { self.order.get(1).is_some_and(|key| key.descends) } else { first.descends };
@@ -268,6 +274,13 @@ impl<'s, R: Row> Finder<'s, R> {
     pub fn place(&self, value: i64) -> i64 {
         if self.descends { value.saturating_neg() } else { value }
     }
+}
+
+/// Keeps the first of each row that has moved between two statements, and so was read twice.
+pub(super) fn distinct(mut rows: Rows) -> Rows {
+    let mut seen = BTreeSet::new();
+    rows.retain(|row| seen.insert((row[0].int(), row[1].int())));
+    rows
 }
 
 fn among<R: Row>(roots: &[i64]) -> Condition<R> {

@@ -2,7 +2,7 @@
 
 use paraf_kernel::RootId;
 
-use super::find::Finder;
+use super::find::{Finder, distinct};
 use super::leads::{ENDED_AT, all_definitions, made_beyond, out_of_order, overlap};
 use super::{Condition, Sql};
 use crate::{Call, Cell, Row, Rows, StoreError};
@@ -33,13 +33,21 @@ impl<R: Row> Finder<'_, R> {
 
     /// The instances that run come last.
     pub async fn by_end(&mut self, wanted: u64) -> Result<Rows, StoreError> {
-        let mut rows = if self.has_ended == Some(false) { Rows::new() } else { self.ended(wanted).await? };
-        if self.has_ended != Some(true) && (rows.len() as u64) < wanted {
-            self.has_ended = Some(false);
-            self.conditions.push(Condition::literal("ended_at IS NULL"));
-            rows.extend(self.by_key(wanted - rows.len() as u64).await?);
+        let asked = self.has_ended;
+        let mut ended = if asked == Some(false) { Rows::new() } else { self.ended(wanted).await? };
+        if asked == Some(true) || ended.len() as u64 == wanted {
+            return Ok(ended);
         }
-        Ok(rows)
+        self.has_ended = Some(false);
+        self.conditions.push(Condition::literal("ended_at IS NULL"));
+        let running = self.by_key(wanted).await?;
+        self.conditions.pop();
+        self.has_ended = asked;
+        if asked.is_none() {
+            // One that has ended meanwhile would be in neither part.
+            ended = self.ended(wanted).await?;
+        }
+        Ok(distinct([ended, running].concat()).into_iter().take(wanted as usize).collect())
     }
 
     /// Each definition's instances are in an index by their ends. They are merged, until no other definition can add one.

@@ -221,7 +221,7 @@ pub(crate) fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreEr
     let mut connection = keeping_plans(connect(path)?)?;
 
     // fullfsync is what makes macOS flush the disk's own cache.
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000")?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000")?;
     // Always on, because a row also leaves a copy behind when it moves, long before it is erased.
     connection.execute_batch("PRAGMA secure_delete = ON")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

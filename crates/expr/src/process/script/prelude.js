@@ -82,7 +82,12 @@
   let loadedClock, loadedJava;
   const clock = () => (loadedClock ??= native.clock()(native, now, own.Date, own.Proxy));
   const java = () => (loadedJava ??= native.java()(native, own.Error));
-  Object.defineProperty(globalThis, "Date", { get: clock, set: value => define(globalThis, "Date", value) });
+  Object.defineProperty(globalThis, "Date", {
+    get: clock,
+    set(value) {
+      define(globalThis, "Date", value);
+    },
+  });
   const packages = { __proto__: null, java: "java", javax: "javax", org: "org", com: "com", Packages: "" };
 
   const ignore = () => {};

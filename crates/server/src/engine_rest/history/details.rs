@@ -37,9 +37,9 @@ impl Resource for Detail {
     }
 
     fn sorts() -> Vec<Sort<InstanceRow>> {
-        let fields = &["processInstanceId", "variableName", "variableType", "occurrence", "tenantId"];
+        let fields = &["variableName", "variableType", "occurrence", "tenantId"];
         let named = [Sort::field("variableRevision", "revision"), Sort::field("formPropertyId", "fieldId")];
-        Sort::fields(fields).chain(Sort::moments(&["time"])).chain(named).collect()
+        Sort::fields(fields).chain(Sort::moments(&["time"])).chain(named).chain([Sort::by_instance()]).collect()
     }
 
     async fn items(page: &Page<'_, InstanceRow>) -> Result<Vec<Item>, Error> {

@@ -80,8 +80,11 @@ pub(super) fn shared_filters(sieve: &mut Sieve<'_, InstanceRow>) {
 }
 
 pub(super) fn shared_sorts() -> impl Iterator<Item = Sort<InstanceRow>> {
-    let places = &["activityId", "executionId", "processInstanceId", "processDefinitionId", "processDefinitionKey"];
-    Sort::fields(places).chain(Sort::fields(&["occurrence", "tenantId"])).chain(Sort::moments(&["timestamp"]))
+    let places = &["activityId", "executionId", "processDefinitionId", "processDefinitionKey"];
+    Sort::fields(places)
+        .chain([Sort::by_instance()])
+        .chain(Sort::fields(&["occurrence", "tenantId"]))
+        .chain(Sort::moments(&["timestamp"]))
 }
 
 impl Resource for JobLog {

@@ -23,6 +23,8 @@ const LONGEST_FRONT: u64 = 8192;
 /// After so many rows it is worth asking which others can have items at all.
 const SPARSE: u64 = 256;
 const MOST_FILTERS: usize = 200;
+/// Checks that also narrow the rows in the database. More would make a statement too long.
+const NARROWINGS: usize = 3;
 
 pub(in crate::engine_rest) struct Search<'s, R: Resource> {
     session: &'s Session,
@@ -99,7 +101,7 @@ impl<'s, R: Resource> Search<'s, R> {
                 }
             }
             let near: Option<Vec<_>> = near.into_iter().chain(columns.iter().cloned().map(Some)).collect();
-            query = query.and_some(near.map(Condition::any));
+            query = query.and_some(near.filter(|_| checks.is_empty() || rest.len() < NARROWINGS).map(Condition::any));
             if !checks.is_empty() {
                 rest.push(AnyOf { columns: (!columns.is_empty()).then(|| Condition::any(columns)), checks });
             }
@@ -113,7 +115,9 @@ impl<'s, R: Resource> Search<'s, R> {
     pub async fn list(mut self) -> Result<Vec<Value>, Error> {
         let Asked { first, most, .. } = *self.asked;
         if let Some(orders) = self.orders.take().filter(|_| self.is_all_sql()) {
-            let query = orders.into_iter().fold(self.query.clone(), Query::order_by).then_by_key().skip(first);
+            let query = orders.into_iter().fold(self.query.clone(), Query::order_by);
+            let ids_descend = self.keys.iter().any(|key| matches!(key, (Key::Field("id"), true)));
+            let query = if ids_descend { query.then_by_key_descending() } else { query.then_by_key() }.skip(first);
             let page = self.page(most.into_iter().fold(query, Query::take)).await?;
             return Ok(R::items(&page).await?.into_iter().map(|item| item.shown).collect());
         }

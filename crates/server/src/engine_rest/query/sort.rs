@@ -62,6 +62,10 @@ impl<R: Row + Clone> Sort<R> {
 }
 
 impl Sort<InstanceRow> {
+    pub fn by_instance() -> Self {
+        Self::in_root("processInstanceId", "processInstanceId", InstanceRow::root())
+    }
+
     /// For times within the life of an instance, which are named as their fields.
     pub fn moments(names: &[&'static str]) -> impl Iterator<Item = Self> {
         names.iter().map(|name| {
