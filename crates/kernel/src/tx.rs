@@ -48,6 +48,8 @@ pub struct Tx<'a> {
     pub(crate) new_listeners: BTreeSet<RootId>,
     /// The keys that it has taken, and those that it presumes to be free.
     own_claims: BTreeMap<ClaimKey, Option<Vec<u8>>>,
+    /// The key of a document that it has taken to be new without looking.
+    pub(crate) presumed_new: Option<ClaimKey>,
     pub(crate) backlog: Backlog,
     /// The plan that it has last found to be sound.
     pub(crate) migration: Option<Rc<Mapped<'a>>>,
@@ -98,6 +100,7 @@ impl<'a> Tx<'a> {
             contents: RefCell::default(),
             new_listeners: BTreeSet::new(),
             own_claims: BTreeMap::new(),
+            presumed_new: None,
             backlog: Backlog::default(),
             migration: None,
             overrides_suspension: false,

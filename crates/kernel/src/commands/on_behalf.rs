@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::{Answer, CancelRequest, ClaimTask, CompleteTask, Decide, Intervene, ReleaseTask, Submit, TakeBack};
 use crate::access::Mandate;
-use crate::{Code, Command, Decided, Stop, Tx};
+use crate::{Code, Command, Decided, Need, Stop, Tx};
 
 fn mandate_for(command: TypeId) -> Option<Mandate> {
     let submitting = [TypeId::of::<Submit>(), TypeId::of::<CancelRequest>(), TypeId::of::<Answer>()];
@@ -27,6 +27,14 @@ impl Tx<'_> {
             self.access.only_read();
             return command.decide(self);
         }
+        match (self.run_writing(command), self.presumed_new) {
+            // No commit would show that the guess was wrong.
+            (Err(Stop::Fail(_) | Stop::Refuse(_)), Some(key)) => Err(Need::Claims(vec![key]).into()),
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn run_writing<C: Command>(&mut self, command: &C) -> Decided<C::Reply> {
         self.access.require_writer()?;
         let outcome = if self.access.agent().is_some() { self.run_on_behalf(command) } else { command.decide(self) };
         if outcome.is_ok() {

@@ -10,7 +10,7 @@ use super::{Attachment, Brief};
 use crate::approval::{Executor, Request, RequestView, Routing, RuleFacts, State, Submission};
 use crate::audit::AuditEvent;
 use crate::catalog::{Grant, Money, User};
-use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, Need, RootId, Stop, Tx, decode, encode, limits};
+use crate::{Claim, ClaimKey, Code, Command, Decided, Error, Id, RootId, Stop, Tx, decode, encode, limits};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Submit {
@@ -63,18 +63,15 @@ pub(super) enum Occasion {
 }
 
 impl Submit {
-    /// A first revision's document is nearly always new, so the commit is left to find out otherwise. A failure has no
-    /// commit, and a process may fail further on, so those look first.
+    /// A first revision's document is nearly always new, so the commit is left to find out otherwise. A process
+    /// may fail further on and still commit, so it looks first.
     fn presuming_new(&self, tx: &mut Tx<'_>, version: RootId) -> Decided<Submitted> {
         let key = document_key(&tx.access.home.tenant, &tx.approval(version)?.1.document.kind, &self.document_id);
-        let presumed = self.revision == 1 && tx.backlog.submitting.is_none() && tx.claimed(key).is_err();
-        if presumed {
+        if self.revision == 1 && tx.backlog.submitting.is_none() && tx.claimed(key).is_err() {
             tx.presume_unclaimed(key);
+            tx.presumed_new = Some(key);
         }
-        match self.under(tx, version, Occasion::Submission) {
-            Err(Stop::Fail(_) | Stop::Refuse(_)) if presumed => Err(Need::Claims(vec![key]).into()),
-            outcome => outcome,
-        }
+        self.under(tx, version, Occasion::Submission)
     }
 
     pub(super) fn under(&self, tx: &mut Tx<'_>, version: RootId, occasion: Occasion) -> Decided<Submitted> {

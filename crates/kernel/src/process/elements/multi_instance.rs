@@ -41,7 +41,7 @@ impl<'a> Run<'_, 'a> {
             self.begin(inner);
             return self.fill_item(body, repetition, elements.as_deref(), 0);
         }
-        // They could not all begin, and loops within loops would take the memory for millions before that showed.
+        // Loops within loops would take the memory for millions before the limit on steps stopped them.
         if i64::from(self.agenda.waiting_items()) + total > limits::STEPS.into() {
             return Err(body.fault(format!("over {} items of parallel loops wait to begin", limits::STEPS)).into());
         }

@@ -86,6 +86,15 @@ fn processes_and_requests_start_from_a_case(database: Database) {
     assert_has(&agent.get(&at("cases", &case, "")).ok(), json!({ "links": links }));
     let linked = all(&operator, &format!("/api/v1/cases?linkedTo={}", instance["id"].as_str().unwrap()));
     assert_eq!(column(&linked, "/id"), json!([case["id"]]));
+
+    // A repeat adds no link, so it needs no room for one.
+    for id in 2..200 {
+        let to = json!({ "document": { "type": "invoice", "id": id.to_string() } });
+        agent.post(&at("cases", &case, "/link"), json!({ "to": to })).ok();
+    }
+    assert_eq!(clerk.post("/api/v1/requests", &submission).ok()["id"], request["id"]);
+    submission["documentId"] = "PO-2".into();
+    refused(clerk.post("/api/v1/requests", &submission), 413, "TOO_LARGE");
     paraf.verify();
 }
 
