@@ -13,7 +13,7 @@ use crate::rows::JobRow;
 use crate::{Call, Cell, Condition, Field, Grant, Order, Query, Row, Store, StoreError};
 
 /// The conditions of the three indexes.
-const PLAIN: &str = "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0";
+pub(crate) const PLAIN: &str = "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0";
 const UNRIPE: &str =
     "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at";
 const RIPE: &str = "retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at";

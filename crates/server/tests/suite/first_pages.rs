@@ -11,6 +11,7 @@ paraf_testkit::on_both_databases!(
     a_page_is_a_part_of_the_whole_list,
     history_is_found_by_equal_values_of_any_type,
     a_later_sort_by_id_has_its_own_direction,
+    the_operation_log_is_paged_from_either_end,
     many_alternatives_of_values_are_taken
 );
 
@@ -116,6 +117,22 @@ fn a_later_sort_by_id_has_its_own_direction(database: Database) {
             }
             expected.reverse();
         }
+    }
+}
+
+fn the_operation_log_is_paged_from_either_end(database: Database) {
+    let paraf = with_model(database);
+    (0..40).for_each(|_| start(&paraf, "long", json!({})));
+    let mut deleted = Vec::from_iter(list(&paraf, "process-instance").iter().map(|it| it["id"].clone()));
+    for id in &deleted {
+        paraf.admin.delete(&format!("/engine-rest/process-instance/{}", id.as_str().unwrap())).ok();
+        paraf.advance(Duration::from_secs(1));
+    }
+    for order in ["asc", "desc"] {
+        let query = format!("history/user-operation?operationType=Delete&sortBy=timestamp&sortOrder={order}");
+        let page = list(&paraf, &format!("{query}&firstResult=2&maxResults=5"));
+        assert_eq!(Vec::from_iter(page.iter().map(|line| line["processInstanceId"].clone())), deleted[2..7]);
+        deleted.reverse();
     }
 }
 

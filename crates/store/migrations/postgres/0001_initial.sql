@@ -235,12 +235,16 @@ CREATE TABLE jobs (
     PRIMARY KEY (root, n)
 );
 -- A job that has retries and is not suspended is in exactly one of these four. It is ripe while ripe_at equals available_at.
-CREATE INDEX jobs_plain ON jobs (available_at) WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0;
+CREATE INDEX jobs_plain ON jobs (available_at, root, n)
+    WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority = 0;
 CREATE INDEX jobs_unripe ON jobs (available_at)
     WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at <> available_at;
 CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
     WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
 CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND suspended = 0 AND kind = 'connector';
+-- The jobs whose due times jobs_plain does not sort.
+CREATE INDEX jobs_out_of_order ON jobs (due_at, root, n)
+    WHERE due_at <> available_at OR retries <= 0 OR suspended <> 0 OR kind = 'connector' OR priority <> 0;
 CREATE INDEX jobs_failed ON jobs (root) WHERE error IS NOT NULL OR retries = 0;
 CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
@@ -459,6 +463,7 @@ CREATE TABLE operation_log (
     PRIMARY KEY (root, n)
 );
 CREATE INDEX operation_log_by_subject ON operation_log (subject);
+CREATE INDEX operation_log_by_time ON operation_log (at);
 
 -- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (

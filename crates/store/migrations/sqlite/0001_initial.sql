@@ -241,6 +241,9 @@ CREATE INDEX jobs_unripe ON jobs (available_at)
 CREATE INDEX jobs_ripe ON jobs (priority DESC, available_at)
     WHERE retries > 0 AND suspended = 0 AND kind <> 'connector' AND priority <> 0 AND ripe_at = available_at;
 CREATE INDEX jobs_connector ON jobs (priority DESC, available_at) WHERE retries > 0 AND suspended = 0 AND kind = 'connector';
+-- The jobs whose due times jobs_plain does not sort.
+CREATE INDEX jobs_out_of_order ON jobs (due_at)
+    WHERE due_at <> available_at OR retries <= 0 OR suspended <> 0 OR kind = 'connector' OR priority <> 0;
 CREATE INDEX jobs_failed ON jobs (root) WHERE error IS NOT NULL OR retries = 0;
 CREATE INDEX jobs_in_turn ON jobs (root, instance, priority DESC, n) WHERE in_turn = 1;
 
@@ -457,6 +460,7 @@ CREATE TABLE operation_log (
     PRIMARY KEY (root, n)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX operation_log_by_subject ON operation_log (subject);
+CREATE INDEX operation_log_by_time ON operation_log (at);
 
 -- amount is text that sorts as the exact number does. proposed says that a correction waits for a second operator.
 CREATE TABLE requests (

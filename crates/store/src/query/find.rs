@@ -10,8 +10,8 @@ use paraf_kernel::RootId;
 
 use super::bands::{BY_DUE_TIME, by_priority};
 use super::leads::{
-    ALL_ROOTS, DUE_AT, ENDED_AT, IS_RUNNING, Lead, PRIORITY, Rank, Shape, Span, Stretch, Way, is_birth, is_of_process,
-    overlap,
+    ALL_ROOTS, DUE_AT, ENDED_AT, IS_RUNNING, JOB_DUE_AT, Lead, PRIORITY, Rank, Shape, Span, Stretch, Way, is_birth,
+    is_of_process, overlap,
 };
 use super::{Condition, Query, Sorting, Sql};
 use crate::rows::InstanceRow;
@@ -46,7 +46,7 @@ struct Reach {
 
 impl Store {
     /// The rows of [`Self::select`], which may take several statements. Where a list of instances or waits is sorted
-    /// by its roots, or by a start or an end, ties follow their keys in that same direction.
+    /// by its roots, or by a start, an end or a job's due time, ties follow their keys in that same direction.
     pub async fn find<R: Row>(&self, mut query: Query<R>) -> Result<Vec<R>, StoreError> {
         if !is_of_process(R::TABLE.name) {
             return self.select(self.narrowed(query).await?).await;
@@ -62,6 +62,7 @@ impl Store {
         let mut rows = match column {
             _ if wanted == 0 => Vec::new(),
             ENDED_AT => finder.by_end(wanted).await?,
+            JOB_DUE_AT => finder.by_job_due_time(wanted).await?,
             DUE_AT => finder.by_bands((DUE_AT, descends), &BY_DUE_TIME, wanted).await?,
             PRIORITY => finder.by_bands((PRIORITY, descends), &by_priority(descends), wanted).await?,
             birth if is_birth(birth) => finder.with_ended().by_birth(birth, wanted).await?,
@@ -97,7 +98,7 @@ impl<R: Row> Query<R> {
         let is_key = |sorting: &Sorting| matches!(sorting.column.rsplit('.').next(), Some("root" | "n"));
         let first = self.order.first().cloned().unwrap_or_else(|| Sorting::by_key(R::TABLE.name, "root", false));
         let is_banded = matches!(first.column, DUE_AT | PRIORITY);
-        let by_column = is_banded || is_birth(first.column) || first.column == ENDED_AT;
+        let by_column = is_banded || is_birth(first.column) || matches!(first.column, ENDED_AT | JOB_DUE_AT);
         if !(by_column || first.column.ends_with("root")) || !self.order.iter().skip(1).all(is_key) {
             return None;
         }

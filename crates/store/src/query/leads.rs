@@ -13,6 +13,7 @@ use crate::rows::{ExternalTaskRow, InstanceRow};
 const BIRTHS: [&str; 3] = ["instances.started_at", "tasks.created_at", "incidents.created_at"];
 pub(super) const ENDED_AT: &str = "instances.ended_at";
 pub(super) const DUE_AT: &str = "tasks.due_at";
+pub(super) const JOB_DUE_AT: &str = "jobs.due_at";
 pub(super) const PRIORITY: &str = "tasks.priority";
 /// The conditions of partial indexes.
 pub(super) const IS_RUNNING: &str = "(state = 'active' OR state = 'suspended')";

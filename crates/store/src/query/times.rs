@@ -1,11 +1,16 @@
-//! Pages that are sorted by when their rows began or ended, without an index on all of those times.
+//! Pages that are sorted by when their rows began, ended or fall due, without an index on all of those times.
 
 use paraf_kernel::RootId;
 
 use super::find::{Finder, distinct};
-use super::leads::{ENDED_AT, all_definitions, made_beyond, out_of_order, overlap};
+use super::leads::{ENDED_AT, JOB_DUE_AT, all_definitions, made_beyond, out_of_order, overlap};
 use super::{Condition, Sql};
+use crate::queue::PLAIN;
 use crate::{Call, Cell, Row, Rows, StoreError};
+
+/// The condition of `jobs_out_of_order`.
+const UNUSUAL_JOBS: &str =
+    "(due_at <> available_at OR retries <= 0 OR suspended <> 0 OR kind = 'connector' OR priority <> 0)";
 
 /// A row's time, root and number, each rising along the list.
 type Place = [i64; 3];
@@ -28,6 +33,16 @@ impl<R: Row> Finder<'_, R> {
             best.extend(self.by_key(wanted).await?);
             self.keep_best(&mut best, birth, wanted);
         }
+        Ok(best)
+    }
+
+    /// Most jobs become available as they fall due, so the executor's index sorts them.
+    pub async fn by_job_due_time(&self, wanted: u64) -> Result<Rows, StoreError> {
+        let usual = Sql::new(format!("{PLAIN} AND due_at + 0 = available_at + 0"), []);
+        let mut best = self.read_indexed(usual, ("jobs.available_at", self.descends), wanted).await?;
+        best.extend(self.read_indexed(Sql::new(UNUSUAL_JOBS, []), (JOB_DUE_AT, self.descends), wanted).await?);
+        let mut best = distinct(best);
+        self.keep_best(&mut best, JOB_DUE_AT, wanted);
         Ok(best)
     }
 

@@ -34,7 +34,8 @@ const FILL: &str = "
     UNION ALL SELECT 'group:few', tenant, root, n FROM tasks WHERE definition = 12;
     INSERT INTO jobs (root, n, instance, definition, created_at, priority, retries, failures, due_at, available_at, in_turn,
         tenant, node, kind, suspended)
-    SELECT root, 3, 0, definition, at, 0, i % 1500, 0, 0, 0, 0, '', 'timer', 'timer', 0 FROM made WHERE runs
+    SELECT root, 3, 0, definition, at, i % 22 / 20, i % 1500, 0, i * 13 % 3000, i * 13 % 3000 + i % 26 / 24 * 700, 0, '', 'timer',
+        CASE WHEN i % 34 = 0 THEN 'connector' ELSE 'timer' END, i % 38 / 36 FROM made WHERE runs
     UNION ALL SELECT 12, 1, NULL, 12, 0, 0, 3, 0, 0, 0, 0, '', 'start', 'timer', 0;
     INSERT INTO external_tasks (root, n, created_at, priority, retries, failures, available_at, in_turn, tenant, node, topic,
         suspended)
@@ -96,6 +97,11 @@ fn task_filters() -> Vec<Condition<TaskRow>> {
     ]
 }
 
+fn job_queries() -> Vec<Query<JobRow>> {
+    let filters = vec![Condition::always(), JobRow::definition().is(RootId(12)), JobRow::retries().is(0_u32)];
+    queries(filters, &[orders(JobRow::due_at())])
+}
+
 /// Each with whether it descends.
 fn orders<R: Row, T: Field>(column: Column<R, T>) -> [(Order<R>, bool); 2] {
     [(column.ascending(), false), (column.descending(), true)]
@@ -147,6 +153,7 @@ async fn pages_are_those_of_the_plain_query(database: Database) {
     }
     compare(&store, instance_queries(SMALL)).await;
     compare(&store, task_queries()).await;
+    compare(&store, job_queries()).await;
     let work = ["topic10", "topic12"].map(|topic| ExternalTaskRow::topic().is(topic));
     let work = work.into_iter().chain([ExternalTaskRow::retries().is(0_u32)]).collect();
     compare(&store, queries(work, &[orders(ExternalTaskRow::root())])).await;
@@ -166,6 +173,7 @@ async fn a_first_page_reads_a_small_part_of_postgres_with_and_without_statistics
         let found = [
             costly_filters(&database, instance_queries(LARGE), 6).await,
             costly_filters(&database, task_queries(), 8).await,
+            costly_filters(&database, job_queries(), 2).await,
         ];
         costly.extend(found.concat().into_iter().map(|filter| format!("after {preparation}: {filter}")));
     }

@@ -5,6 +5,7 @@ use paraf_engine::catalog::Definition;
 use paraf_engine::commands::AnnotateOperation;
 use paraf_engine::operation_log::Logged;
 use paraf_engine::rows::LogRow;
+use paraf_engine::store::Order;
 use paraf_engine::{Condition, Error, Id, OperationEntry};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -54,7 +55,8 @@ impl Resource for LogRow {
     }
 
     fn sorts() -> Vec<Sort<Self>> {
-        Sort::fields(&["timestamp"]).collect()
+        // They say nothing of nulls, so that one index serves both.
+        vec![Sort::time_in(["at", "at DESC"].map(Order::literal), "timestamp", "timestamp", |row| Some(row.at))]
     }
 
     async fn items(page: &Page<'_, Self>) -> Result<Vec<Item>, Error> {

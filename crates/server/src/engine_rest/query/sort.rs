@@ -42,8 +42,13 @@ impl<R: Row + Clone> Sort<R> {
 
     /// For a column of times that an index gives in order.
     pub fn time(name: &'static str, field: &'static str, column: Column<R, Time>, of: fn(&R) -> Option<Time>) -> Self {
+        Self::time_in([column.ascending(), column.descending()], name, field, of)
+    }
+
+    /// The same in these two orders, ascending and descending.
+    pub fn time_in(orders: [Order<R>; 2], name: &'static str, field: &'static str, of: fn(&R) -> Option<Time>) -> Self {
         let front = |order| Some(Front { order, bound: Box::new(move |row| json!(of(row).map(wire::date))) });
-        Self { fronts: [column.ascending(), column.descending()].map(front), ..Self::column(name, field, column) }
+        Self { name, field, fronts: orders.clone().map(front), orders: Some(orders) }
     }
 
     /// For the id of the row itself.
