@@ -43,6 +43,7 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
     }
     let sealer = if settings.seals { sealer(&store, settings.seal_files()?).await? } else { None };
     let engine = Engine::new(store, settings.time_zone);
+    settings.request_slots.into_iter().for_each(|slots| engine.set_request_slots(slots));
     engine.configure_executor(settings.executor)?;
     crate::telemetry::serve_metrics(&settings.telemetry, &engine).await?;
     engine.configure_sign_in(settings.sign_in)?;
@@ -82,7 +83,17 @@ pub async fn sealer(store: &Store, files: SealFiles) -> Result<Option<Sealer>> {
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
+    #[cfg(unix)]
+    allow_many_connections();
     TcpListener::bind(address).await.with_context(|| cannot_listen(address))
+}
+
+/// Shells and systemd begin with 1,024 files. Where the system refuses more, the server takes fewer connections.
+#[cfg(unix)]
+fn allow_many_connections() {
+    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Nofile).maximum;
+    let _ = setrlimit(Nofile, Rlimit { current: maximum, maximum });
 }
 
 pub fn cannot_listen(address: &str) -> String {
@@ -109,7 +120,7 @@ pub async fn serve_until(
             drop(closed.await)
         }));
     tokio::select! {
-        ended = &mut serving => return Ok(ended?.map(|()| ExitCode::SUCCESS)?),
+        ended = &mut serving => return Ok(ended.map(|()| ExitCode::SUCCESS)?),
         () = stop => engine.announce_leaving(),
     }
     tokio::time::sleep(drain).await;
@@ -118,7 +129,7 @@ pub async fn serve_until(
     let eighth = grace / 8;
     let finish = async { tokio::join!(serving, engine.stop_jobs(), engine.stop_deliveries(), inbox.finish()).0 };
     match tokio::time::timeout(6 * eighth, finish).await {
-        Ok(ended) => ended??,
+        Ok(ended) => ended?,
         Err(_) => {
             tracing::warn!("stopping with requests or jobs still in progress");
             drop(tokio::time::timeout(eighth, engine.release_jobs()).await);

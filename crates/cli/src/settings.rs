@@ -36,6 +36,7 @@ pub struct Settings {
     pub inbox: Option<InboxTopics>,
     pub database: String,
     pub database_pool: Option<NonZeroU16>,
+    pub request_slots: Option<NonZeroU16>,
     pub runs_jobs: bool,
     pub executor: ExecutorSettings,
     pub stopping: Stopping,
@@ -65,6 +66,10 @@ pub struct Options {
     /// Connections for reading and leasing [default: 8, and 4 on SQLite]
     #[arg(long, env = "PARAF_DATABASE_POOL", value_name = "NUMBER")]
     database_pool: Option<NonZeroU16>,
+
+    /// How many calls that write are in progress at once. A quarter as many read, and the rest wait or get 503 [default: 512]
+    #[arg(long, env = "PARAF_REQUEST_SLOTS", value_name = "NUMBER")]
+    request_slots: Option<NonZeroU16>,
 
     /// The address at which people reach the server, for links and for single sign-on
     #[arg(long, env = "PARAF_PUBLIC_URL", value_name = "URL")]
@@ -206,6 +211,7 @@ impl Options {
 
             runs_jobs: self.job_executor.or(file.job_executor) != Some(Switch::Off),
             database_pool: self.database_pool.or(file.database_pool),
+            request_slots: self.request_slots.or(file.request_slots),
             executor: ExecutorSettings {
                 slots: self.job_slots.or(file.job_slots).unwrap_or(executor.slots),
                 lease: self.job_lease.or(file.job_lease).map_or(executor.lease, Duration::from_secs),

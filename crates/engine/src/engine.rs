@@ -11,6 +11,7 @@ use paraf_store::Store;
 use parking_lot::RwLock;
 use tokio::sync::{Notify, Semaphore};
 
+use crate::admission::Admission;
 use crate::caches::Caches;
 use crate::catalogs::Catalogs;
 use crate::committer::Committer;
@@ -36,6 +37,7 @@ pub(crate) struct Parts {
     pub store: Store,
     pub zone: TimeZone,
     pub entropy: SystemEntropy,
+    pub admission: Admission,
     pub locks: Locks,
     pub keys_in_use: KeysInUse,
     /// Turns at deciding on a thread of one's own.
@@ -77,6 +79,7 @@ impl Engine {
         let engine = Self(Arc::new(Parts {
             zone,
             entropy: SystemEntropy::new(),
+            admission: Admission::new(),
             locks: Locks::new(),
             keys_in_use: KeysInUse::default(),
             lengthy: Arc::new(Semaphore::new(LENGTHY)),

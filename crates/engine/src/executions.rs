@@ -66,6 +66,7 @@ impl Engine {
                 return try_join_all(reserved.into_iter().map(|request| self.execute(caller, ReadRequest { request })))
                     .await;
             }
+            self.step_aside()?;
             drop(timeout_at(deadline.min(Instant::now() + POLL), arrival).await);
         }
     }
@@ -94,6 +95,7 @@ impl Engine {
             if reached || self.is_wait_over(deadline) {
                 return Ok((detail, reached));
             }
+            self.step_aside()?;
             drop(timeout_at(deadline.min(Instant::now() + POLL), change).await);
         }
     }

@@ -80,6 +80,7 @@ impl Engine {
             if !locked.is_empty() || self.is_wait_over(deadline) {
                 return Ok(locked);
             }
+            self.step_aside()?;
             drop(timeout_at(deadline.min(Instant::now() + POLL), arrival).await);
         }
     }

@@ -3,8 +3,8 @@
 //! [`Engine::open`] a database, [`Engine::register`] delegates, and deploy, start and complete through a [`Session`].
 //! For all else, [`Engine::execute`] the [`commands`] in a [`Caller`]'s name. A reply means that the command is durable.
 
+mod admission;
 mod authority;
-
 mod batches;
 mod caches;
 mod calls;
@@ -58,6 +58,7 @@ mod verify;
 mod wakeups;
 pub mod worklists;
 
+pub use admission::{Lane, overloaded};
 pub use authority::When;
 pub use connector::{AllowedHost, ConnectorSettings, SiteAnswer};
 pub use delegate_call::{Call, Failure, Outcome};

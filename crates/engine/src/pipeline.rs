@@ -12,6 +12,7 @@ use paraf_store::{Commit, Outcome, StoreError};
 use tracing::Instrument;
 
 use crate::Engine;
+use crate::admission::Place;
 use crate::engine::{compute, crashed};
 use crate::idempotency::{Once, Replied};
 use crate::subject::Subject;
@@ -71,8 +72,12 @@ impl Engine {
             return Box::pin(async move { self.run(caller, &command, None).await });
         }
         let (engine, caller) = (self.clone(), caller.clone());
-        let span = trace::command(command.name());
-        let task = tokio::spawn(async move { engine.run(&caller, &command, once.as_ref()).await }.instrument(span));
+        let (span, place) = (trace::command(command.name()), Place::of_this_call());
+        let run = async move {
+            let _place = place;
+            engine.run(&caller, &command, once.as_ref()).await
+        };
+        let task = tokio::spawn(run.instrument(span));
         Box::pin(async { task.await.map_err(crashed)? })
     }
 

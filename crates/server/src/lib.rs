@@ -1,6 +1,8 @@
 //! Paraf's HTTP interfaces. Wire formats live here and nowhere else; every route issues an engine command.
 
 mod api;
+mod bodies;
+mod connections;
 mod credentials;
 mod engine_rest;
 mod metrics;
@@ -8,25 +10,24 @@ mod observe;
 mod probes;
 mod request;
 
-use std::io;
-use std::net::SocketAddr;
-
-use axum::Router;
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::{DefaultBodyLimit, OriginalUri, Request, State};
+use axum::http::Uri;
 use axum::middleware::Next;
-use axum::response::Response;
-use axum::serve::ListenerExt;
-use paraf_engine::Engine;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Router};
+use paraf_engine::{Engine, Error, Lane};
 use tokio::net::TcpListener;
 
 pub use engine_rest::implemented as camunda_operations;
 pub use metrics::serve as serve_metrics;
 
+/// Camunda Modeler looks at the second by default.
+const CAMUNDA_ROOTS: [&str; 2] = ["/engine-rest", "/rest"];
+
 pub fn router(engine: Engine) -> Router {
-    Router::new()
-        .nest("/engine-rest", engine_rest::router())
-        // Where Camunda Modeler looks by default.
-        .nest("/rest", engine_rest::router())
+    CAMUNDA_ROOTS
+        .into_iter()
+        .fold(Router::new(), |router, root| router.nest(root, engine_rest::router()))
         .merge(api::router())
         .layer(axum::middleware::from_fn_with_state(engine.clone(), surround))
         .merge(metrics::router().layer(axum::middleware::from_fn(credentials::spare_browsers_the_dialog)))
@@ -35,36 +36,45 @@ pub fn router(engine: Engine) -> Router {
 }
 
 /// One layer for all that surrounds a handler, because each further layer is copied for every request.
-async fn surround(State(engine): State<Engine>, mut request: Request, next: Next) -> Response {
-    DefaultBodyLimit::max(request::MAX_BODY_BYTES).apply(&mut request);
-    observe::observe(&engine, request, |request| credentials::spare_browsers_the_dialog(request, next)).await
+async fn surround(
+    State(engine): State<Engine>,
+    OriginalUri(uri): OriginalUri,
+    request: Request,
+    next: Next,
+) -> Response {
+    let answer = async |request| admit(&engine, request, next).await.unwrap_or_else(|error| turn_away(&uri, error));
+    observe::observe(&engine, request, answer).await
+}
+
+async fn admit(engine: &Engine, mut request: Request, next: Next) -> Result<Response, Error> {
+    let _share = bodies::receive(request.body_mut()).await?;
+    DefaultBodyLimit::disable().apply(&mut request);
+    let lane = if request.method().is_safe() { Lane::Reads } else { Lane::Writes };
+    engine.admit(lane, || credentials::spare_browsers_the_dialog(request, next)).await
+}
+
+fn turn_away(uri: &Uri, error: Error) -> Response {
+    let refusal = if CAMUNDA_ROOTS.iter().any(|root| uri.path().starts_with(root)) {
+        engine_rest::Failure::from(error).into_response()
+    } else {
+        api::Problem::from(error).into_response()
+    };
+    (Extension(observe::TurnedAway), refusal).into_response()
 }
 
 /// Serves until `shutdown` completes and the requests in progress have been answered. Long polls are cut short.
-pub async fn serve(
-    listener: TcpListener,
-    engine: Engine,
-    shutdown: impl Future<Output = ()> + Send + 'static,
-) -> io::Result<()> {
-    serve_with(Router::new(), listener, engine, shutdown).await
+pub async fn serve(listener: TcpListener, engine: Engine, shutdown: impl Future<Output = ()>) {
+    serve_with(Router::new(), listener, engine, shutdown).await;
 }
 
 /// The same, with further routes such as the web app's.
-pub async fn serve_with(
-    more: Router,
-    listener: TcpListener,
-    engine: Engine,
-    shutdown: impl Future<Output = ()> + Send + 'static,
-) -> io::Result<()> {
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let (service, closing) =
-        (router(engine.clone()).merge(more).into_make_service_with_connect_info::<SocketAddr>(), engine.clone());
-    let shutdown = async move {
+pub async fn serve_with(more: Router, listener: TcpListener, engine: Engine, shutdown: impl Future<Output = ()>) {
+    let shutdown = async {
         shutdown.await;
-        closing.end_long_polls();
+        engine.end_long_polls();
     };
     tokio::select! {
-        served = axum::serve(listener, service).with_graceful_shutdown(shutdown) => served,
+        () = connections::serve(listener, router(engine.clone()).merge(more), shutdown) => {}
         never = engine.keep_in_touch() => match never {},
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
-use std::io;
+
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -33,8 +33,9 @@ pub(crate) fn router() -> Router<Engine> {
 }
 
 /// Serves nothing but the metrics, and asks for no credentials.
-pub async fn serve(listener: TcpListener, engine: Engine) -> io::Result<()> {
-    axum::serve(listener, Router::new().route(PATH, get(scrape)).with_state(engine)).await
+pub async fn serve(listener: TcpListener, engine: Engine) {
+    let router = Router::new().route(PATH, get(scrape)).with_state(engine);
+    crate::connections::serve(listener, router, std::future::pending()).await;
 }
 
 async fn scrape(State(engine): State<Engine>) -> Response {

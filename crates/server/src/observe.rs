@@ -13,6 +13,10 @@ use tracing::{Instrument, Span};
 const CORRELATION_ID: HeaderName = HeaderName::from_static("x-correlation-id");
 const LONGEST_ID: usize = 255;
 
+/// Marks the reply to a request that was never begun. It is counted and not logged, because those come in floods.
+#[derive(Clone)]
+pub(crate) struct TurnedAway;
+
 /// Only the route's pattern is recorded. A path or a query can hold values.
 pub(crate) async fn observe<F: Future<Output = Response>>(
     engine: &Engine,
@@ -42,7 +46,7 @@ pub(crate) async fn observe<F: Future<Output = Response>>(
     let status = response.status();
     engine.count_http_request(method, route, status.as_str(), began.elapsed());
     traced.record("http.response.status_code", i64::from(status.as_u16()));
-    if status.is_server_error() {
+    if status.is_server_error() && response.extensions().get::<TurnedAway>().is_none() {
         traced.record("otel.status_code", "error");
         let _within = (about.enter(), traced.enter());
         tracing::error!(method, route, status = status.as_u16(), "a request failed");

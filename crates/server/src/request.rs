@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
-use axum::http::header::{CONTENT_LENGTH, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
@@ -35,11 +35,7 @@ impl Session {
             .get_all(ON_BEHALF_OF)
             .iter()
             .fold(caller, |account, user| account.on_behalf_of(&String::from_utf8_lossy(user.as_bytes())));
-        if header(&parts.headers, CONTENT_LENGTH.as_str())?.and_then(|length| length.parse().ok())
-            > Some(MAX_BODY_BYTES as u64)
-        {
-            return Err(too_large());
-        }
+
         let idempotency_key = header(&parts.headers, "idempotency-key")?.map(str::to_owned);
         Ok(Self { engine: engine.clone(), caller, address, idempotency_key })
     }
@@ -95,7 +91,7 @@ pub(crate) fn unreadable(status: StatusCode, cause: String) -> Error {
     if status == StatusCode::PAYLOAD_TOO_LARGE { too_large() } else { Code::InvalidRequest.because(cause) }
 }
 
-fn too_large() -> Error {
+pub(crate) fn too_large() -> Error {
     Code::TooLarge.because(format!("a request's body may have {} MiB", MAX_BODY_BYTES >> 20))
 }
 

@@ -9,6 +9,7 @@ mod lists;
 mod load;
 mod orders;
 mod organisation;
+mod overload;
 mod paraf;
 mod process;
 mod rates;
@@ -46,6 +47,9 @@ pub struct Options {
     /// How long Camunda warms up on each of the five workloads
     #[arg(long, default_value_t = 30, value_name = "SECONDS")]
     warm_up: u32,
+    /// How long `overload` floods the server
+    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    soak: u32,
     /// Divide the numbers of users, timers and stored instances by this
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u64).range(1..=100))]
     shrink: u64,
@@ -73,6 +77,8 @@ enum Part {
     Orders,
     /// Timers that are due at once
     Timers,
+    /// Ten times what the server can take
+    Overload,
     /// Lists, look-ups, rates, memory and start on a large database
     Large,
 }
@@ -158,6 +164,7 @@ impl Bench<'_> {
             Part::Start => ("Start", rates::start),
             Part::Orders => ("Governed purchase orders", orders::measure),
             Part::Timers => ("Timers", timers::measure),
+            Part::Overload => ("Overload", overload::measure),
             Part::Large => ("A large database", large::measure),
         };
         Table::print(&format!("{title}: Paraf on {}", paraf::name(backend)), |table| measure(self, backend, table))

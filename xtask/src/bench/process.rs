@@ -10,8 +10,16 @@ use super::callers::{Caller, milliseconds};
 
 /// The highest resident size since it started. Known on Linux only.
 pub fn peak_megabytes(server: &Server) -> Option<f64> {
+    megabytes(server, "VmHWM:")
+}
+
+pub fn resident_megabytes(server: &Server) -> Option<f64> {
+    megabytes(server, "VmRSS:")
+}
+
+fn megabytes(server: &Server, label: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{}/status", server.pid())).ok()?;
-    let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    let kibibytes: f64 = status.split_once(label)?.1.split_whitespace().next()?.parse().ok()?;
     Some(kibibytes * 1024.0 / 1e6)
 }
 

@@ -11,6 +11,7 @@ mod outbox;
 
 mod backup;
 mod inbox;
+mod overload;
 
 mod sign_in;
 

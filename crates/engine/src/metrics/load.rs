@@ -7,7 +7,7 @@ use prometheus_client::registry::Registry;
 use super::changes::seconds;
 use super::exposition::{self, gauge};
 use super::labelled::Levels;
-use crate::Engine;
+use crate::{Engine, Lane};
 
 impl Engine {
     pub(super) fn saturation_gauges(&self) -> Registry {
@@ -19,8 +19,16 @@ impl Engine {
             ("executor_running", "Whether this server takes jobs", executor.running.into()),
             ("executor_slots", "The jobs that this server may run at once", executor.slots.into()),
             ("executor_slots_busy", "The jobs that this server is running", executor.busy.into()),
+            ("long_polls", "Calls that wait for work or for an event", self.0.admission.long_polls() as f64),
         ] {
             gauge(&mut registry, name, help, value);
+        }
+        let running = Levels::new(&mut registry, "requests_in_progress", ["lane"], "Calls that hold a slot");
+        let queued = Levels::new(&mut registry, "requests_queued", ["lane"], "Calls that wait for a slot");
+        for (lane, name) in [(Lane::Reads, "reads"), (Lane::Writes, "writes")] {
+            let (in_progress, waiting) = self.0.admission.load(lane);
+            running.raise([name.into()], in_progress as f64);
+            queued.raise([name.into()], waiting as f64);
         }
         registry
     }

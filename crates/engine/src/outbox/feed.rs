@@ -58,6 +58,7 @@ impl Engine {
             since = Since::After(page.next);
             let mut idle = !page.more;
             while idle && !self.is_wait_over(deadline) {
+                self.step_aside()?;
                 sleep_until(deadline.min(Instant::now() + POLL)).await;
                 idle = self.0.store.outbox_span().await?.end == page.next.position;
             }

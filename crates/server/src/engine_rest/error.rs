@@ -11,7 +11,7 @@ use crate::request::with_advice;
 
 pub(super) type Answer<T = Json<Value>> = Result<T, Failure>;
 
-pub(super) struct Failure(Error);
+pub(crate) struct Failure(Error);
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {

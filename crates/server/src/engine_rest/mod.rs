@@ -46,7 +46,7 @@ use axum::extract::OriginalUri;
 use axum::http::Method;
 use paraf_engine::{Code, Engine};
 
-use error::Failure;
+pub(crate) use error::Failure;
 use extract::Signed;
 use operations::Operations;
 

@@ -1,6 +1,6 @@
-//! Sessions, single sign-on, scoped tokens, limits on failed logins, and the walls between tenants.
+//! Sessions, single sign-on, scoped tokens, limits on failed logins, and who may call what.
 
-mod isolation;
+mod access;
 mod limits;
 mod providers;
 mod scopes;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::program::exits_with;
 
-const WORK: &str = include_str!("isolation/work.bpmn");
+const WORK: &str = include_str!("access/work.bpmn");
 
 #[test]
 fn a_scope_only_narrows_and_leaves_no_way_out() {

@@ -13,6 +13,15 @@ nodes: [{ key: MARKER, candidateRule: role('checker') }]
 execution: { executors: role('worker') }
 ";
 
+const STAFF: [(&str, &[&str]); 6] = [
+    ("user", &[]),
+    ("approver", &["checker"]),
+    ("worker", &["worker"]),
+    ("auditor", &["auditor"]),
+    ("operator", &["operator"]),
+    ("chief", &["admin"]),
+];
+
 /// Both tenants have a `boss` in the same group, so that no name keeps them apart. Gives the boss's token,
 /// and the first user.
 pub fn found(server: &Server, tenant: &str) -> (String, Client) {
@@ -23,8 +32,8 @@ pub fn found(server: &Server, tenant: &str) -> (String, Client) {
     (office::token(&admin, "boss"), admin)
 }
 
-/// Gives its boss's token, and values for the parameters and fields of those names.
-pub fn fill(server: &Server) -> (String, Value) {
+/// Gives tokens by role, and values for the parameters and fields of those names.
+pub fn fill(server: &Server) -> (BTreeMap<&'static str, String>, Value) {
     let (secret, admin) = found(server, "north");
     let boss = Client::bearer(server.url(), &secret);
     let post = |path: &str, body: Value| boss.post(path, body).ok();
@@ -36,6 +45,14 @@ pub fn fill(server: &Server) -> (String, Value) {
     })).ok();
     let token = admin.post("/api/v1/users/north-ann/tokens", json!({ "label": MARKER })).ok();
     let ann = Client::bearer(server.url(), token["secret"].as_str().unwrap());
+    let secret_of_ann = token["secret"].as_str().unwrap().to_owned();
+    let mut tokens = BTreeMap::from([("boss", secret), ("requester", secret_of_ann)]);
+    for (name, roles) in STAFF {
+        let roles: Vec<_> = roles.iter().map(|role| json!({ "role": role })).collect();
+        let groups = if name == "approver" { json!(["clerks"]) } else { json!([]) };
+        merge_users(&admin, json!([{ "id": name, "roles": roles, "groups": groups }]));
+        tokens.insert(if name == "chief" { "admin" } else { name }, office::token(&admin, name));
+    }
     let deployment =
         boss.deploy(&[("work.bpmn", include_str!("work.bpmn")), ("rating.dmn", include_str!("rating.dmn"))]).ok();
     office::publish(&boss, DEFINITION);
@@ -101,5 +118,5 @@ pub fn fill(server: &Server) -> (String, Value) {
         "sha256": sha256,
     });
     assert!(named.as_object().unwrap().values().all(Value::is_string), "{named:#}");
-    (secret, named)
+    (tokens, named)
 }

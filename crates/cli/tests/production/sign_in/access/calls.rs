@@ -6,7 +6,7 @@ pub struct Operation {
     pub method: String,
     pub path: String,
     /// The first is the least that it takes.
-    bodies: Vec<Value>,
+    pub bodies: Vec<Value>,
     queries: Vec<String>,
 }
 

@@ -1,35 +1,6 @@
-//! One tenant's administrator calls every route with another tenant's ids. The routes come from the server itself,
-//! so that no new one is left out.
-
-mod calls;
-mod north;
-
-use std::collections::{BTreeMap, BTreeSet};
+//! One tenant's administrator calls every route with another tenant's ids.
 
 use super::*;
-use calls::Operation;
-
-const MARKER: &str = "MARKER";
-const UUID_LENGTH: usize = 36;
-/// A root's id, and an id within a root. Some routes tell the two apart by their form.
-const NEVER_ISSUED: [&str; 2] = ["00000000-0007-8000-8000-000000000000", "00000000-0007-8000-8000-000000000001"];
-/// The things whose ids are tried besides the first of each list.
-const KINDS: [&str; 12] =
-    ["instance", "task", "job", "work", "request", "begun", "hold", "approval", "attempt", "token", "user", "tenant"];
-
-/// What each route without a parameter in its path shows.
-fn lists(client: &Client, operations: &[Operation]) -> BTreeMap<String, Value> {
-    let lists = operations.iter().filter(|operation| operation.method == "GET" && !operation.path.contains('{'));
-    let replies =
-        lists.map(|list| (list.path.clone(), client.get(&list.path))).filter(|(_, reply)| reply.status == 200);
-    replies.map(|(path, reply)| (path, reply.json())).collect()
-}
-
-/// The ids that Paraf issued, wherever they stand.
-fn issued_ids(text: &str) -> BTreeSet<&str> {
-    let words = text.split(|character: char| !character.is_ascii_hexdigit() && character != '-');
-    words.filter(|word| word.len() == UUID_LENGTH && word.matches('-').count() == 4).collect()
-}
 
 #[test]
 fn tenants_see_and_change_nothing_of_each_other() {
@@ -38,9 +9,10 @@ fn tenants_see_and_change_nothing_of_each_other() {
     let south = north::found(&server, "south").0;
     let stranger = Client::bearer(server.url(), &south);
     let public = json!(lists(&stranger, &calls::operations(&stranger, &Value::Null))).to_string();
-    let (north, named) = north::fill(&server);
+    let (tokens, named) = north::fill(&server);
+    let north = &tokens["boss"];
     let mut operations = calls::operations(&stranger, &named);
-    let [before, again] = [(); 2].map(|()| lists(&Client::bearer(server.url(), &north), &operations));
+    let [before, again] = [(); 2].map(|()| lists(&Client::bearer(server.url(), north), &operations));
     let everything = json!([before, named]).to_string();
     let secret_ids = &issued_ids(&everything) - &issued_ids(&public);
     let marked = before.values().filter(|list| list.to_string().contains(MARKER)).count();
@@ -94,7 +66,7 @@ fn tenants_see_and_change_nothing_of_each_other() {
     let busy =
         || Client::bearer(server.url(), &south).get("/engine-rest/batch/count?suspended=false").ok()["count"] != 0;
     paraf_testkit::eventually("the batches have run", || (!busy()).then_some(()));
-    let after = lists(&Client::bearer(server.url(), &north), &operations);
+    let after = lists(&Client::bearer(server.url(), north), &operations);
     // This server runs jobs, and the first did not.
     assert_eq!(after["/api/v1/executor"]["paused"], false);
     for (path, list) in before.iter().filter(|(path, _)| !path.contains("/cleanup/") && !path.ends_with("/executor")) {
