@@ -2,7 +2,8 @@
 
 use paraf_kernel::access::{Caller, Permission};
 use paraf_kernel::commands::ReadRequests;
-use paraf_kernel::{Code, Error, Id};
+use paraf_kernel::{Code, Error, Id, RootId};
+use paraf_store::Store;
 
 use super::{Anchor, Back, Seals, Tables, Verification, confirmed, root};
 use crate::Engine;
@@ -19,8 +20,15 @@ impl Engine {
             Some(sealer) => sealer.anchor().await?,
             None => Anchor::default(),
         };
-        let (store, id, mut verification) = (&self.0.store, request.root, Verification::default());
-        verification.check_checkpoints(store, &anchor, Back::ToTheCopy).await?;
+        Verification::of_root(&self.0.store, &anchor, request.root).await
+    }
+}
+
+impl Verification {
+    /// Checks one root, and the checkpoints back to the anchor's copy.
+    pub async fn of_root(store: &Store, anchor: &Anchor, id: RootId) -> Result<Self, Error> {
+        let mut verification = Self::default();
+        verification.check_checkpoints(store, anchor, Back::ToTheCopy).await?;
         let mut seals = Seals::new(store, verification.checkpoint.clone());
         let sealed = seals.current(id).await?;
         verification.faults.extend(sealed.is_none().then(|| "its seal was altered or removed".to_owned()));

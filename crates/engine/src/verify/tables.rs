@@ -50,7 +50,8 @@ macro_rules! tables {
         impl<'s> Tables<'s> {
             pub fn between(store: &'s Store, from: RootId, to: RootId) -> Self {
                 Self { store, done: None, $($field: {
-                    let query = Query::of($row::root().at_least(from)).and($row::root().at_most(to))$(.and($condition))?;
+                    let span = || Query::of($row::root().at_least(from)).and($row::root().at_most(to));
+                    let query = if from == to { Query::of($row::root().is(from)) } else { span() }$(.and($condition))?;
                     Rows { scan: Scan::new(store, query, $page), root: |row| row.root }
                 }),+ }
             }

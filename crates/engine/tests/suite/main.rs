@@ -11,7 +11,6 @@ mod elements;
 mod erasure;
 mod evidence;
 mod faults;
-mod governance;
 mod governed;
 mod idempotency;
 mod import;

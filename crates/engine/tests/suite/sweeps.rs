@@ -5,9 +5,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use paraf_engine::commands::{Delegate, MergeDirectory, Reassess, Submit};
-use paraf_engine::rows::{AuditRow, TaskRow};
-use paraf_engine::{Caller, Query, store};
+use paraf_engine::commands::{Delegate, MergeDirectory, Submit};
+use paraf_engine::{Caller, store};
 use paraf_testkit::{Database, on_both_databases};
 use serde_json::json;
 
@@ -67,7 +66,9 @@ async fn a_sweep_misses_nothing_and_reads_only_what_is_concerned(database: Datab
         let change: MergeDirectory = serde_json::from_str(&format!(r#"{{ "users": [{change}] }}"#)).unwrap();
         world.ok(SYSTEM, change.clone()).await;
         // A later change takes the job's place, and must not lose what it was for.
-        world.ok(SYSTEM, directory(json!([{ "id": "nobody", "name": format!("{:?}", entries(&world).await) }]))).await;
+        world
+            .ok(SYSTEM, directory(json!([{ "id": "nobody", "name": format!("{:?}", world.audit_entries().await) }])))
+            .await;
         sweep(&world, &format!("{change:?}")).await;
     }
     let (from, until) = (Some(world.clock.now().plus(DAY / 2)), Some(world.clock.now().plus(DAY)));
@@ -90,21 +91,9 @@ async fn sweep(world: &World, cause: &str) {
         counter.fetch_add(((call, moment) == (store::Call::Read, store::Moment::After)).into(), Relaxed);
         None
     }));
-    let before = entries(world).await;
+    let before = world.audit_entries().await;
     cold.await.run_after(0).await;
-    assert!(entries(world).await > before, "nothing followed from {cause}");
+    assert!(world.audit_entries().await > before, "nothing followed from {cause}");
     assert!(reads.load(Relaxed) < 2 * BYSTANDERS, "{reads:?} reads followed from {cause}");
-    assert_nothing_was_missed(world, cause).await;
-}
-
-pub async fn assert_nothing_was_missed(world: &World, cause: &str) {
-    let swept = entries(world).await;
-    for task in world.rows::<TaskRow>().await {
-        world.ok(SYSTEM, Reassess { task: task.id() }).await;
-    }
-    assert_eq!(entries(world).await, swept, "an approval was missed after {cause}");
-}
-
-async fn entries(world: &World) -> u64 {
-    world.engine.store().count(Query::<AuditRow>::all()).await.unwrap()
+    world.assert_nothing_was_missed(cause).await;
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use paraf_engine::approval::{RequestView, Verdict};
 use paraf_engine::commands::*;
 use paraf_engine::process::Variables;
-use paraf_engine::rows::{IncidentRow, InstanceRow, TaskRow};
+use paraf_engine::rows::{AuditRow, IncidentRow, InstanceRow, TaskRow};
 use paraf_engine::store::{Faults, Row};
 use paraf_engine::*;
 use paraf_testkit::Database;
@@ -127,6 +127,19 @@ impl World {
 
     pub async fn incident_messages(&self) -> String {
         words(self.rows::<IncidentRow>().await.into_iter().filter_map(|incident| incident.message))
+    }
+
+    pub async fn audit_entries(&self) -> u64 {
+        self.engine.store().count(Query::<AuditRow>::all()).await.unwrap()
+    }
+
+    /// That no open approval is behind the directory.
+    pub async fn assert_nothing_was_missed(&self, cause: &str) {
+        let swept = self.audit_entries().await;
+        for task in self.rows::<TaskRow>().await {
+            self.ok(SYSTEM, Reassess { task: task.id() }).await;
+        }
+        assert_eq!(self.audit_entries().await, swept, "an approval was missed after {cause}");
     }
 
     pub async fn faults(&self) -> Vec<String> {

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::written::without_nulls;
+use crate::chance::*;
 
 pub type Word = &'static str;
 
@@ -60,18 +61,6 @@ pub struct Directory {
     pub people: BTreeMap<Word, Person>,
     pub owners: BTreeMap<Word, Word>,
     pub delegations: Vec<Delegation>,
-}
-
-pub fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
-    items[rng.usize(..items.len())].clone()
-}
-
-pub fn maybe<T>(rng: &mut Rng, percent: u32, make: impl FnOnce(&mut Rng) -> T) -> Option<T> {
-    chance(rng, percent).then(|| make(rng))
-}
-
-pub fn chance(rng: &mut Rng, percent: u32) -> bool {
-    rng.u32(..100) < percent
 }
 
 fn date(day: i64) -> String {

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::directory::*;
+use crate::chance::*;
 
 pub const ESCALATES_AFTER: i64 = 4;
 pub const TIMES_OUT_AFTER: i64 = 3;

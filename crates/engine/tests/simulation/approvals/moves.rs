@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use paraf_engine::Id;
 use paraf_engine::approval::{RequestView, Verdict};
 use paraf_engine::commands::*;
-use paraf_engine::{Command, Id};
 use serde_json::json;
 
 use super::definition::*;
@@ -12,6 +12,7 @@ use super::directory::*;
 use super::game::{File, Game, word};
 use super::ledger::Ledger;
 use super::sitting::*;
+use crate::chance::*;
 
 /// A seat, which may have closed, and who tries to act on it for whom.
 pub struct Aim {
@@ -80,15 +81,10 @@ impl Game<'_> {
     }
 
     /// A refusal must leave the request as it was.
-    pub async fn attempt<C: Command + serde::Serialize>(
-        &mut self,
-        file: usize,
-        actor: Word,
-        command: C,
-    ) -> Option<C::Reply> {
+    pub async fn attempt<C: Repeatable + Clone>(&mut self, file: usize, actor: Word, command: C) -> Option<C::Reply> {
         let reply = self.send(actor, command).await;
-        if let Some(File { shown, .. }) = self.files.get(file).filter(|_| reply.is_none()) {
-            assert_eq!(json!(self.read(shown.request.id).await.request), json!(shown.request), "after a refusal");
+        if let Some(before) = self.files.get(file).filter(|_| reply.is_none()).map(|file| file.shown.request.clone()) {
+            assert_eq!(json!(self.read(before.id).await.request), json!(before), "after a refusal");
         }
         reply
     }
@@ -126,7 +122,7 @@ impl Game<'_> {
             ..Submit::default()
         };
         let Some(submitted) = self.attempt(file, requester, command).await else { return };
-        self.score.requests += 1;
+        self.cluster.count("request");
         let hands: BTreeSet<_> = [requester].into_iter().chain(editor).chain(creator).collect();
         let ledger = Ledger::new(self.definition.as_ref().unwrap(), paper, requester, hands, self.directory.now);
         if let Some(earlier) = self.files.get_mut(file) {

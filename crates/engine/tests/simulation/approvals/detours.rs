@@ -6,6 +6,7 @@ use super::directory::*;
 use super::game::{File, Game, word};
 use super::moves::{Aim, reason};
 use super::sitting::{Chair, Say};
+use crate::chance::{maybe, pick};
 
 impl Game<'_> {
     pub async fn intervene(&mut self, aim: &Aim) {

@@ -1,44 +1,35 @@
 //! Runs one seed: publishes definitions, changes the directory, moves the clock, and after each move holds Paraf's
 //! requests against the checker's.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
 use paraf_engine::approval::{State, Verdict};
 use paraf_engine::commands::*;
-use paraf_engine::{Caller, Code, Command, Id, Time};
+use paraf_engine::{Caller, Id, Time};
 use serde_json::{Value, json};
 
 use super::definition::*;
 use super::directory::*;
 use super::ledger::{Allowances, Ledger};
-use crate::world::{SYSTEM, World};
+use crate::chance::*;
+use crate::cluster::Cluster;
+use crate::world::SYSTEM;
 
 const MOVES_PER_DEFINITION: usize = 70;
 const DOCUMENTS_PER_DEFINITION: usize = 3;
 
-#[derive(Debug, Default)]
-pub struct Score {
-    pub requests: usize,
-    pub approved_by_people: usize,
-    pub approved_unattended: usize,
-    /// For each command, how often it was accepted and how often refused.
-    pub commands: BTreeMap<&'static str, (usize, usize)>,
-}
-
 pub struct Game<'s> {
-    pub world: World,
+    pub cluster: Cluster<'s>,
     pub rng: Rng,
     pub directory: Directory,
     pub code: String,
     pub definition: Option<Definition>,
     pub files: Vec<File>,
-    pub score: &'s mut Score,
     allowances: Allowances,
     approved: BTreeSet<Id>,
-    seed: u64,
-    log: Vec<String>,
+    versions: usize,
 }
 
 /// A document, as the checker and Paraf each have it.
@@ -48,12 +39,11 @@ pub struct File {
 }
 
 impl<'s> Game<'s> {
-    pub async fn new(world: World, seed: u64, score: &'s mut Score) -> Self {
-        let mut rng = Rng::with_seed(seed);
+    pub async fn new(cluster: Cluster<'s>) -> Self {
+        let mut rng = cluster.plan.rng("directory");
         let directory = Directory::random(&mut rng, 9);
-        let (code, files, allowances, approved, log) = Default::default();
-        let mut game =
-            Self { world, rng, directory, code, definition: None, files, score, allowances, approved, seed, log };
+        let (code, files, allowances, approved, versions) = Default::default();
+        let mut game = Self { cluster, rng, directory, code, definition: None, files, allowances, approved, versions };
         game.merge(game.directory.json()).await;
         game
     }
@@ -61,44 +51,45 @@ impl<'s> Game<'s> {
     pub async fn play_round(&mut self, round: usize) {
         (self.code, self.definition, self.files, self.allowances) =
             (format!("D{round}"), None, Vec::new(), Allowances::new());
+        let Some(rng) = self.cluster.plan.part(&self.code) else { return };
+        self.rng = rng;
         self.publish().await;
-        for _ in 0..MOVES_PER_DEFINITION {
-            let file = self.rng.usize(..DOCUMENTS_PER_DEFINITION).min(self.files.len());
-            match self.rng.u32(..100) {
-                0..2 => self.publish().await,
-                2..6 => self.wait().await,
-                6..11 => self.change_directory().await,
-                11..18 => self.delegate().await,
-                _ => {
-                    self.act_on(file).await;
-                    self.compare(file).await;
-                    continue;
-                }
-            }
-            // Decisions must hold before the sweep has run too. Only quorums depend on when it does.
-            if self.rng.bool() || self.files.iter().any(|file| !file.ledger.open_quorums().is_empty()) {
-                self.world.engine.run_due_jobs().await.unwrap();
-                crate::sweeps::assert_nothing_was_missed(&self.world, "the last move").await;
-            }
-            for file in 0..self.files.len() {
-                self.compare(file).await;
-            }
+        for step in round * MOVES_PER_DEFINITION..(round + 1) * MOVES_PER_DEFINITION {
+            let Some(rng) = self.cluster.begin_step(step).await else { continue };
+            self.rng = rng;
+            self.make_move().await;
+            self.cluster.end_step().await;
         }
     }
 
-    pub async fn send<C: Command + serde::Serialize>(&mut self, actor: Word, command: C) -> Option<C::Reply> {
-        let name = std::any::type_name::<C>().rsplit("::").next().unwrap();
-        let line = format!("{actor} {name} {}", json!(command));
-        let result = self.world.engine.execute(&Caller::user(actor), command).await;
-        self.log.push(format!("{line} => {}", result.as_ref().map_or_else(|error| error.message.as_str(), |_| "ok")));
-        assert!(!result.as_ref().is_err_and(|error| error.has(Code::Internal)), "an internal error");
-        let (accepted, refused) = self.score.commands.entry(name).or_default();
-        *(if result.is_ok() { accepted } else { refused }) += 1;
-        result.ok()
+    async fn make_move(&mut self) {
+        let file = self.rng.usize(..DOCUMENTS_PER_DEFINITION).min(self.files.len());
+        match self.rng.u32(..100) {
+            0..2 => self.publish().await,
+            2..6 => self.wait().await,
+            6..11 => self.change_directory().await,
+            11..18 => self.delegate().await,
+            _ => {
+                self.act_on(file).await;
+                return self.compare(file).await;
+            }
+        }
+        // Decisions must hold before the sweep has run too. Only quorums depend on when it does.
+        if self.rng.bool() || self.files.iter().any(|file| !file.ledger.open_quorums().is_empty()) {
+            self.cluster.run_jobs().await;
+            self.cluster.calm.assert_nothing_was_missed("the last move").await;
+        }
+        for file in 0..self.files.len() {
+            self.compare(file).await;
+        }
     }
 
-    pub async fn read(&self, request: Id) -> RequestDetail {
-        self.world.ok(SYSTEM, ReadRequest { request }).await
+    pub async fn send<C: Repeatable + Clone>(&mut self, actor: Word, command: C) -> Option<C::Reply> {
+        self.cluster.send(Caller::user(actor), command).await.ok()
+    }
+
+    pub async fn read(&mut self, request: Id) -> RequestDetail {
+        self.cluster.reader().execute(SYSTEM, ReadRequest { request }).await.unwrap()
     }
 
     async fn compare(&mut self, number: usize) {
@@ -109,9 +100,9 @@ impl<'s> Game<'s> {
         if request.state == State::Approved {
             ledger.vouch();
             assert_eq!(request.unattended, !ledger.is_attended(), "whether {} is unattended", request.id);
-            let Score { approved_by_people, approved_unattended, .. } = &mut *self.score;
-            let count = if request.unattended { approved_unattended } else { approved_by_people };
-            *count += usize::from(self.approved.insert(request.id));
+            if self.approved.insert(request.id) {
+                self.cluster.count(if request.unattended { "approved unattended" } else { "approved by people" });
+            }
         }
         assert_eq!(request.state.name(), ledger.state, "the state of {}", request.id);
         let mut open = BTreeSet::new();
@@ -140,16 +131,14 @@ impl<'s> Game<'s> {
             Unattended::Capped(3, 150),
         ];
         let unattended = self.definition.as_ref().map_or(pick(&mut self.rng, &ways), |known| known.unattended);
-        let name = format!("V{}_", self.log.len());
+        self.versions += 1;
+        let name = format!("V{}_", self.versions);
         loop {
             let same = self.definition.clone().filter(|_| chance(&mut self.rng, 20));
             let definition = same.unwrap_or_else(|| Definition::random(&mut self.rng, &name, unattended));
             let text = definition.json(&self.code, &name).to_string();
-            match self.world.deploy_file(SYSTEM, &format!("{}.yaml", self.code), &text).await {
-                Ok(_) => {
-                    self.log.push(format!("publish {text}"));
-                    return self.definition = Some(definition);
-                }
+            match self.cluster.deploy(&format!("{}.yaml", self.code), &text).await {
+                Ok(_) => return self.definition = Some(definition),
                 Err(error) => {
                     let of_route = ["APPROVE", "no route"].iter().any(|sign| format!("{error:?}").contains(sign));
                     assert!(of_route, "{text}: {error:?}");
@@ -159,14 +148,14 @@ impl<'s> Game<'s> {
     }
 
     async fn merge(&mut self, patch: Value) {
-        self.log.push(format!("directory {patch}"));
-        self.world.ok(SYSTEM, serde_json::from_value::<MergeDirectory>(patch).unwrap()).await;
+        self.cluster.send(Caller::System, serde_json::from_value::<MergeDirectory>(patch).unwrap()).await.unwrap();
     }
 
     async fn wait(&mut self) {
         let hours = pick(&mut self.rng, &[1, 3, 4, 4, 24, 48]);
-        self.log.push(format!("wait {hours} hours"));
-        self.world.run_after(hours as u64 * 3600).await;
+        self.cluster.note(format!("the clock jumps by {hours} hours"));
+        self.cluster.calm.advance(Duration::from_hours(hours as u64));
+        self.cluster.run_jobs().await;
         self.directory.now += hours;
         self.files.iter_mut().for_each(|file| file.ledger.wait(hours, self.directory.now));
     }
@@ -204,7 +193,7 @@ impl<'s> Game<'s> {
         let (hours, only_to_reject) = (from..from + pick(&mut self.rng, &[4, 48, 200, 200]), chance(&mut self.rng, 15));
         let bounds = Bounds { commodity: None, ..Bounds::random(&mut self.rng) };
         let at = |hour: i64| -> Option<Time> {
-            Some(self.world.clock.now().plus(Duration::from_hours((hour - now) as u64)))
+            Some(self.cluster.calm.clock.now().plus(Duration::from_hours((hour - now) as u64)))
         };
         let command = Delegate {
             to: to.into(),
@@ -232,12 +221,4 @@ impl<'s> Game<'s> {
 
 pub fn word(id: &str) -> Word {
     PEOPLE.into_iter().find(|known| *known == id).unwrap_or(ROBOT)
-}
-
-impl Drop for Game<'_> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            println!("{}\nRun it again with PARAF_SEEDS={}..{}", self.log.join("\n"), self.seed, self.seed + 1);
-        }
-    }
 }
