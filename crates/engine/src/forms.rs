@@ -46,7 +46,7 @@ impl Engine {
         let mut files = Scan::new(&self.0.store, query.and(ResourceRow::name().like("%.form")), FORMS_AT_ONCE);
         let (mut latest, mut version) = (None, 0);
         while let Some(file) = files.next_if(|_| true).await? {
-            if serde_json::from_slice::<serde_json::Value>(&file.content).is_ok_and(|form| form["id"] == *wanted.key) {
+            if paraf_expr::read_json(&file.content).is_ok_and(|form| form["id"] == *wanted.key) {
                 version += 1;
                 latest =
                     Some(file).filter(|_| wanted.binding != "version" || wanted.version == Some(version)).or(latest);

@@ -32,6 +32,17 @@ macro_rules! fail {
 }
 pub(crate) use fail;
 
+/// A message without its middle, if it is long. What it quotes stands there, and its cause before or after that.
+pub fn abridged(message: String, most_bytes: usize) -> String {
+    const GAP: &str = " [...] ";
+    if message.len() <= most_bytes {
+        return message;
+    }
+    let half = most_bytes.saturating_sub(GAP.len()) / 2;
+    let (head, tail) = (message.floor_char_boundary(half), message.ceil_char_boundary(message.len() - half));
+    [&message[..head], GAP, &message[tail..]].concat()
+}
+
 /// Quotes a user's text for a message, cut short if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {

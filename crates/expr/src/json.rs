@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
-use crate::{Object, Value};
+use crate::{Object, Value, read_json};
 
 impl Value {
     /// Picks types as Jackson does: a whole number is an Integer if it fits, else a Long; any other is a Double.
@@ -36,7 +36,7 @@ impl Value {
             Self::String(text) => text.as_str().into(),
             Self::Date(time) => time.timestamp().strftime("%Y-%m-%dT%H:%M:%S%.3f+0000").to_string().into(),
             Self::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
-            Self::Json(text) => serde_json::from_str(text).unwrap_or_else(|_| (**text).into()),
+            Self::Json(text) => read_json(&**text).unwrap_or_else(|_| (**text).into()),
             Self::Xml(text) => (**text).into(),
             Self::Object(object) => object.json().unwrap_or_else(|| object.serialized.as_str().into()),
             Self::File(file) => file.name.as_str().into(),
@@ -58,6 +58,6 @@ impl Object {
     }
 
     fn json(&self) -> Option<Json> {
-        if self.format == "application/json" { serde_json::from_str(&self.serialized).ok() } else { None }
+        if self.format == "application/json" { read_json(&self.serialized).ok() } else { None }
     }
 }

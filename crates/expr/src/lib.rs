@@ -10,6 +10,7 @@ mod error;
 pub mod feel;
 mod java;
 mod json;
+mod json_limits;
 mod process;
 mod rule;
 mod syntax;
@@ -18,8 +19,9 @@ mod value;
 mod xml;
 
 pub use decimal::{exact_decimal, exact_product, exact_sum};
-pub use error::{EvalError, SyntaxError};
+pub use error::{EvalError, SyntaxError, abridged};
 pub use jiff::tz::TimeZone;
+pub use json_limits::{JsonExcess, MAX_NUMBER_CHARS, MAX_VALUES, check_json, is_reserved_key, read_json};
 pub use process::{Expression, Host, Scope, Script};
 pub use rule::{
     Candidate, Checked, Climb, Datum, Declared, Descent, Function, Kind, Layout, Rule, RuleBook, RuleScope,

@@ -4,14 +4,20 @@ use std::collections::HashSet;
 
 use crate::SyntaxError;
 
+const MAX_ELEMENTS: usize = 500_000;
 const MAX_ATTRIBUTES: usize = 1000;
 const MAX_PREFIXES: usize = 200;
 
-/// The parser's work grows with the square of these counts, so they are taken before it runs.
+/// The parser's memory grows with the elements and its work with the square of the other counts, so they are taken
+/// before it runs.
 pub fn check_xml_breadth(text: &str) -> Result<(), SyntaxError> {
     let mut prefixes = HashSet::new();
-    let mut offset = 0;
+    let (mut offset, mut elements) = (0, 0);
     for tag in text.split('<') {
+        elements += usize::from(offset > 0 && !tag.starts_with(['/', '?']));
+        if elements > MAX_ELEMENTS {
+            return Err(SyntaxError::new(offset, format!("the XML may have at most {MAX_ELEMENTS} elements")));
+        }
         for (index, name) in attribute_names(tag).enumerate() {
             prefixes.extend(name.strip_prefix("xmlns:"));
             let message = if index == MAX_ATTRIBUTES {

@@ -4,6 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Source;
+
+/// A file of nothing but faults is cut short.
+pub(crate) const MAX_ERRORS: usize = 200;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -61,6 +66,19 @@ pub enum Obstacle {
     ForeignScript,
     JavaApi,
     BrokenScript,
+}
+
+/// Keeps the first errors, and says how many of all `errors` it leaves out.
+pub(crate) fn cut_short(source: &Source, mut diagnostics: Vec<Diagnostic>, errors: usize) -> Vec<Diagnostic> {
+    let mut seen = 0;
+    diagnostics.retain(|diagnostic| {
+        seen += usize::from(diagnostic.severity == Severity::Error);
+        diagnostic.severity != Severity::Error || seen <= MAX_ERRORS
+    });
+    if let unlisted @ 1.. = errors.saturating_sub(MAX_ERRORS) {
+        diagnostics.push(source.error(0, None, format!("{unlisted} more errors are not listed")));
+    }
+    diagnostics
 }
 
 impl fmt::Display for Diagnostic {

@@ -26,8 +26,11 @@ pub fn compile(format: Format, file: &str, bytes: &[u8]) -> Compiled {
 pub fn compile_with(format: Format, file: &str, bytes: &[u8], beside: Beside) -> Compiled {
     let (graphs, diagnostics) = match (Source::decode(file, bytes), format) {
         (Err(diagnostic), _) => (Vec::new(), vec![diagnostic]),
-        (Ok(source), Format::Bpmn) => bpmn::read(&source),
-        (Ok(source), Format::Dmn) => dmn::read(&source),
+        (Ok(source), Format::Bpmn | Format::Dmn) => {
+            let (graphs, diagnostics) = if format == Format::Bpmn { bpmn::read(&source) } else { dmn::read(&source) };
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+            (graphs, diagnostic::cut_short(&source, diagnostics, errors))
+        }
         (Ok(source), Format::Approval) => {
             let (graph, diagnostics) = approval::read(&source, beside);
             (graph.into_iter().collect(), diagnostics)

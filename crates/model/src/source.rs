@@ -5,10 +5,14 @@ use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use encoding_rs::{Encoding, UTF_8};
+use paraf_expr::abridged;
 
 use crate::{Diagnostic, DiagnosticKind, Severity};
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+/// Many messages may quote one long text.
+const MAX_MESSAGE_BYTES: usize = 2000;
 
 /// Characters between two remembered positions, and so the most that finding a position scans.
 const MARK_SPACING: usize = 256;
@@ -64,7 +68,7 @@ impl Source {
     /// An error at a byte offset of `text`.
     pub fn error(&self, offset: usize, element: Option<&str>, message: impl Into<String>) -> Diagnostic {
         let Position { line, column, .. } = self.first_position(|position| position.offset >= offset);
-        let (file, element) = (self.file.clone(), element.map(str::to_owned));
+        let (file, element) = (self.file.clone(), element.map(|id| format!("{id:.255}")));
         Diagnostic {
             severity: Severity::Error,
             kind: DiagnosticKind::General,
@@ -72,7 +76,7 @@ impl Source {
             line,
             column,
             element,
-            message: message.into(),
+            message: abridged(message.into(), MAX_MESSAGE_BYTES),
         }
     }
 

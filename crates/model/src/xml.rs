@@ -10,6 +10,10 @@ pub(crate) const MAX_NAME_CHARS: usize = 255;
 
 const MAX_DEPTH: usize = 256;
 
+/// Attributes whose text is copied for each element that inherits it or refers to it.
+const SHARED: [&str; 5] = ["id", "name", "namespace", "targetNamespace", "expressionLanguage"];
+const MAX_SHARED_CHARS: usize = 1000;
+
 pub(crate) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
     check_xml_breadth(&source.text).map_err(|error| source.error(error.offset, None, error.message))?;
     let document = Document::parse(&source.text).map_err(|error| malformed(source, &error))?;
@@ -20,6 +24,13 @@ pub(crate) fn parse(source: &Source) -> Result<Document<'_>, Diagnostic> {
         open_until.push(range.end);
         if open_until.len() > MAX_DEPTH {
             return Err(source.error(range.start, None, format!("elements are nested more than {MAX_DEPTH} deep")));
+        }
+        let shared = element.attributes().filter(|it| SHARED.contains(&it.name())).map(|it| (it.name(), it.value()));
+        let mut texts = shared.chain(element.tag_name().namespace().map(|uri| ("xmlns", uri)));
+        let is_long = |text: &str| text.len() > MAX_SHARED_CHARS && text.chars().nth(MAX_SHARED_CHARS).is_some();
+        if let Some((name, _)) = texts.find(|(_, text)| is_long(text)) {
+            let message = format!("`{name}` is longer than the limit of {MAX_SHARED_CHARS} characters");
+            return Err(source.error(range.start, None, message));
         }
     }
     Ok(document)

@@ -1,5 +1,7 @@
 //! What both APIs read from a request in the same way: the caller, the idempotency key and the body.
 
+pub(crate) mod form;
+
 use std::net::IpAddr;
 
 use axum::body::Bytes;
@@ -9,6 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::Response;
 use paraf_engine::commands::Repeatable;
+use paraf_engine::expr::{JsonExcess, abridged, check_json};
 use paraf_engine::{Caller, Code, Engine, Error, FetchAndLock, LockedTask, Replied};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +19,10 @@ use serde::de::DeserializeOwned;
 use crate::credentials;
 
 pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
+/// Anybody may send one, so it is held to far less than other bodies.
+pub(crate) const MAX_LOGIN_BYTES: usize = 16 << 10;
+const MAX_MESSAGE_BYTES: usize = 10_000;
+const MAX_REASONS: usize = 200;
 pub(crate) const ON_BEHALF_OF: &str = "Paraf-On-Behalf-Of";
 
 /// A signed-in request.
@@ -77,6 +84,7 @@ pub(crate) async fn json<T: DeserializeOwned>(request: Request) -> Result<T, Err
     let body = bytes(request).await?;
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
     let body = if body.trim_ascii().is_empty() { b"{}" } else { body };
+    check_json(body).map_err(|excess| beyond_limits("the body", excess))?;
     // Tracking the path costs time, so it is done only for a body that has failed.
     serde_json::from_slice(body).map_err(|error| {
         let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(body));
@@ -86,13 +94,28 @@ pub(crate) async fn json<T: DeserializeOwned>(request: Request) -> Result<T, Err
     })
 }
 
+pub(crate) fn beyond_limits(what: &str, excess: JsonExcess) -> Error {
+    let code = if excess == JsonExcess::Values { Code::TooLarge } else { Code::InvalidRequest };
+    code.because(format!("{what} cannot be read: {excess}"))
+}
+
 /// For what axum's extractors refuse.
 pub(crate) fn unreadable(status: StatusCode, cause: String) -> Error {
     if status == StatusCode::PAYLOAD_TOO_LARGE { too_large() } else { Code::InvalidRequest.because(cause) }
 }
 
 pub(crate) fn too_large() -> Error {
-    Code::TooLarge.because(format!("a request's body may have {} MiB", MAX_BODY_BYTES >> 20))
+    let (any, login) = (MAX_BODY_BYTES >> 20, MAX_LOGIN_BYTES >> 10);
+    Code::TooLarge.because(format!("a request's body may have {any} MiB, and a login's {login} KiB"))
+}
+
+/// An error as it is sent. It may quote the request, and is not to be as long as that.
+pub(crate) fn in_brief(mut error: Error) -> Error {
+    error.reasons.truncate(MAX_REASONS);
+    for message in error.reasons.iter_mut().map(|reason| &mut reason.message).chain([&mut error.message]) {
+        *message = abridged(std::mem::take(message), MAX_MESSAGE_BYTES);
+    }
+    error
 }
 
 /// Adds the headers that an error's status calls for.

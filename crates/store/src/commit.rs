@@ -52,7 +52,10 @@ impl Commit {
     }
 
     pub(crate) fn check(&self) -> Result<(), StoreError> {
-        if self.writes.iter().flat_map(|write| &write.cells).any(Cell::has_nul) { Err(StoreError::Nul) } else { Ok(()) }
+        if self.writes.iter().flat_map(|write| &write.cells).any(Cell::has_nul) {
+            return Err(StoreError::Nul);
+        }
+        self.writes.iter().try_for_each(crate::index_room::check)
     }
 
     pub(crate) fn write<R: Row>(&mut self, action: Action, row: R) {

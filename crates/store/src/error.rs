@@ -21,6 +21,8 @@ pub enum StoreError {
     Unknown(String),
     #[error("text must not contain the NUL character")]
     Nul,
+    #[error("the {0} is too long to be stored; a name may have 255 characters")]
+    TooLong(String),
     #[error("the query has too many filters or correlation keys; 20 are safe")]
     TooManyConditions,
     #[error("{0}")]
@@ -31,7 +33,9 @@ impl From<StoreError> for Error {
     /// The database's own words go to the log and not to the caller: they can name hosts and other tenants' keys.
     fn from(error: StoreError) -> Self {
         let (code, message) = match &error {
-            StoreError::Nul | StoreError::TooManyConditions => return Code::InvalidRequest.because(error.to_string()),
+            StoreError::Nul | StoreError::TooLong(_) | StoreError::TooManyConditions => {
+                return Code::InvalidRequest.because(error.to_string());
+            }
             StoreError::Conflict(_) | StoreError::Unavailable(_) => {
                 (Code::Unavailable, "the database is not available; nothing was changed")
             }

@@ -10,6 +10,7 @@ mod commit;
 mod error;
 mod inbox;
 mod inbox_rows;
+mod index_room;
 mod migrations;
 mod operation_rows;
 mod outbox;

@@ -8,7 +8,7 @@ pub(crate) struct Migration {
     pub postgres: &'static str,
 }
 
-const ALL: &[Migration] = &[Migration {
+pub(crate) const ALL: &[Migration] = &[Migration {
     number: 1,
     sqlite: include_str!("../migrations/sqlite/0001_initial.sql"),
     postgres: include_str!("../migrations/postgres/0001_initial.sql"),

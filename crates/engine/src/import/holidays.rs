@@ -19,11 +19,16 @@ const LAST_YEAR: i16 = 2099;
 /// Days that a file's events may cover, counting those that overlap.
 const MOST_DAYS: usize = 20_000;
 const MOST_RULES: usize = 500;
+/// The parser keeps some 500 bytes for each.
+const MOST_LINES: usize = 500_000;
 /// The parser recurses through components.
 const DEEPEST: usize = 8;
 
 pub(super) fn read(source: &Source, calendar: Name) -> Result<Vec<Item>, Diagnostic> {
     let fault = |offset, cause: &str| source.error(offset, None, cause);
+    if source.text.split(['\r', '\n']).filter(|line| !line.is_empty()).nth(MOST_LINES).is_some() {
+        return Err(fault(0, &format!("a file may have {MOST_LINES} lines")));
+    }
     let starts = outline(&source.text).map_err(|(offset, cause)| fault(offset, cause))?;
     let unfolded = unfold(&source.text.replace("\r\n", "\n").replace('\r', "\n"));
     // A BEGIN that is folded shows only now.

@@ -25,6 +25,8 @@ use crate::{Engine, File, Replied};
 
 /// Faults after which the reading of a file stops.
 const MOST_FAULTS: usize = 100;
+/// Rows and entries of all files together.
+const MOST_ROWS: usize = 250_000;
 
 /// What files cannot say for themselves.
 #[derive(Clone, Debug, Default)]
@@ -57,8 +59,13 @@ impl Import {
     /// A file's name tells its format. The error has a diagnostic for each fault.
     pub fn read(files: &[File], reading: &Reading) -> Result<Self, Error> {
         let (mut combined, mut places, mut faults) = (Combined::default(), Places::default(), Vec::new());
+        let mut rows = 0;
         for file in files {
             let Some((source, items)) = read_file(file, reading, &mut faults) else { continue };
+            rows += items.len();
+            if rows > MOST_ROWS {
+                return Err(Code::TooLarge.because(format!("an import may have {MOST_ROWS} rows or entries")));
+            }
             for (offset, piece) in items {
                 let key = piece.key();
                 let clash = combined.add(&key, piece).err().filter(|_| faults.len() < MOST_FAULTS);

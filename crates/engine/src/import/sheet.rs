@@ -8,7 +8,7 @@ use paraf_model::{Diagnostic, MAX_FILE_BYTES, Source};
 
 use super::columns::{Column, Table, plain};
 use super::rows::{ParameterTypes, Row};
-use super::{Item, MOST_FAULTS, Reading};
+use super::{Item, MOST_FAULTS, MOST_ROWS, Reading};
 use crate::File;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -43,7 +43,7 @@ pub(super) fn read(source: &Source, reading: &Reading) -> Result<Vec<Item>, Vec<
             Ok(piece) => items.push((offset, piece)),
             Err(cause) => faults.push(fault(offset, cause)),
         }
-        if faults.len() == MOST_FAULTS {
+        if faults.len() == MOST_FAULTS || items.len() > MOST_ROWS {
             break;
         }
     }
@@ -62,7 +62,9 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
         // A record's position is where the one before it ended.
         let rest = &text[record.position().map_or(0, |position| position.byte() as usize)..];
         let offset = text.len() - rest.trim_start_matches(['\r', '\n']).len();
-        Record { offset, cells: record.iter().map(content).collect() }
+        // Beyond the last column, one cell with content is enough for the row to be refused.
+        let stray = record.iter().skip(MOST_COLUMNS).map(content).find(|cell| !cell.is_empty());
+        Record { offset, cells: record.iter().take(MOST_COLUMNS).map(content).chain(stray).collect() }
     });
     records.filter(|record| record.cells.iter().any(|cell| !cell.is_empty()))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use paraf_expr::{Name, Value};
+use paraf_expr::{Name, Value, check_json};
 use paraf_kernel::commands::{Arrival, SendMessage};
 use paraf_kernel::inbox::{DEFAULT_TIME_TO_LIVE, Heading, LONGEST_TIME_TO_LIVE};
 use paraf_kernel::process::{Variables, variable_hash};
@@ -63,6 +63,7 @@ impl Envelope {
         if payload.len() > LARGEST {
             return Err(Code::TooLarge.because(format!("a message may have {} MiB", LARGEST >> 20)));
         }
+        check_json(payload).map_err(|excess| invalid(format!("the message cannot be read: {excess}")))?;
         let unreadable = |error| invalid(format!("this is not the JSON of a message: {error}"));
         if !serde_json::from_slice::<Object>(payload).map_err(unreadable)?.contains_key("specversion") {
             return serde_json::from_slice(payload).map_err(unreadable);

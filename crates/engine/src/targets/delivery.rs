@@ -15,7 +15,7 @@ impl Engine {
             Ok(Reply { status, media_type, body }) => {
                 let text = String::from_utf8_lossy(&body);
                 let text = text.trim_start_matches('\u{feff}').trim();
-                let json = serde_json::from_str::<Value>(text).ok();
+                let json = paraf_expr::read_json(text).ok();
                 let outcome = meaning(status, &media_type, text, json.as_ref());
                 let reason = (outcome != Outcome::Done).then(|| Failure::Status(status).to_string());
                 (outcome, reason, Some(status.as_u16()), json.or_else(|| (!text.is_empty()).then(|| text.into())))

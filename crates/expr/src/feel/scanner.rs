@@ -1,6 +1,6 @@
 //! The words of FEEL: names, which may hold spaces and symbols, and literals.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{FeelName, FeelValue, Type};
 use crate::SyntaxError;
@@ -15,7 +15,8 @@ const SYMBOLS: [char; 6] = ['.', '/', '-', '\'', '+', '*'];
 /// What a file declares. A name such as `Pre-bureau risk` or `Terms and conditions` can be read only if it is in here.
 #[derive(Debug, Default)]
 pub struct Vocabulary {
-    by_first_word: HashMap<String, BTreeSet<String>>,
+    /// Then by their letters without the spaces, so that a look-up need not try them all.
+    by_first_word: HashMap<String, BTreeMap<String, BTreeSet<String>>>,
     pub types: HashMap<String, Type>,
 }
 
@@ -26,12 +27,24 @@ impl Vocabulary {
         if first.len() < name.len()
             && !name.split('.').skip(1).any(|after| after.trim_start().starts_with(is_name_start))
         {
-            self.by_first_word.entry(first.to_owned()).or_default().insert(name.to_owned());
+            let alike = self.by_first_word.entry(first.to_owned()).or_default();
+            alike.entry(name.replace(is_space, "")).or_default().insert(name.to_owned());
         }
     }
 
-    fn starting_with(&self, word: &str) -> impl Iterator<Item = &str> {
-        self.by_first_word.get(word).into_iter().flatten().map(String::as_str)
+    /// The names that `text` begins with, spaces aside.
+    fn at_start_of(&self, text: &str) -> Vec<&str> {
+        let (mut found, mut letters) = (Vec::new(), String::new());
+        let Some(alike) = self.by_first_word.get(word(text)) else { return found };
+        for letter in text.chars().filter(|&character| !is_space(character)) {
+            letters.push(letter);
+            match alike.range::<String, _>(&letters..).next() {
+                Some((known, names)) if *known == letters => found.extend(names.iter().map(String::as_str)),
+                Some((known, _)) if known.starts_with(&letters) => {}
+                _ => break,
+            }
+        }
+        found
     }
 }
 
@@ -91,15 +104,14 @@ impl<'a> Scanner<'a> {
         if !rest.starts_with(is_name_start) {
             return self.expected("a name or a value");
         }
-        let first = word(rest);
-        let mut end = first.len();
+        let mut end = word(rest).len();
         while let after = rest[end..].trim_start_matches(is_space)
             && !word(after).is_empty()
             && !KEYWORDS.contains(&word(after))
         {
             end = rest.len() - after.len() + word(after).len();
         }
-        let known = self.declared.starting_with(first).chain(self.local.starting_with(first)).chain(BUILT_IN);
+        let known = self.declared.at_start_of(rest).into_iter().chain(self.local.at_start_of(rest)).chain(BUILT_IN);
         let longest = known.filter_map(|name| Some((spelled(rest, name)?, name))).max();
         let (length, name) = match longest.filter(|&(length, _)| length >= end) {
             Some((length, name)) => (length, name.into()),

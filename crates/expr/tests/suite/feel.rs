@@ -2,7 +2,7 @@
 
 use paraf_expr::feel::{Term, Vocabulary};
 
-use crate::process::Variables;
+use crate::scopes::Variables;
 use crate::{check, check_table, damage, nest};
 
 const TABLE: &str = include_str!("tables/feel.txt");

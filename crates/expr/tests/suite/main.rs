@@ -4,6 +4,7 @@ mod decimals;
 mod feel;
 mod process;
 mod rules;
+mod scopes;
 mod scripts;
 
 /// Runs every row and reports all that differ.

@@ -1,16 +1,11 @@
 //! Approval rules.
 
-use paraf_expr::{Candidate, Datum, EvalError, Function, Rule, RuleBook, RuleScope};
+use paraf_expr::{Datum, Rule, RuleBook};
 
+use crate::scopes::{book, request};
 use crate::{check, check_table, damage, nest};
 
 const TABLE: &str = include_str!("tables/rules.txt");
-
-const DOCUMENT: &str = r#"{
-    "total": 1200.50, "category": "CAPEX", "costCenter": "CC-1", "urgent": true, "note": null, "code": "7",
-    "vendor": {"name": "Acme", "country": "NL"}, "tags": ["a", "b"], "none": [], "holes": [1, null],
-    "lines": [{"amount": 0.1, "unit": "CC-1", "tax": 1}, {"amount": 0.2, "unit": "CC-2"}, {"amount": 5, "unit": "CC-1"}]
-}"#;
 
 #[test]
 fn evaluates_strictly() {
@@ -98,21 +93,6 @@ fn names_the_field_whose_number_is_too_precise() {
     assert!(Datum::from_json(&json).unwrap_err().0.starts_with("document.lines[0].amount: '1e-40' cannot be held"));
 }
 
-fn book() -> RuleBook {
-    let mut book = RuleBook::default();
-    for (signature, body) in [
-        ("budget.owner(costCenter)", "owner(costCenter)"),
-        ("limits.large", "1000"),
-        ("isLarge", "document.total > limits.large"),
-        ("isFrom(party, country)", "party.country == country"),
-        ("staff(name)", "role(name)"),
-        ("orZero(x)", "x == null ? 0 : x"),
-    ] {
-        book.define(signature, body).unwrap();
-    }
-    book
-}
-
 fn compile(book: &RuleBook, source: &str) -> Result<Rule, String> {
     book.compile(source).map_err(|error| format!("at compile time: {error}"))
 }
@@ -135,33 +115,5 @@ fn show(datum: &Datum) -> String {
         Datum::Text(text) => format!("'{text}'"),
         Datum::List(items) => format!("[{}]", Vec::from_iter(items.iter().map(show)).join(", ")),
         other => format!("{other:?}"),
-    }
-}
-
-struct Request(Datum);
-
-fn request() -> Request {
-    Request(Datum::from_json(&serde_json::from_str(DOCUMENT).unwrap()).unwrap())
-}
-
-impl RuleScope for Request {
-    fn document(&self) -> &Datum {
-        &self.0
-    }
-
-    fn requester(&self) -> Datum {
-        Datum::Text("ann".into())
-    }
-
-    fn call(&self, function: Function, arguments: &[Datum]) -> Result<Datum, EvalError> {
-        let Datum::Text(name) = arguments[0].clone() else { return Err(EvalError("the host wants text".into())) };
-        let candidate = match function {
-            Function::AmountIn | Function::Parameter => return Ok(Datum::Number(99.into())),
-            Function::User => Candidate::User(name),
-            Function::Group => Candidate::Group(name),
-            Function::Role => Candidate::Role(name),
-            _ => Candidate::User(format!("{function:?} of {name}").into()),
-        };
-        Ok(Datum::Candidates(vec![candidate]))
     }
 }

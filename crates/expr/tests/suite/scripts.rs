@@ -2,7 +2,7 @@
 
 use paraf_expr::{EvalError, Host, Scope, Script, Time, TimeZone, Value};
 
-use crate::process::Variables;
+use crate::scopes::Variables;
 use crate::{check, check_table, nest};
 
 #[test]

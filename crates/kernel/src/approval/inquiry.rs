@@ -121,6 +121,7 @@ impl Submission {
 pub(crate) fn read_reply<T: DeserializeOwned>(heard: &Heard) -> Result<T, String> {
     let body = heard.as_deref().map_err(Clone::clone)?;
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    paraf_expr::check_json(body).map_err(|excess| format!("its reply cannot be read: {excess}"))?;
     let object = serde_json::from_slice(body).ok().filter(|_| body.trim_ascii_start().starts_with(b"{"));
     object.ok_or_else(|| "its reply is not the JSON object that is expected".to_owned())
 }

@@ -1,6 +1,6 @@
 //! What a definition asks of its documents, and the reading of each submitted one.
 
-use paraf_expr::{Datum, Name, exact_decimal};
+use paraf_expr::{Datum, JsonExcess, Name, exact_decimal, is_reserved_key};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
@@ -293,6 +293,10 @@ impl<'a> Numbers<'a> {
                 }
             }
             Value::Array(items) => items.iter().enumerate().map(|(at, item)| self.child(Hop::Item(at), item)).collect(),
+            // A process can make one from its variables. It would be read back as another document.
+            Value::Object(entries) if entries.keys().any(|key| is_reserved_key(key)) => {
+                self.fault(format!("The document cannot be read: {}.", JsonExcess::ReservedKey))
+            }
             Value::Object(entries) => {
                 let entries = entries.iter().map(|(key, entry)| (key.clone(), self.child(Hop::Key(key), entry)));
                 entries.collect::<Map<_, _>>().into()

@@ -10,6 +10,7 @@ mod format_tests;
 mod layout;
 mod quorum;
 mod reader;
+mod references;
 mod remit;
 mod route;
 mod rules;

@@ -8,12 +8,11 @@ use paraf_expr::exact_decimal;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
-use crate::yaml::{Yaml, child_pointer};
+use crate::diagnostic::{MAX_ERRORS, cut_short};
+use crate::yaml::{Place, Yaml};
 use crate::{Beside, Diagnostic, Source};
 
 const MAX_ID_CHARS: usize = 255;
-/// A file of nothing but faults is cut short.
-const MAX_ERRORS: usize = 200;
 
 pub(super) struct Reader<'a> {
     source: &'a Source,
@@ -40,7 +39,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn root(&self) -> Field<'_> {
-        Field { reader: self, value: self.yaml.value(), key: "", pointer: String::new(), step: None }
+        Field { reader: self, value: self.yaml.value(), key: "", place: self.yaml.place(), step: None }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -48,11 +47,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        let mut diagnostics = self.diagnostics.into_inner();
-        if let unlisted @ 1.. = self.errors.get().saturating_sub(MAX_ERRORS) {
-            diagnostics.push(self.source.error(0, None, format!("{unlisted} more errors are not listed")));
-        }
-        diagnostics
+        cut_short(self.source, self.diagnostics.into_inner(), self.errors.get())
     }
 }
 
@@ -63,7 +58,7 @@ pub(super) struct Field<'a> {
     pub value: &'a Value,
     /// The key of this value, or of the list that holds it.
     pub key: &'a str,
-    pointer: String,
+    place: &'a Place,
     step: Option<&'a str>,
 }
 
@@ -74,9 +69,9 @@ impl<'a> Field<'a> {
 
     /// Reports an error at a JSON pointer that starts from this value.
     pub fn error_within(&self, pointer: &str, message: impl Display) {
-        let Reader { source, yaml, diagnostics, errors, .. } = self.reader;
+        let Reader { source, diagnostics, errors, .. } = self.reader;
         if errors.replace(errors.get() + 1) < MAX_ERRORS {
-            let offset = yaml.offset(&format!("{}{pointer}", self.pointer));
+            let offset = self.place.offset_of(pointer);
             diagnostics.borrow_mut().push(source.error(offset, self.step, message.to_string()));
         }
     }
@@ -119,12 +114,12 @@ impl<'a> Field<'a> {
     }
 
     fn child(&self, key: &'a str, value: &'a Value) -> Self {
-        Self { value, key, pointer: child_pointer(&self.pointer, key), ..*self }
+        Self { value, key, place: self.place.entry(key), ..*self }
     }
 
     /// The entries of a mapping or the items of a list. Anything else has none.
     pub fn children(&self) -> Vec<Self> {
-        let item = |(index, value)| Self { value, pointer: format!("{}/{index}", self.pointer), ..*self };
+        let item = |(index, value)| Self { value, place: self.place.item(index), ..*self };
         match self.value {
             Value::Object(entries) => entries.iter().map(|(key, value)| self.child(key, value)).collect(),
             Value::Array(items) => items.iter().enumerate().map(item).collect(),

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::fields::{Hop, Path, describe};
 use super::reader::{Field, nearest, unknown};
+use super::references;
 
 /// Keywords that hold a schema or a list of schemas.
 #[rustfmt::skip]
@@ -40,7 +41,7 @@ pub(super) struct Schema {
 impl Schema {
     pub fn compile(field: &Field) -> Option<Self> {
         field.entries()?;
-        if !(check_keywords(field) & check_numbers(field)) {
+        if !(check_keywords(field) & check_numbers(field)) || !references::check(field) {
             return None;
         }
         // `regex` matches in linear time, so no document can stall a pattern.

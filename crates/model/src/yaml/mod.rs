@@ -20,7 +20,7 @@ pub struct Yaml {
 
 /// Where a value starts, and where its items or entries do. An entry starts at its key.
 #[derive(Debug, Default)]
-struct Place {
+pub(crate) struct Place {
     offset: usize,
     items: Vec<Place>,
     entries: HashMap<String, Place>,
@@ -60,7 +60,26 @@ impl Yaml {
 
     /// The byte offset of the value that a JSON pointer names, or else of the nearest one around it.
     pub fn offset(&self, json_pointer: &str) -> usize {
-        let mut place = &self.place;
+        self.place.offset_of(json_pointer)
+    }
+
+    pub(crate) fn place(&self) -> &Place {
+        &self.place
+    }
+}
+
+/// What an alias brings has no places of its own, and stands where the alias does.
+impl Place {
+    pub(crate) fn item(&self, index: usize) -> &Self {
+        self.items.get(index).unwrap_or(self)
+    }
+
+    pub(crate) fn entry(&self, key: &str) -> &Self {
+        self.entries.get(key).unwrap_or(self)
+    }
+
+    pub(crate) fn offset_of(&self, json_pointer: &str) -> usize {
+        let mut place = self;
         for token in json_pointer.split('/').skip(1) {
             let item = token.parse().ok().and_then(|index: usize| place.items.get(index));
             match item.or_else(|| place.entries.get(&token.replace("~1", "/").replace("~0", "~"))) {

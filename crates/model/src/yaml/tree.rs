@@ -1,8 +1,9 @@
-//! Builds values from the parser's events, within limits on nesting and on what aliases may copy.
+//! Builds values from the parser's events, within the limits of JSON, and those on nesting and on what aliases may copy.
 
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarKind, ScanError, StrInput};
+use paraf_expr::{JsonExcess, MAX_NUMBER_CHARS, MAX_VALUES, is_reserved_key};
 use serde_json::{Map, Value};
 
 use super::{Place, Yaml, scalar};
@@ -19,7 +20,8 @@ pub(super) struct Fault {
 }
 
 pub(super) fn build(text: &str) -> Result<Yaml, Fault> {
-    let mut builder = Builder { text, events: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 };
+    let mut builder =
+        Builder { text, events: Parser::new_from_str(text), anchors: HashMap::new(), values: 0, copied: 0 };
     let mut document = None;
     loop {
         match builder.next()? {
@@ -42,6 +44,7 @@ struct Builder<'a> {
     text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Value, Extent)>,
+    values: usize,
     copied: usize,
 }
 
@@ -55,6 +58,10 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, offset: usize, depth: usize) -> Result<Yaml, Fault> {
         if depth > MAX_DEPTH {
             return Err(too_deep(offset));
+        }
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(beyond(offset, JsonExcess::Values));
         }
         let tag = event.tag().map(|tag| (tag.core_suffix(), tag));
         let is_text = match (tag, event.scalar()) {
@@ -80,6 +87,9 @@ impl<'a> Builder<'a> {
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, offset, depth)?,
             _ => return Err(fault(offset, "expected a value")),
         };
+        if value.as_number().is_some_and(|number| number.as_str().len() > MAX_NUMBER_CHARS) {
+            return Err(beyond(offset, JsonExcess::Number));
+        }
         if let Some(anchor) = anchor {
             let extent = Extent::of(&value);
             charge(&mut self.copied, extent, offset)?;
@@ -111,6 +121,9 @@ impl<'a> Builder<'a> {
                 (Event::Scalar { value, .. }, offset) => (value.into_owned(), offset),
                 (_, offset) => return Err(fault(offset, "expected plain text as a key")),
             };
+            if is_reserved_key(&key) {
+                return Err(beyond(offset, JsonExcess::ReservedKey));
+            }
             if entries.contains_key(&key) {
                 return Err(fault(offset, format!("the key `{key}` is given twice; remove one")));
             }
@@ -183,6 +196,10 @@ fn syntax_fault(text: &str, error: &ScanError) -> Fault {
 
 fn byte_offset(marker: &Marker) -> usize {
     marker.byte_offset().unwrap_or_default()
+}
+
+fn beyond(offset: usize, excess: JsonExcess) -> Fault {
+    fault(offset, format!("the file cannot be read: {excess}"))
 }
 
 fn too_deep(offset: usize) -> Fault {

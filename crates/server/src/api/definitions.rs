@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::Multipart;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::http::StatusCode;
 use paraf_engine::catalog::{self, DefinitionInfo};
 use paraf_engine::commands::{Deploy, Deployed};
@@ -21,7 +19,7 @@ use super::openapi::Once;
 use super::paging::{Listing, Page, Window};
 use super::problem::{Answer, Diagnostic, Problem};
 use super::wire::{self, Time, each, mirror};
-use crate::request::unreadable;
+use crate::request::form::{Form, Offered, broken};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(deploy)).routes(routes!(list_definitions))
@@ -73,9 +71,8 @@ mirror!(#[serde(rename_all = "lowercase")] Family of catalog::Family { Process, 
 #[utoipa::path(post, path = "/deployments", tag = "definitions", params(Once),
     request_body(content = DeploymentForm, content_type = "multipart/form-data"),
     responses((status = CREATED, body = Deployment)))]
-async fn deploy(call: Call, parts: Result<Multipart, MultipartRejection>) -> Answer {
-    let parts = parts.map_err(|_| Problem::invalid("send multipart/form-data, as `curl -F file=@NAME` does"))?;
-    let DeploymentForm { file, name, tenant, draft } = DeploymentForm::read(parts).await?;
+async fn deploy(call: Call, parts: Offered) -> Answer {
+    let DeploymentForm { file, name, tenant, draft } = DeploymentForm::read(Form::open(parts)?).await?;
     let draft =
         draft.map_or(Ok(false), |text| text.parse()).map_err(|_| Problem::invalid("`draft` is true or false"))?;
     let deploy = Deploy { name: name.map(Into::into), tenant: tenant.map(Into::into), draft, ..Deploy::default() };
@@ -84,10 +81,9 @@ async fn deploy(call: Call, parts: Result<Multipart, MultipartRejection>) -> Ans
 }
 
 impl DeploymentForm {
-    async fn read(mut parts: Multipart) -> Answer<Self> {
-        let broken = |error: MultipartError| unreadable(error.status(), error.body_text());
+    async fn read(mut parts: Form) -> Answer<Self> {
         let mut form = Self::default();
-        while let Some(part) = parts.next_field().await.map_err(broken)? {
+        while let Some(part) = parts.next_part().await? {
             if let Some(name) = part.file_name().map(str::to_owned) {
                 form.file.push(model_file(&name, &part.bytes().await.map_err(broken)?)?);
                 continue;

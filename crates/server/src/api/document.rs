@@ -8,15 +8,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// Keys by which serde_json passes numbers around. In a document they would turn an object into a number.
-const RESERVED: &str = "\"$serde_json::private::";
-
 /// Refuses a key that is given twice: the business system might read the other value.
 pub fn unambiguous<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
     let raw = Box::<RawValue>::deserialize(deserializer)?;
-    if raw.get().contains(RESERVED) {
-        return Err(D::Error::custom("text that begins with $serde_json::private:: is reserved"));
-    }
     serde_json::from_str::<UniqueKeys>(raw.get())
         .and_then(|_| serde_json::from_str(raw.get()))
         .map_err(D::Error::custom)

@@ -138,7 +138,7 @@ async fn read(call: Call, of: FormOf) -> Answer<Json<ProcessForm>> {
 }
 
 pub(super) fn camunda_form(name: &str, content: &[u8]) -> Result<Value, Error> {
-    let form = serde_json::from_slice(content).ok().filter(|form: &Value| form["components"].is_array());
+    let form = paraf_engine::expr::read_json(content).ok().filter(|form: &Value| form["components"].is_array());
     let expected = "a JSON object with `components`";
     form.ok_or_else(|| Code::InvalidDefinition.because(format!("the file '{name}' is not a Camunda Form: {expected}")))
 }

@@ -1,8 +1,7 @@
 //! Changing the directory: merging a document, and importing files.
 
 use axum::Json;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::extract::{FromRequestParts, Multipart, Request};
+use axum::extract::{FromRequestParts, Request};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use paraf_engine::commands::{self, ImportDirectory, ImportMode, MergeDirectory};
@@ -20,7 +19,8 @@ use super::directory::Directory;
 use super::openapi::Once;
 use super::problem::{Answer, Problem};
 use super::wire::each;
-use crate::request::{self, Session, unreadable};
+use crate::request::form::{Form, Offered, broken};
+use crate::request::{self, Session};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(merge_directory)).routes(routes!(import_directory))
@@ -109,9 +109,8 @@ async fn merge_directory(Importing(call, mode): Importing, request: Request) -> 
 #[utoipa::path(post, path = "/directory/import", tag = "directory", params(Mode, Once),
     request_body(content = ImportForm, content_type = "multipart/form-data"),
     responses((status = OK, body = Merged)))]
-async fn import_directory(Importing(call, mode): Importing, parts: Result<Multipart, MultipartRejection>) -> Answer {
-    let parts = parts.map_err(|_| Problem::invalid("send multipart/form-data, as `curl -F file=@NAME` does"))?;
-    let ImportForm { file, decimal, ignore, calendar } = ImportForm::read(parts).await?;
+async fn import_directory(Importing(call, mode): Importing, parts: Offered) -> Answer {
+    let ImportForm { file, decimal, ignore, calendar } = ImportForm::read(Form::open(parts)?).await?;
     let decimal = decimal.map(|mark| mark.parse()).transpose().map_err(Problem::invalid)?;
     let reading = Reading { decimal, ignored: ignore, calendar: calendar.map(Into::into) };
     let key = call.idempotency_key.as_deref();
@@ -140,12 +139,11 @@ impl FromRequestParts<Engine> for Importing {
 }
 
 impl ImportForm {
-    async fn read(mut parts: Multipart) -> Answer<Self> {
-        let broken = |error: MultipartError| unreadable(error.status(), error.body_text());
+    async fn read(mut parts: Form) -> Answer<Self> {
         let expected =
             "send files with their names (`-F file=@NAME`), and optionally `decimal`, `ignore` and `calendar`";
         let mut form = Self::default();
-        while let Some(part) = parts.next_field().await.map_err(broken)? {
+        while let Some(part) = parts.next_part().await? {
             match (part.file_name().map(str::to_owned), part.name().unwrap_or_default()) {
                 (Some(name), _) => form.file.push(File::new(&name, &part.bytes().await.map_err(broken)?[..])),
                 (_, "decimal") => form.decimal = Some(part.text().await.map_err(broken)?),

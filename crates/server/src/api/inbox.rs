@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use paraf_engine::commands::{HandleMessage, Handling, Receipt};
+use paraf_engine::expr::{JsonExcess, check_json};
 use paraf_engine::rows::InboxRow;
 use paraf_engine::{Condition, Error, Id, Query, RootId, inbox};
 use serde::{Deserialize, Serialize};
@@ -96,6 +97,10 @@ impl From<Receipt> for InboxReceipt {
     responses((status = ACCEPTED, body = InboxReceipts)))]
 async fn receive_messages(call: Call, request: Request) -> Answer {
     let body = request::bytes(request).await?;
+    // Any other excess is one message's own, and makes that a dead letter.
+    if check_json(&body) == Err(JsonExcess::Values) {
+        return Err(request::beyond_limits("the body", JsonExcess::Values).into());
+    }
     let batch = serde_json::from_slice::<Vec<&RawValue>>(&body).ok();
     let arrival = |payload: &[u8]| inbox::arrival("http".into(), None, payload);
     let arrivals = match &batch {

@@ -8,7 +8,7 @@ use paraf_engine::{Code, Error, model};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::request::with_advice;
+use crate::request::{in_brief, with_advice};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -116,6 +116,7 @@ impl Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
+        let error = in_brief(error);
         let mut problem = Self::new(on_the_wire(error.code), error.message);
         if !error.reasons.is_empty() {
             problem.reasons = error.reasons.into_iter().map(Reason::from).collect();

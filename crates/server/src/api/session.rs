@@ -19,13 +19,11 @@ use super::problem::{Answer, Problem};
 use super::wire::{self, Time};
 use super::{PREFIX, Routes};
 use crate::credentials::{self, SESSION};
-
-/// Anybody may send one, so it is held to far less than other bodies.
-const LARGEST_LOGIN: usize = 16 << 10;
+use crate::request::MAX_LOGIN_BYTES;
 
 pub fn routes() -> Routes {
     let routes = Routes::new().routes(routes!(get_session, open_session, close_session));
-    routes.layer(axum::extract::DefaultBodyLimit::max(LARGEST_LOGIN))
+    routes.layer(axum::extract::DefaultBodyLimit::max(MAX_LOGIN_BYTES))
 }
 
 /// A request that need not be signed in.

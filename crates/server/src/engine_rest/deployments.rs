@@ -1,8 +1,6 @@
 //! Deployments.
 
 use axum::Json;
-use axum::extract::Multipart;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::http::{HeaderMap, StatusCode};
 use paraf_engine::catalog::{Definition, Family};
 use paraf_engine::commands::{Deploy, Duplicates};
@@ -18,7 +16,8 @@ use super::extract::{At, Body, Parameters, Signed, flag};
 use super::operations::Operations;
 use super::query::{Item, Page, Resource, Sieve, Sort};
 use super::{definitions, deployed_files, wire};
-use crate::request::{Session, unreadable};
+use crate::request::Session;
+use crate::request::form::{Form, Offered, broken};
 
 /// The parts of a form that are not files.
 const SETTINGS: [&str; 6] = [
@@ -48,9 +47,8 @@ pub(super) fn operations() -> Operations {
         .post("/deployment/{id}/redeploy", redeploy)
 }
 
-async fn create(Signed(session): Signed, headers: HeaderMap, form: Result<Multipart, MultipartRejection>) -> Answer {
-    let form = form.map_err(|rejection| unreadable(rejection.status(), rejection.body_text()))?;
-    let (settings, files) = read_form(form).await?;
+async fn create(Signed(session): Signed, headers: HeaderMap, form: Offered) -> Answer {
+    let (settings, files) = read_form(Form::open(form)?).await?;
     deploy(&session, &headers, settings, files).await
 }
 
@@ -103,10 +101,9 @@ async fn deploy(session: &Session, headers: &HeaderMap, settings: Deploy, files:
     Ok(Json(wire::merged(show_deployment(&deployed.deployment.into(), None), more)))
 }
 
-async fn read_form(mut form: Multipart) -> Result<(Deploy, Vec<File>), Error> {
-    let broken = |error: MultipartError| unreadable(error.status(), error.body_text());
+async fn read_form(mut form: Form) -> Result<(Deploy, Vec<File>), Error> {
     let (mut deploy, mut files) = (Deploy::default(), Vec::new());
-    while let Some(field) = form.next_field().await.map_err(broken)? {
+    while let Some(field) = form.next_part().await? {
         let part = field.name().unwrap_or_default().to_owned();
         if !SETTINGS.contains(&part.as_str()) {
             let name = field.file_name().unwrap_or(&part).to_owned();

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::HeaderValue;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
@@ -12,7 +11,7 @@ use paraf_engine::{Code, Engine, Error, Value};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::error::Failure;
-use crate::request::unreadable;
+use crate::request::form::{Form, broken};
 
 const ANY_BYTES: HeaderValue = HeaderValue::from_static("application/octet-stream");
 
@@ -23,11 +22,8 @@ impl FromRequest<Engine> for Uploaded {
     type Rejection = Failure;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Failure> {
-        let form = Multipart::from_request(request, engine).await;
-        let mut form = form.map_err(|rejection| unreadable(rejection.status(), rejection.body_text()))?;
-        let (broken, mut parts) =
-            (|error: MultipartError| unreadable(error.status(), error.body_text()), HashMap::new());
-        while let Some(field) = form.next_field().await.map_err(broken)? {
+        let (mut form, mut parts) = (Form::open(Multipart::from_request(request, engine).await)?, HashMap::new());
+        while let Some(field) = form.next_part().await? {
             let part = field.name().unwrap_or_default().to_owned();
             let (name, kind) = (field.file_name().unwrap_or(&part).to_owned(), field.content_type());
             let encoding = kind.and_then(|kind| Some(kind.split_once("charset=")?.1.to_owned()));

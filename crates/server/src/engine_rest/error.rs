@@ -7,7 +7,7 @@ use paraf_engine::model::{Diagnostic, Severity};
 use paraf_engine::{Code, Error};
 use serde_json::{Value, json};
 
-use crate::request::with_advice;
+use crate::request::{in_brief, with_advice};
 
 pub(super) type Answer<T = Json<Value>> = Result<T, Failure>;
 
@@ -26,7 +26,7 @@ pub(super) fn unsupported(what: &str) -> Error {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let Error { code, mut message, diagnostics, .. } = self.0;
+        let Error { code, mut message, diagnostics, .. } = in_brief(self.0);
         let (status, kind) = match code {
             Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "AuthenticationException"),
             Code::TooManyAttempts => (StatusCode::TOO_MANY_REQUESTS, "AuthenticationException"),

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
 use paraf_engine::commands::{ChangeVariables, ReadScope, VariableScope};
-use paraf_engine::expr::Object;
+use paraf_engine::expr::{Object, check_json};
 use paraf_engine::process::Variables;
 use paraf_engine::{Code, Engine, Error, Name, Value};
 use serde::Deserialize;
@@ -19,7 +19,7 @@ use super::error::{Answer, Failure};
 use super::extract::{At, Body, Parameters, Signed};
 use super::operations::Operations;
 use super::variables::{Given, Typed, show, show_all};
-use crate::request::Session;
+use crate::request::{Session, beyond_limits};
 
 pub(super) fn operations() -> Operations {
     Scope::<false, false>::operations("/process-instance/{id}/variables")
@@ -116,6 +116,7 @@ fn uploaded_value(mut parts: Uploaded) -> Result<Value, Error> {
     let missing = || Code::InvalidRequest.because("the form needs a part named data");
     if let Some(class) = parts.text("type")? {
         let json = parts.text("data")?.ok_or_else(missing)?;
+        check_json(json.as_bytes()).map_err(|excess| beyond_limits("the data", excess))?;
         return Ok(Value::Object(Arc::new(Object::new(class, "application/json".to_owned(), json))));
     }
     let data = parts.0.remove("data").ok_or_else(missing)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use paraf_engine::expr::{File, Object};
+use paraf_engine::expr::{File, Object, check_json, read_json};
 use paraf_engine::process::Variables;
 use paraf_engine::{Code, Error, Found, Name, Value, VariableView};
 use serde::Deserialize;
@@ -81,6 +81,9 @@ impl Typed {
         };
         let bytes = || BASE64_STANDARD.decode(text).map_err(|error| format!("it is not Base64: {error}"));
         let needed = |field: &str| format!("a value of type {kind} needs valueInfo.{field}");
+        if kind == "json" || info.serialization_data_format.as_deref() == Some("application/json") {
+            check_json(text.as_bytes()).map_err(|excess| excess.to_string())?;
+        }
         Ok(match kind.as_str() {
             "string" => text.into(),
             "boolean" => Value::Boolean(parse(&text.to_ascii_lowercase(), &kind)?),
@@ -140,7 +143,7 @@ pub(super) fn show(value: &Value, deserialize: bool) -> Raw {
             (Raw::Null, json!({ "filename": file.name, "mimeType": file.media_type, "encoding": file.encoding }))
         }
         Value::Object(stored) => {
-            let content = deserialize.then(|| serde_json::from_str(&stored.serialized).ok()).flatten();
+            let content = deserialize.then(|| read_json(&stored.serialized).ok()).flatten();
             (content.unwrap_or_else(|| json!(stored.serialized)), object(&stored.type_name, &stored.format))
         }
         Value::List(_) => collection("java.util.ArrayList"),

@@ -1,8 +1,11 @@
 //! A server in this process whose clock stands still, and a way to compare parts of JSON.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use paraf_engine::rows::JobRow;
+use paraf_engine::store::{Call, Moment, StoreError};
 use paraf_engine::{Clock, Engine, Query, Store, TimeZone};
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database};
 use serde_json::Value;
@@ -18,6 +21,7 @@ pub struct Paraf {
     pub admin: Client,
     engine: Engine,
     clock: Clock,
+    read_only: Arc<AtomicBool>,
     runtime: Runtime,
     _database: Database,
 }
@@ -26,8 +30,15 @@ impl Paraf {
     pub fn start(database: Database) -> Self {
         let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let clock = Clock::stopped_at(START.parse().unwrap());
+        let read_only = Arc::new(AtomicBool::new(false));
+        let refusing = read_only.clone();
+        let faults = Arc::new(move |call: Call, moment: Moment| {
+            let refuses = call != Call::Read && moment == Moment::Before && refusing.load(Ordering::SeqCst);
+            refuses.then(|| StoreError::Unavailable("the test lets nothing be written".into()))
+        });
         let (engine, url) = runtime.block_on(async {
-            let engine = Engine::new(Store::open(database.location(), clock.clone()).await.unwrap(), TimeZone::UTC);
+            let store = Store::open(database.location(), clock.clone()).await.unwrap();
+            let engine = Engine::new(store.with_faults(faults), TimeZone::UTC);
             engine.ensure_admin(Some(ADMIN_PASSWORD)).await.unwrap();
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let url = format!("http://{}", listener.local_addr().unwrap());
@@ -35,13 +46,18 @@ impl Paraf {
             (engine, url)
         });
         let admin = Client::basic(&url, ADMIN_USER, ADMIN_PASSWORD);
-        Self { url, admin, engine, clock, runtime, _database: database }
+        Self { url, admin, engine, clock, read_only, runtime, _database: database }
     }
 
     /// A client with a new token of a user of the default tenant.
     pub fn user(&self, id: &str) -> Client {
         let issued = self.admin.post(&format!("/api/v1/users/{id}/tokens"), serde_json::json!({ "label": "tests" }));
         Client::bearer(&self.url, issued.ok()["secret"].as_str().unwrap())
+    }
+
+    /// While it is set, a request that would have written gets 503 at the last moment.
+    pub fn set_read_only(&self, read_only: bool) {
+        self.read_only.store(read_only, Ordering::SeqCst);
     }
 
     pub fn end_long_polls(&self) {

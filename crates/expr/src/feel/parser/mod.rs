@@ -12,6 +12,8 @@ use crate::SyntaxError;
 /// The message for a function that would call out of Paraf.
 pub const EXTERNAL_FUNCTION: &str = "Paraf does not run `external` functions";
 
+/// Room for a list of 100,000 short items.
+const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 100;
 const MAX_OPERATORS: usize = 2000;
 
@@ -46,7 +48,7 @@ struct Parser<'a> {
 
 impl Term {
     pub fn parse(source: &str, declared: &Vocabulary) -> Result<Self, SyntaxError> {
-        let mut parser = Parser::new(source, declared);
+        let mut parser = Parser::new(source, declared)?;
         let term = parser.expression()?;
         parser.finish(term)
     }
@@ -58,7 +60,7 @@ impl Tests {
         if matches!(source.trim(), "" | "-") {
             return Ok(Self::default());
         }
-        let mut parser = Parser::new(source, declared);
+        let mut parser = Parser::new(source, declared)?;
         // `not(a) or b` is no negated list, but it is an expression.
         if parser.text.eat("not")
             && parser.text.eat("(")
@@ -68,15 +70,18 @@ impl Tests {
         {
             return Ok(Self { negated: true, any });
         }
-        let mut parser = Parser::new(source, declared);
+        let mut parser = Parser::new(source, declared)?;
         let any = parser.tests(input)?;
         parser.finish(Self { negated: false, any })
     }
 }
 
 impl<'a> Parser<'a> {
-    fn new(source: &'a str, declared: &'a Vocabulary) -> Self {
-        Self { text: Scanner::new(source, declared), nesting: 0, operators: 0, used: Vec::new() }
+    fn new(source: &'a str, declared: &'a Vocabulary) -> Parsed<Self> {
+        if source.len() > MAX_BYTES {
+            return Err(SyntaxError::new(0, format!("it is longer than {} MiB", MAX_BYTES >> 20)));
+        }
+        Ok(Self { text: Scanner::new(source, declared), nesting: 0, operators: 0, used: Vec::new() })
     }
 
     fn finish<T>(mut self, whole: T) -> Parsed<T> {

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::{Answer, Change, index, int, json_path, spin_xml};
 use crate::error::{Evaluated, fail, quoted};
 use crate::process::coerce::{opened, text};
-use crate::{EvalError, Value};
+use crate::{EvalError, Value, read_json};
 
 /// The functions `JSON`, `XML`, and `S`, which takes either.
 pub(in crate::process) fn function(name: &str, value: Value) -> Evaluated<Value> {
@@ -89,7 +89,7 @@ pub(super) fn change(source: &str, name: &str, arguments: &[Value]) -> Evaluated
 }
 
 fn parse(text: &str) -> Evaluated<Json> {
-    serde_json::from_str(text).map_err(|error| EvalError(format!("{} is not JSON: {error}", quoted(text))))
+    read_json(text).map_err(|cause| EvalError(format!("{} is not JSON: {cause}", quoted(text))))
 }
 
 fn node(json: &Json) -> Value {

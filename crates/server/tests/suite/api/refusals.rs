@@ -79,7 +79,7 @@ fn malformed_requests_are_refused(database: Database) {
     )
     .ok();
     let deep = format!("{}1{}", "[".repeat(100_000), "]".repeat(100_000));
-    let deep = format!(r#"POST /requests | {{"document": {deep}}} | 400 | INVALID_REQUEST | recursion"#);
+    let deep = format!(r#"POST /requests | {{"document": {deep}}} | 400 | INVALID_REQUEST | 127 deep"#);
     for case in MALFORMED.trim().lines().chain([deep.as_str()]) {
         let cells: Vec<_> = case.split('|').map(str::trim).collect();
         let [line, body, status, code, words] = cells[..] else { panic!("{case}") };

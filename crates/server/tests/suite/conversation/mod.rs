@@ -4,6 +4,7 @@
 mod comparison;
 mod description;
 mod script;
+mod spoiling;
 
 use std::path::PathBuf;
 use std::time::Duration;

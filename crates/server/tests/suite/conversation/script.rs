@@ -22,7 +22,7 @@ pub struct Exchange {
     pub path: String,
     pub status: u16,
     headers: Vec<(String, String)>,
-    body: String,
+    pub body: String,
     expected: String,
 }
 
@@ -76,6 +76,12 @@ fn exchange(line: &str, only_paraf: bool, headers: Vec<(String, String)>) -> Exc
 }
 
 impl Exchange {
+    /// Another request of the same method, without headers, whose reply binds no name.
+    pub fn variant(&self, path: String, body: String) -> Self {
+        let (method, expected) = (self.method.clone(), String::new());
+        Self { only_paraf: true, method, path, status: self.status, headers: Vec::new(), body, expected }
+    }
+
     /// The one whose path fits with the fewest placeholders.
     pub fn operation<'o, M: AsRef<str>>(&self, all: &'o [(M, String)]) -> Option<&'o (M, String)> {
         let own: Vec<_> = self.path.split('?').next()?.split('/').collect();
