@@ -3,7 +3,9 @@
 //! Everything here blocks, and panics with the cause when it cannot do its job. Nothing is ever skipped.
 
 mod client;
+mod cutter;
 mod database;
+mod disk;
 mod kafka;
 mod oidc;
 mod postgres;
@@ -15,7 +17,9 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 pub use client::{Client, ConnectionError, Reply};
+pub use cutter::{Cut, Cutter};
 pub use database::{Backend, Database};
+pub use disk::SmallDisk;
 pub use kafka::Kafka;
 pub use oidc::IdentityProvider;
 pub use postgres::{Postgres, sql};

@@ -96,6 +96,20 @@ impl Postgres {
         self.folder.launch_on(self.port).expect("start PostgreSQL again");
     }
 
+    /// Has it begin a new file of its log. Where there is no room for one, it fails and goes down.
+    pub fn switch_log(&self) {
+        drop(try_run(psql(&self.url("postgres")).args(["--command", "SELECT pg_switch_wal()"])));
+    }
+
+    /// Crashes it, unless it has ended by itself, and starts it again.
+    pub fn restart(&self) {
+        crate::eventually("PostgreSQL starts again", || {
+            let mut stop = self.folder.command(postgres_program("pg_ctl"));
+            drop(try_run(stop.args(["stop", "--wait", "-D", "data", "-m", "immediate"])));
+            self.folder.launch_on(self.port).ok()
+        });
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path.join(name)
     }
@@ -133,10 +147,14 @@ impl Drop for Postgres {
 /// Runs SQL through `psql` and returns the rows, one a line, with `|` between columns.
 #[track_caller]
 pub fn sql(url: &str, statement: &str) -> String {
-    run(Command::new(postgres_program("psql"))
-        .env("PGCLIENTENCODING", "UTF8")
-        .args(["--no-psqlrc", "--quiet", "--no-align", "--tuples-only"])
-        .args(["--dbname", url, "--command", statement]))
+    run(psql(url).args(["--command", statement]))
+}
+
+pub(crate) fn psql(url: &str) -> Command {
+    let mut psql = Command::new(postgres_program("psql"));
+    psql.env("PGCLIENTENCODING", "UTF8").args(["--no-psqlrc", "--quiet", "--no-align", "--tuples-only"]);
+    psql.args(["--set=ON_ERROR_STOP=1", "--dbname", url]);
+    psql
 }
 
 /// The folder that holds a server's data and log.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
 const OVERRIDE: &str = "PARAF_TEST_POSTGRES_BIN";
-const NEEDED: [&str; 4] = ["initdb", "pg_ctl", "postgres", "psql"];
+const NEEDED: [&str; 5] = ["initdb", "pg_ctl", "pg_dump", "postgres", "psql"];
 const HOW_TO_INSTALL: &str = "Install it with one of:
   Debian, Ubuntu:  sudo apt-get install postgresql
   macOS:           brew install postgresql@17 && brew link postgresql@17

@@ -10,7 +10,9 @@ mod program;
 mod outbox;
 
 mod backup;
+mod crashes;
 mod inbox;
+mod load;
 mod overload;
 
 mod sign_in;

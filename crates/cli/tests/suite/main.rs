@@ -5,7 +5,6 @@ mod audit;
 mod check;
 mod clients;
 mod connector;
-mod crash;
 mod demo;
 mod directory;
 mod exec;

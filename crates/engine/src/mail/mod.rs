@@ -33,7 +33,7 @@ impl Mail {
     /// Links begin with `public_url`, which ends in a slash.
     pub fn new(smtp_url: &str, from: &str, public_url: Url) -> Result<Self, Error> {
         let no_mailbox = |_| Code::InvalidRequest.because("mail-from must be such as 'Paraf <paraf@example.com>'");
-        Ok(Self { smtp: Smtp::at(smtp_url)?, from: from.parse().map_err(no_mailbox)?, public_url })
+        Ok(Self { smtp: Smtp::at(smtp_url, &public_url)?, from: from.parse().map_err(no_mailbox)?, public_url })
     }
 
     async fn tell(&self, engine: &Engine, delivery: &Delivery, written: &Mutex<HashSet<Digest>>) -> Fate {

@@ -5,6 +5,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use futures_util::future::join_all;
 use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
 use lettre::transport::smtp::client::{AsyncSmtpConnection as Connection, TlsParameters};
@@ -16,9 +17,12 @@ use paraf_kernel::{Code, Error};
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
-use url::Url;
+use url::{Host, Url};
 
+/// For connecting, and again for the envelope.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// For the reply to the text (RFC 5321, 4.5.3.2.6). The server has the mail by then, so each try would deliver it.
+const PATIENCE_FOR_RECEIPT: Duration = Duration::from_mins(10);
 const FAREWELL: Duration = Duration::from_secs(1);
 
 pub(super) struct Smtp {
@@ -42,13 +46,13 @@ pub(super) enum Trouble {
 }
 
 impl Smtp {
-    pub fn at(url: &str) -> Result<Self, Error> {
+    pub fn at(url: &str, public_url: &Url) -> Result<Self, Error> {
         let advice = "smtp-url must be smtp://[USER:PASSWORD@]HOST[:PORT][?tls=required|none] or smtps://…";
-        Self::read(url).ok_or_else(|| Code::InvalidRequest.because(advice))
+        Self::read(url, public_url).ok_or_else(|| Code::InvalidRequest.because(advice))
     }
 
     /// Off loopback, `smtp://` needs STARTTLS unless it says `tls=none`.
-    fn read(url: &str) -> Option<Self> {
+    fn read(url: &str, public_url: &Url) -> Option<Self> {
         let url = Url::parse(url).ok().filter(|url| url.fragment().is_none())?;
         let host = url.host_str()?.trim_matches(['[', ']']).to_owned();
         let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
@@ -65,25 +69,23 @@ impl Smtp {
             Some(password) => Some(Credentials::new(decoded(url.username())?, decoded(password)?)),
             None => None,
         };
-        let hello = match url.path().trim_matches('/') {
-            "" => ClientId::default(),
-            name => ClientId::Domain(name.to_owned()),
+        // Relays turn away a client that calls itself 127.0.0.1, as the library would.
+        let hello = match (url.path().trim_matches('/'), public_url.host()?) {
+            ("", Host::Ipv4(address)) => ClientId::Ipv4(address),
+            ("", Host::Ipv6(address)) => ClientId::Ipv6(address),
+            ("", Host::Domain(name)) | (name, _) => ClientId::Domain(name.to_owned()),
         };
         Some(Self { host, port: url.port().unwrap_or(port), security, hello, credentials, idle: Mutex::default() })
     }
 
     pub async fn send(&self, message: Message) -> Result<(), Trouble> {
-        let sending = async {
-            let mut connection = self.connection().await.map_err(Trouble::of_server)?;
-            let sent = transact(&mut connection, &message).await;
-            match sent {
-                Ok(()) => self.idle.lock().push(connection),
-                Err(_) => close(connection).await,
-            }
-            sent
-        };
-        let too_long = |_| Err(Trouble::Server("the SMTP server took too long".to_owned()));
-        timeout(PATIENCE, sending).await.unwrap_or_else(too_long)
+        let mut connection = within(PATIENCE, self.connection().map_err(Trouble::of_server)).await?;
+        let sent = transact(&mut connection, &message).await;
+        match sent {
+            Ok(()) => self.idle.lock().push(connection),
+            Err(_) => close(connection).await,
+        }
+        sent
     }
 
     pub async fn hang_up(&self) {
@@ -123,13 +125,21 @@ async fn transact(connection: &mut Connection, message: &Message) -> Result<(), 
         }
         options = vec![MailParameter::SmtpUtfEight, MailParameter::Body(MailBodyParameter::EightBitMime)];
     }
-    connection.command(Mail::new(envelope.from().cloned(), options)).await.map_err(Trouble::of_server)?;
-    for to in envelope.to() {
-        connection.command(Rcpt::new(to.clone(), Vec::new())).await.map_err(Trouble::of_mail)?;
-    }
     let out_of_turn = || Trouble::Server("the SMTP server answered out of turn".to_owned());
-    connection.command(Data).await.map_err(Trouble::of_mail)?.has_code(354).then_some(()).ok_or_else(out_of_turn)?;
-    connection.message(&text).await.map_err(Trouble::of_mail)?.has_code(250).then_some(()).ok_or_else(out_of_turn)
+    let announce = async {
+        connection.command(Mail::new(envelope.from().cloned(), options)).await.map_err(Trouble::of_server)?;
+        for to in envelope.to() {
+            connection.command(Rcpt::new(to.clone(), Vec::new())).await.map_err(Trouble::of_mail)?;
+        }
+        connection.command(Data).await.map_err(Trouble::of_mail)
+    };
+    within(PATIENCE, announce).await?.has_code(354).then_some(()).ok_or_else(out_of_turn)?;
+    let receipt = within(PATIENCE_FOR_RECEIPT, connection.message(&text).map_err(Trouble::of_mail)).await?;
+    receipt.has_code(250).then_some(()).ok_or_else(out_of_turn)
+}
+
+async fn within<T>(patience: Duration, step: impl Future<Output = Result<T, Trouble>>) -> Result<T, Trouble> {
+    timeout(patience, step).await.unwrap_or_else(|_| Err(Trouble::Server("the SMTP server took too long".to_owned())))
 }
 
 async fn close(mut connection: Connection) {

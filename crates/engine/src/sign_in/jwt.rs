@@ -6,7 +6,7 @@ use jsonwebtoken::{AlgorithmFamily, Validation, dangerous, decode, decode_header
 use paraf_expr::Time;
 use paraf_kernel::access::{Caller, Proof, unauthenticated};
 use paraf_kernel::{Code, Error};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::provider::Provider;
 use crate::Engine;
@@ -24,6 +24,31 @@ impl Claims {
     /// A name that no claim has is read as a path, such as `realm_access.roles`.
     fn get(&self, name: &str) -> &Value {
         self.all.get(name).unwrap_or_else(|| name.split('.').fold(&self.all, |inner, step| &inner[step]))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_null()
+    }
+
+    /// Whether the provider only says where the claim can be had, as some do for a long list of groups.
+    pub fn refers_elsewhere_for(&self, name: &str) -> bool {
+        !self.has(name) && self.all["_claim_names"].get(name).is_some()
+    }
+
+    /// Adds those of the UserInfo endpoint's claims that the token lacks.
+    pub fn complete(&mut self, mut more: Map<String, Value>) -> Result<(), Error> {
+        if more.get("sub") != self.all.get("sub") {
+            return Err(refused("its UserInfo is about somebody else"));
+        }
+        let Value::Object(own) = &mut self.all else { return Err(refused("it is malformed")) };
+        // That an address is verified says nothing about another.
+        if !own.contains_key("email") {
+            own.remove("email_verified");
+        } else if own.get("email") != more.get("email") {
+            more.remove("email_verified");
+        }
+        more.into_iter().for_each(|(name, value)| _ = own.entry(name).or_insert(value));
+        Ok(())
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {

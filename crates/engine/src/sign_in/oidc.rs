@@ -32,6 +32,7 @@ pub struct Flow<'a> {
 #[derive(Deserialize)]
 struct Tokens {
     id_token: String,
+    access_token: Option<String>,
 }
 
 impl Flow<'_> {
@@ -68,11 +69,12 @@ impl Engine {
         if Digest::of(state.as_bytes()) != Digest::of(flow.derive("state").as_bytes()) {
             return Err(Code::Unauthenticated.because("this browser began another sign-in; begin again"));
         }
-        let token = redeem(provider, client, flow, code).await?;
-        let claims = provider.check(&token, client, self.0.store.now()).await?;
+        let tokens = redeem(provider, client, flow, code).await?;
+        let mut claims = provider.check(&tokens.id_token, client, self.0.store.now()).await?;
         if claims.text("nonce") != Some(&flow.derive("nonce")) || claims.text("azp").is_some_and(|it| it != client) {
             return Err(refused("it belongs to another sign-in"));
         }
+        ask_for_the_rest(provider, &tokens, &mut claims).await?;
         let id = self.execute(&Caller::System, person(provider, &claims)?).await?;
         let vouched = Caller::User { tenant: provider.settings.tenant.clone(), id, proof: Proof::Vouched };
         Ok(self.open_session(&vouched).await?.0)
@@ -86,7 +88,7 @@ impl Engine {
     }
 }
 
-async fn redeem(provider: &Arc<Provider>, client: &str, flow: &Flow<'_>, code: &str) -> Result<String, Error> {
+async fn redeem(provider: &Arc<Provider>, client: &str, flow: &Flow<'_>, code: &str) -> Result<Tokens, Error> {
     let (published, verifier) = (provider.published(None).await?, flow.derive("verifier"));
     let endpoint = published.discovery.token_endpoint.clone().ok_or_else(|| lacks(provider, "token_endpoint"))?;
     let methods = published.discovery.token_endpoint_auth_methods_supported.as_ref();
@@ -106,7 +108,7 @@ async fn redeem(provider: &Arc<Provider>, client: &str, flow: &Flow<'_>, code: &
         secret => form.extend([("client_id", client)].into_iter().chain(secret.map(|it| ("client_secret", it)))),
     }
     match ask::<Tokens>(request.form(&form)).await {
-        Ok(tokens) => Ok(tokens.id_token),
+        Ok(tokens) => Ok(tokens),
         Err(Failure::Refused(cause)) => {
             Err(Code::Unauthenticated.because(format!("the identity provider refused the code: {cause}")))
         }
@@ -117,14 +119,39 @@ async fn redeem(provider: &Arc<Provider>, client: &str, flow: &Flow<'_>, code: &
     }
 }
 
+/// In the code flow, a provider may leave all about the person out of the ID token (OpenID Connect Core, 5.4).
+async fn ask_for_the_rest(provider: &Arc<Provider>, tokens: &Tokens, claims: &mut Claims) -> Result<(), Error> {
+    let settings = &provider.settings;
+    let mut needed = vec![settings.user_claim()];
+    needed.extend((settings.user_claim() == "email").then_some("email_verified"));
+    needed.extend((!settings.groups.is_empty()).then_some(settings.groups_claim()));
+    let suffices = needed.iter().all(|claim| claims.has(claim));
+    if suffices && claims.has("name") && claims.has("email") {
+        return Ok(());
+    }
+    let endpoint = provider.published(None).await?.discovery.userinfo_endpoint.clone();
+    let (Some(endpoint), Some(token)) = (endpoint, &tokens.access_token) else { return Ok(()) };
+    let (cause, may_go_on) = match ask(provider.client.get(endpoint).bearer_auth(token)).await {
+        Ok(more) => return claims.complete(more),
+        Err(Failure::Refused(cause)) => (cause, true),
+        // Going on would take away the roles that the person's groups gave.
+        Err(Failure::Unusable(cause)) => (cause, suffices),
+    };
+    tracing::warn!("cannot read UserInfo at the identity provider '{}': {cause}", provider.name);
+    if may_go_on { Ok(()) } else { Err(provider.unavailable()) }
+}
+
 fn person(Provider { name, settings, .. }: &Provider, claims: &Claims) -> Result<AdmitPerson, Error> {
     let required = |claim| claims.text(claim).ok_or_else(|| refused(&format!("it lacks the claim '{claim}'")));
     let optional = |claim| claims.text(claim).filter(|text| limits::name(claim, text).is_ok()).map(Name::from);
-    let (user_claim, verified) = (settings.user_claim.as_deref().unwrap_or("sub"), claims.flag("email_verified"));
+    let (user_claim, verified) = (settings.user_claim(), claims.flag("email_verified"));
     if user_claim == "email" && verified != Some(true) {
         return Err(refused("its email address is not verified"));
     }
-    let groups_claim = settings.groups_claim.as_deref().unwrap_or("groups");
+    let groups_claim = settings.groups_claim();
+    if !settings.groups.is_empty() && claims.refers_elsewhere_for(groups_claim) {
+        return Err(refused("it does not list the groups; have the provider send only those that Paraf maps"));
+    }
     let memberships = || settings.groups.iter().filter(|(group, _)| claims.lists(groups_claim, group));
     Ok(AdmitPerson {
         tenant: settings.tenant.clone(),

@@ -9,7 +9,7 @@ use paraf_expr::Name;
 use paraf_kernel::{Code, Error};
 use parking_lot::RwLock;
 use reqwest::redirect::Policy;
-use reqwest::{Client, RequestBuilder};
+use reqwest::{Client, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -18,6 +18,8 @@ use url::Url;
 use super::settings::{ProviderSettings, is_protected};
 
 const FRESH_FOR: Duration = Duration::from_secs(600);
+/// Older keys may have been withdrawn long ago, and are used only once the provider has been found to be down.
+const TRUSTED_FOR: Duration = Duration::from_secs(900);
 /// While the provider is down.
 const USABLE_FOR: Duration = Duration::from_secs(24 * 3600);
 /// Between fetches, because anybody can send a token with an unknown key.
@@ -30,7 +32,9 @@ pub(super) struct Provider {
     pub settings: ProviderSettings,
     pub client: Client,
     published: RwLock<Option<Arc<Published>>>,
-    last_fetch: Mutex<Option<Instant>>,
+    /// When the last fetch ended, well or not.
+    last_fetch: RwLock<Option<Instant>>,
+    fetching: Mutex<()>,
 }
 
 pub(super) struct Published {
@@ -45,6 +49,7 @@ pub(super) struct Discovery {
     jwks_uri: Url,
     pub authorization_endpoint: Option<Url>,
     pub token_endpoint: Option<Url>,
+    pub userinfo_endpoint: Option<Url>,
     pub token_endpoint_auth_methods_supported: Option<Vec<String>>,
 }
 
@@ -69,13 +74,20 @@ impl Published {
 impl Provider {
     pub fn new(name: Name, settings: ProviderSettings) -> Result<Self, reqwest::Error> {
         let client = Client::builder().timeout(PATIENCE).redirect(Policy::none()).build()?;
-        Ok(Self { name, settings, client, published: RwLock::default(), last_fetch: Mutex::default() })
+        Ok(Self {
+            name,
+            settings,
+            client,
+            published: RwLock::default(),
+            last_fetch: None.into(),
+            fetching: Mutex::default(),
+        })
     }
 
     /// Fetches again if what is kept is old, or lacks the key.
     pub async fn published(self: &Arc<Self>, key: Option<&str>) -> Result<Arc<Published>, Error> {
         let kept = || self.published.read().clone().filter(|kept| kept.fetched.elapsed() < USABLE_FOR);
-        let sufficient = kept().filter(|kept| kept.keys(key).next().is_some());
+        let sufficient = kept().filter(|kept| kept.keys(key).next().is_some() && self.has_asked_within(TRUSTED_FOR));
         if sufficient.as_ref().is_none_or(|kept| kept.fetched.elapsed() > FRESH_FOR) {
             // A task of its own ends properly even if the caller goes away, and holds up nobody who has their key.
             let refreshing = tokio::spawn(self.clone().refresh(sufficient.is_none()));
@@ -87,15 +99,19 @@ impl Provider {
     }
 
     async fn refresh(self: Arc<Self>, is_awaited: bool) {
-        let turn = if is_awaited { Some(self.last_fetch.lock().await) } else { self.last_fetch.try_lock().ok() };
-        let Some(mut last) = turn.filter(|last| last.is_none_or(|last| last.elapsed() > PAUSE)) else { return };
+        let turn = if is_awaited { Some(self.fetching.lock().await) } else { self.fetching.try_lock().ok() };
+        let Some(_turn) = turn.filter(|_| !self.has_asked_within(PAUSE)) else { return };
         match self.fetch().await {
             Ok(published) => *self.published.write() = Some(published.into()),
             Err(Failure::Refused(cause) | Failure::Unusable(cause)) => {
                 tracing::warn!("cannot read the keys of the identity provider '{}': {cause}", self.name);
             }
         }
-        *last = Some(Instant::now());
+        *self.last_fetch.write() = Some(Instant::now());
+    }
+
+    fn has_asked_within(&self, span: Duration) -> bool {
+        self.last_fetch.read().is_some_and(|last| last.elapsed() <= span)
     }
 
     async fn fetch(&self) -> Result<Published, Failure> {
@@ -105,8 +121,8 @@ impl Provider {
         if discovery.issuer != *issuer {
             return Err(Failure::Unusable(format!("it calls itself {:?}, and not {issuer:?}", discovery.issuer)));
         }
-        let endpoints = discovery.authorization_endpoint.iter().chain(&discovery.token_endpoint);
-        if !endpoints.chain([&discovery.jwks_uri]).all(is_protected) {
+        let endpoints = [&discovery.authorization_endpoint, &discovery.token_endpoint, &discovery.userinfo_endpoint];
+        if !endpoints.into_iter().flatten().chain([&discovery.jwks_uri]).all(is_protected) {
             return Err(Failure::Unusable("one of its endpoints is not https".to_owned()));
         }
         let set: KeySet = ask(self.client.get(discovery.jwks_uri.clone())).await?;
@@ -135,11 +151,35 @@ pub(super) async fn ask<T: DeserializeOwned>(request: RequestBuilder) -> Result<
         }
     }
     let status = response.status();
-    if status.is_client_error() {
+    if status.is_client_error() && !matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS) {
         let reply: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         return Err(Failure::Refused(format!("it answered {status}, with the error {}", reply["error"])));
     }
     // The parser's message could quote a token.
     let parsed = serde_json::from_slice(&body).ok().filter(|_| status.is_success());
     parsed.ok_or_else(|| Failure::Unusable(format!("it answered {status}, and not with the JSON that is expected")))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn after_a_quiet_time_the_provider_is_asked_before_its_old_keys_are_used() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let issuer = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+        for (minutes, is_asked_first) in [(1, false), (12, false), (16, true), (23 * 60, true)] {
+            let provider = Provider::new("corp".into(), from_value(json!({ "issuer": issuer })).unwrap()).unwrap();
+            let (provider, fetched) = (Arc::new(provider), Instant::now() - Duration::from_mins(minutes));
+            let discovery = from_value(json!({ "issuer": issuer, "jwks_uri": issuer })).unwrap();
+            let keys = vec![(None, DecodingKey::from_secret(&[7; 32]).unwrap())];
+            *provider.published.write() = Some(Arc::new(Published { discovery, keys, fetched }));
+            *provider.last_fetch.write() = Some(fetched);
+            assert_eq!(provider.published(None).await.unwrap().fetched, fetched);
+            assert_eq!(provider.has_asked_within(PAUSE), is_asked_first, "after {minutes} minutes");
+        }
+    }
 }

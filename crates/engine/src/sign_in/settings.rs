@@ -71,6 +71,16 @@ impl Default for SignInSettings {
     }
 }
 
+impl ProviderSettings {
+    pub(super) fn user_claim(&self) -> &str {
+        self.user_claim.as_deref().unwrap_or("sub")
+    }
+
+    pub(super) fn groups_claim(&self) -> &str {
+        self.groups_claim.as_deref().unwrap_or("groups")
+    }
+}
+
 impl SignInSettings {
     pub fn trusts(&self, proxy: IpAddr) -> bool {
         self.trusted_proxies.iter().any(|network| network.contains(&proxy.to_canonical()))

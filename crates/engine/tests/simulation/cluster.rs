@@ -177,7 +177,9 @@ impl<'w> Cluster<'w> {
     }
 
     pub fn note(&mut self, line: String) {
-        if std::env::var("LIVE").is_ok() { println!("{} {line:.150}", std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() % 1000000); }
+        if std::env::var("LIVE").is_ok() {
+            println!("{} {line:.150}", std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() % 1000000);
+        }
         self.diary.lines.push(line);
     }
 
@@ -237,7 +239,13 @@ impl<'w> Cluster<'w> {
         match answer {
             Ok(reply) => self.accepted.push((letter.clone(), reply.bytes.clone())),
             Err(error) => {
-                if std::env::var("WHY").is_ok() { self.count(&format!("why {} {:.70}", letter.name, error.message.replace(|c: char| c.is_ascii_digit(), ""))); }
+                if std::env::var("WHY").is_ok() {
+                    self.count(&format!(
+                        "why {} {:.70}",
+                        letter.name,
+                        error.message.replace(|c: char| c.is_ascii_digit(), "")
+                    ));
+                }
                 self.note(format!("  {} is refused as {}: {error}", letter.name, error.code));
                 assert!(!error.has(Code::Internal) && !is_passing(error), "the engine failed by itself: {error}");
             }

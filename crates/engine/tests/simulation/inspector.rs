@@ -49,7 +49,11 @@ impl Inspector {
         versions.retain(|id, version| self.roots.get(id).is_none_or(|known| known.version != *version));
         for row in store.roots(versions.into_keys().collect()).await.unwrap() {
             let (id, known) = (row.root, self.roots.entry(row.root).or_default());
-            let faults = if std::env::var("FAST").is_ok() { vec![] } else { Verification::of_root(store, &Anchor::default(), id).await.unwrap().faults.listed };
+            let faults = if std::env::var("FAST").is_ok() {
+                vec![]
+            } else {
+                Verification::of_root(store, &Anchor::default(), id).await.unwrap().faults.listed
+            };
             assert!(faults.is_empty(), "a root does not verify: {faults:?}");
 
             let unread = Query::of(JournalRow::root().is(id)).and(JournalRow::seq().above(known.record.journal.length));
@@ -59,7 +63,9 @@ impl Inspector {
                 news.push((id, entry));
             }
             (known.version, known.record) = (row.version, decode(&row.state).unwrap());
-            if std::env::var("FAST").is_err() { crate::rows::compare(store, id, known).await; }
+            if std::env::var("FAST").is_err() {
+                crate::rows::compare(store, id, known).await;
+            }
             known.require_somebody_asked();
         }
         self.compare_events(&news).await;

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use paraf_engine::rows::JobRow;
+use paraf_engine::seal::{SealFiles, Sealer};
 use paraf_engine::store::{Call, Moment, StoreError};
-use paraf_engine::{Clock, Engine, Query, Store, TimeZone};
+use paraf_engine::{Clock, Engine, Query, Store, Time, TimeZone, Verification};
 use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database};
 use serde_json::Value;
 use tokio::net::TcpListener;
@@ -23,19 +24,23 @@ pub struct Paraf {
     clock: Clock,
     read_only: Arc<AtomicBool>,
     runtime: Runtime,
-    _database: Database,
+    database: Database,
 }
 
 impl Paraf {
     pub fn start(database: Database) -> Self {
+        Self::start_at(START.parse().unwrap(), database)
+    }
+
+    pub fn start_at(time: Time, database: Database) -> Self {
         let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-        let clock = Clock::stopped_at(START.parse().unwrap());
         let read_only = Arc::new(AtomicBool::new(false));
         let refusing = read_only.clone();
         let faults = Arc::new(move |call: Call, moment: Moment| {
             let refuses = call != Call::Read && moment == Moment::Before && refusing.load(Ordering::SeqCst);
             refuses.then(|| StoreError::Unavailable("the test lets nothing be written".into()))
         });
+        let clock = Clock::stopped_at(time);
         let (engine, url) = runtime.block_on(async {
             let store = Store::open(database.location(), clock.clone()).await.unwrap();
             let engine = Engine::new(store.with_faults(faults), TimeZone::UTC);
@@ -46,7 +51,16 @@ impl Paraf {
             (engine, url)
         });
         let admin = Client::basic(&url, ADMIN_USER, ADMIN_PASSWORD);
-        Self { url, admin, engine, clock, read_only, runtime, _database: database }
+        Self { url, admin, engine, clock, read_only, runtime, database }
+    }
+
+    /// Closes all connections.
+    pub fn stop(self) -> Database {
+        self.database
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
     }
 
     /// A client with a new token of a user of the default tenant.
@@ -72,14 +86,26 @@ impl Paraf {
 
     /// Every chain is whole, and every root agrees with its chains and its rows.
     pub fn verify(&self) {
-        let found = self.runtime.block_on(paraf_engine::Verification::of(self.engine.store())).unwrap();
+        let found = self.runtime.block_on(Verification::of(self.engine.store())).unwrap();
         assert_eq!(found.faults.listed, [""; 0]);
     }
 
-    /// Moves the clock on, and runs the jobs that are then due.
+    /// Seals what is new, and verifies everything against the key and the checkpoint that were there before.
+    pub fn seal(&self, files: &SealFiles) {
+        let (store, earlier) = (self.engine.store(), files.anchor().unwrap());
+        let found = self.runtime.block_on(async {
+            let round = Sealer::open(store, files.clone()).await.unwrap().unwrap().seal().await.unwrap();
+            assert_eq!(round.complaint(), None);
+            Verification::against(store, &earlier).await.unwrap()
+        });
+        assert_eq!((found.faults.listed, found.unsealed.entries), (Vec::new(), 0));
+    }
+
+    /// Moves the clock on, and runs the jobs and delivers the messages that are then due.
     pub fn advance(&self, by: Duration) {
         self.clock.set(self.clock.now().plus(by));
         self.runtime.block_on(self.engine.run_due_jobs()).unwrap();
+        while self.runtime.block_on(self.engine.work_inbox()).unwrap() {}
     }
 }
 

@@ -35,7 +35,9 @@ impl Address {
     pub fn parse(url: &str) -> Result<Self, StoreError> {
         let (plain, mut own) = split(url);
         let mut config: Config = plain.parse().map_err(|error| invalid(&describe(&error)))?;
-        config.application_name("paraf").keepalives_idle(PATIENCE).tcp_user_timeout(3 * PATIENCE);
+        config.application_name("paraf").tcp_user_timeout(3 * PATIENCE);
+        // While a reply is awaited, that timeout is looked at only when a probe is due: by default, every 75 seconds.
+        config.keepalives_idle(PATIENCE).keepalives_interval(PATIENCE / 2);
         // Without this, a host that does not answer would keep the URL's other hosts from being tried.
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(PATIENCE / 3);

@@ -1,8 +1,10 @@
 //! Pools of connections, and running one statement on them: directly, or through a pooler that keeps no sessions.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, PoolError, QueueMode, Runtime};
+use tokio::time::timeout;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Config, Error, Row, SimpleQueryMessage};
@@ -14,6 +16,8 @@ use crate::{Cell, PoolStatus, Rows, StoreError};
 
 /// Prepared statements that a connection keeps.
 const STATEMENTS: usize = 256;
+/// A little over `statement_timeout`. A proxy can lose its server and still keep the client's connection alive.
+const LONGEST_SILENCE: Duration = Duration::from_secs(130);
 
 /// Queue tables swing between empty and large faster than statistics follow, and a plan that was made for an empty
 /// table scans all of a large one. Every statement here is written for an index, so other plans are ruled out.
@@ -64,6 +68,8 @@ pub(super) struct Connections {
     pooling: Pooling,
     /// Begins a transaction that has Paraf's settings.
     pub begin: String,
+    /// A connection that gives no reply for so long is closed.
+    pub patience: Duration,
 }
 
 impl Server {
@@ -101,7 +107,8 @@ impl Server {
         } else {
             begin += &self.settings;
         }
-        Connections { pool: pool.build().expect("it has a runtime for its timeouts"), pooling: self.pooling, begin }
+        let pool = pool.build().expect("it has a runtime for its timeouts");
+        Connections { pool, pooling: self.pooling, begin, patience: LONGEST_SILENCE }
     }
 }
 
@@ -155,13 +162,22 @@ impl Connections {
         if_cut_off: fn(String) -> StoreError,
     ) -> Result<Rows, StoreError> {
         let client = self.get().await?;
-        let rows = self.send(&client, statement).await;
+        let Ok(rows) = timeout(self.patience, self.send(&client, statement)).await else {
+            return Err(if_cut_off(self.give_up(client)));
+        };
         // After a failover these connections lead to a standby, and new ones to the primary.
         if rows.as_ref().is_err_and(|error| error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION)) {
             drop(Object::take(client));
             self.close_idle();
         }
         read(rows, if_cut_off)
+    }
+
+    /// Closes a silent connection, and the idle ones, which lead the same way. Says what has happened.
+    pub fn give_up(&self, client: Object) -> String {
+        drop(Object::take(client));
+        self.close_idle();
+        format!("no reply came for {:?}", self.patience)
     }
 
     /// Statements that run on one client at once share a round trip.

@@ -7,11 +7,18 @@ use tokio_postgres::error::{Severity, SqlState};
 
 use crate::StoreError;
 
+/// A duplicate key, a serialization failure, a deadlock, and a lock that was not to be had.
+const CONFLICTS: [&str; 4] = ["23505", "40001", "40P01", "55P03"];
+/// No resources, an operator's intervention, a failing disk, and a standby.
+const OUTAGES: [&str; 4] = ["53", "57", "58", "25006"];
+/// A lost connection, and a statement whose completion is unknown.
+const DOUBTS: [&str; 2] = ["08", "40003"];
+
 /// A fatal error, like a lost connection, can come after the commit. So can a pooler's word that it has lost one.
 pub(super) fn is_rolled_back(error: &Error) -> bool {
     error
         .as_db_error()
-        .is_some_and(|error| error.parsed_severity() == Some(Severity::Error) && !error.code().code().starts_with("08"))
+        .is_some_and(|error| error.parsed_severity() == Some(Severity::Error) && !is_among(error.code(), &DOUBTS))
 }
 
 /// Leaves out a server error's detail, which quotes the values of rows.
@@ -25,16 +32,15 @@ pub(super) fn describe(error: &Error) -> String {
 
 impl From<Error> for StoreError {
     fn from(error: Error) -> Self {
-        let conflicts = [SqlState::UNIQUE_VIOLATION, SqlState::T_R_DEADLOCK_DETECTED, SqlState::LOCK_NOT_AVAILABLE];
         let cause = describe(&error);
         match error.code().filter(|_| is_rolled_back(&error)) {
-            Some(code) if conflicts.contains(code) => Self::Conflict(cause),
-            // Out of resources, interrupted by an operator, or a standby.
-            Some(code) if ["53", "57", "25006"].iter().any(|class| code.code().starts_with(class)) => {
-                Self::Unavailable(cause)
-            }
-            Some(_) => Self::Refused(cause),
-            None => Self::Unavailable(cause),
+            Some(code) if is_among(code, &CONFLICTS) => Self::Conflict(cause),
+            Some(code) if !is_among(code, &OUTAGES) => Self::Refused(cause),
+            _ => Self::Unavailable(cause),
         }
     }
+}
+
+fn is_among(code: &SqlState, codes_and_classes: &[&str]) -> bool {
+    codes_and_classes.iter().any(|beginning| code.code().starts_with(beginning))
 }

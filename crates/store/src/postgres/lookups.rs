@@ -1,6 +1,7 @@
 //! Many callers' look-ups in one round trip. Those that differ only in their values become one statement.
 
 use futures_util::future::join_all;
+use tokio::time::timeout;
 
 use super::connections::{Connections, Statement};
 use super::{array, statement, type_of};
@@ -24,7 +25,8 @@ pub(super) async fn serve(pool: Connections, asked: Vec<Vec<Sql>>) -> Vec<Result
         Err(error) => return vec![Err(error); asked.len()],
     };
     let run = |alike| pool.run_on(&client, merged(alike), StoreError::Unavailable);
-    let results = join_all(groups.iter().map(|(_, alike)| run(&alike[..]))).await;
+    let results = timeout(pool.patience, join_all(groups.iter().map(|(_, alike)| run(&alike[..])))).await;
+    let Ok(results) = results else { return vec![Err(StoreError::Unavailable(pool.give_up(client))); asked.len()] };
     let mut replies = vec![Ok(Rows::new()); asked.len()];
     for ((callers, _), result) in groups.iter().zip(results) {
         match result {

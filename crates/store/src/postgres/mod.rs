@@ -21,7 +21,7 @@ use crate::migrations::Schema;
 use crate::query::{Parameter, Sql};
 use crate::table::Table;
 use crate::{Batcher, Cell, Commit, Driver, Durability, Outcome, PoolStatus, Rows, StoreError};
-use address::Pooling;
+use address::{PATIENCE, Pooling};
 use connections::{Argument, Connections, Server, Statement};
 
 pub use address::postgres_name;
@@ -46,7 +46,8 @@ pub(crate) struct Postgres {
 impl Postgres {
     pub async fn open(url: &str, schema: &str, wanted: Schema) -> Result<Self, StoreError> {
         let server = Server::find(url, schema).await?;
-        let [writer, readers, prober] = [1, READERS, 1].map(|size| server.connections(size));
+        let [writer, readers, mut prober] = [1, READERS, 1].map(|size| server.connections(size));
+        prober.patience = PATIENCE / 2;
         schema::migrate(&writer, schema, wanted).await?;
         let bell = (server.pooling == Pooling::Session).then(|| Bell { server, channel: schema.to_owned() });
         let pool = readers.clone();
@@ -124,7 +125,10 @@ impl Driver for Postgres {
 
     async fn probe(&self) -> Result<(), StoreError> {
         let sql = Sql::new("SELECT 1::bigint WHERE current_setting('transaction_read_only') = 'off'", []);
-        if Self::query(&self.prober, sql, StoreError::Unavailable).await?.is_empty() {
+        // Callers leave early, which would put a silent connection back into the pool for good.
+        let prober = self.prober.clone();
+        let asked = tokio::spawn(async move { Self::query(&prober, sql, StoreError::Unavailable).await });
+        if asked.await.map_err(|error| StoreError::Unavailable(error.to_string()))??.is_empty() {
             self.prober.close_idle();
             return Err(StoreError::Unavailable("it is a standby".to_owned()));
         }

@@ -1,6 +1,7 @@
 //! The SQLite driver: one connection that writes, and a few that read beside it in WAL mode.
 
 mod commit;
+mod log;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -46,8 +47,11 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     pub async fn open(path: PathBuf, schema: Schema) -> Result<Self, StoreError> {
-        if path.as_os_str().is_empty() || path == Path::new(":memory:") {
-            return Err(StoreError::Unusable("the database must be a file, so that commits are durable".to_owned()));
+        // SQLite reads `file:` as a URI, whose options can keep the database in memory or turn its locks off.
+        if path.as_os_str().is_empty() || path == Path::new(":memory:") || path.to_string_lossy().starts_with("file:") {
+            return Err(StoreError::Unusable(
+                "the database must be a file's path, so that commits are durable".to_owned(),
+            ));
         }
         let opened = path.clone();
         let connection = blocking(move || prepare(&opened, schema)).await.map_err(|error| match error {
@@ -218,12 +222,19 @@ pub(crate) fn prepare(path: &Path, schema: Schema) -> Result<Connection, StoreEr
             path.display()
         )));
     }
+    // SQLite would let everybody read it. Its other files get the same permissions, and it reports any failure itself.
+    #[cfg(unix)]
+    drop(
+        std::os::unix::fs::OpenOptionsExt::mode(std::fs::File::options().write(true).create_new(true), 0o600)
+            .open(path),
+    );
     let mut connection = keeping_plans(connect(path)?)?;
 
     // fullfsync is what makes macOS flush the disk's own cache.
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000")?;
     // Always on, because a row also leaves a copy behind when it moves, long before it is erased.
     connection.execute_batch("PRAGMA secure_delete = ON")?;
+    connection.pragma_update(None, "journal_size_limit", log::LIMIT.cast_signed())?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if pragma(&transaction, "application_id")? != APPLICATION_ID && pragma(&transaction, "schema_version")? != 0 {
         return Err(StoreError::Unusable(format!("{} is another program's database", path.display())));
@@ -260,12 +271,17 @@ async fn blocking<T: Send + 'static>(
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
-        use ErrorCode::{CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, SystemIoFailure};
+        use ErrorCode::{
+            CannotOpen, DatabaseBusy, DiskFull, FileLockingProtocolFailed, OutOfMemory, ReadOnly, SystemIoFailure,
+        };
         let cause = error.to_string();
         match error.sqlite_error() {
             Some(failure) if failure.extended_code.get() == ffi::SQLITE_CONSTRAINT_PRIMARYKEY => Self::Conflict(cause),
-            Some(ffi::Error { code: DatabaseBusy | DatabaseLocked, .. }) => Self::Conflict(cause),
-            Some(ffi::Error { code: DiskFull | SystemIoFailure | CannotOpen, .. }) => Self::Unavailable(cause),
+            // It has been waited for already, and only another program holds a lock for so long.
+            Some(ffi::Error { code: DatabaseBusy | FileLockingProtocolFailed, .. }) => Self::Unavailable(cause),
+            Some(ffi::Error { code: DiskFull | SystemIoFailure | CannotOpen | ReadOnly | OutOfMemory, .. }) => {
+                Self::Unavailable(cause)
+            }
             _ => Self::Refused(cause),
         }
     }

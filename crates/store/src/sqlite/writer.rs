@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::commit::{self, Texts};
+use super::log::Log;
 use super::query;
 use crate::query::Sql;
 use crate::{Commit, Outcome, Rows, StoreError};
@@ -30,9 +31,10 @@ impl Writer {
     pub fn start(connection: Connection) -> Result<Self, StoreError> {
         let (sender, jobs) = mpsc::channel();
         let thread = std::thread::Builder::new().name("paraf-sqlite".to_owned()).spawn(move || {
-            let mut texts = Texts::new();
+            let (mut texts, mut log) = (Texts::new(), Log::of(&connection));
             while let Ok(first) = jobs.recv() {
                 serve(&connection, &mut texts, [first].into_iter().chain(jobs.try_iter()).collect());
+                log.bound(&connection);
             }
         });
         let thread = thread.map_err(|error| StoreError::Unusable(error.to_string()))?;

@@ -1,5 +1,6 @@
 //! The store contract. Every test runs on both databases.
 
+mod assumptions;
 mod batches;
 mod bell;
 mod finding;

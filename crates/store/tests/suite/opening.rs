@@ -71,7 +71,10 @@ async fn a_file_that_is_not_parafs_is_refused_and_left_untouched() {
 
 #[tokio::test]
 async fn a_location_that_cannot_be_durable_is_refused() {
-    for (location, cause) in [("", "must be a file"), (":memory:", "must be a file"), ("mysql://", "postgres:// URL")] {
+    let in_memory = ["", ":memory:", "file::memory:?cache=shared", "file:/paraf.db?vfs=memdb"];
+    for (location, cause) in
+        in_memory.map(|it| (it, "must be a file")).into_iter().chain([("mysql://", "postgres:// URL")])
+    {
         assert!(refusal(location).await.contains(cause), "{location}");
     }
 }

@@ -1,5 +1,6 @@
 // An OpenID provider on loopback. Its arguments are its port and the clients' callbacks. It signs with a new key at
-// each start, and reads people's claims from people.json at each sign-in.
+// each start, and reads people's claims from people.json at each sign-in. Those of a person's `userinfo` stay out of
+// the ID token.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { argv } from "node:process";
@@ -24,7 +25,11 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
   pkce: { required: (_, { clientId }) => clientId === "paraf" },
   findAccount: (_, sub) => ({
     accountId: sub,
-    claims: () => ({ ...JSON.parse(readFileSync("people.json", "utf8"))[sub], sub }),
+    claims: use => {
+      const claims = JSON.parse(readFileSync("people.json", "utf8"))[sub];
+      if (claims?.[use] === "fails") throw new Error(`no ${use}`);
+      return { ...claims, ...claims?.[use], sub };
+    },
   }),
   ttl: { ClientCredentials: (_, __, { clientId }) => (clientId === "brief" ? 1 : 600) },
   features: {

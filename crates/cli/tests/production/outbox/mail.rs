@@ -80,6 +80,7 @@ fn mail_waits_for_its_server_and_a_bad_address_holds_up_nobody(database: Databas
     let request = requester.post("/api/v1/requests", expense("E-1", 1)).ok();
     let mails = sink.mails(&admin);
     assert_eq!(summaries(&mails), ["two Task for you: FIRST, expense E-1"]);
+    assert_eq!(mails[0]["client"], "paraf.example");
     let link = last_task(&request).replace("/api/v1", "https://paraf.example");
     assert!(text(&mails[0], "/text").lines().any(|line| line == link), "{}", mails[0]);
     let parked = admin.get("/api/v1/receivers/mail/parked").ok();
@@ -183,6 +184,19 @@ fn a_server_that_objects_before_any_recipient_is_named_is_down() {
         let failing = receiver_once(&admin, "mail", |it| it["failure"].is_string() || it["parked"] != 0);
         assert!(failing["parked"] == 0 && text(&failing, "/failure").contains("554"), "{step}: {failing}");
     }
+}
+
+#[test]
+#[ignore = "waits for 35 seconds"]
+fn a_server_that_is_slow_to_confirm_gets_a_mail_once() {
+    let (database, mut sink) = (Database::new(Backend::Sqlite), Sink::new());
+    let (_running, server) = (sink.start_with(&["--linger", "35"]), sink.serve(&database, ""));
+    let (office, admin) = (Office::set_up(&server), admin(&server));
+    give_addresses(&admin, &[("checker-1", "one")]);
+    office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
+    let ended = receiver_once(&admin, "mail", |it| it["failure"].is_string() || is_done(it));
+    assert!(is_done(&ended), "{ended}");
+    assert_eq!(summaries(&sink.mails(&admin)), ["one Task for you: FIRST, expense E-1"]);
 }
 
 #[test]

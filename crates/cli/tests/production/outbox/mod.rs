@@ -36,7 +36,7 @@ fn types(events: &[Value]) -> Vec<&str> {
 }
 
 /// All of it, in pages of `limit`.
-fn feed(client: &Client, limit: usize) -> Vec<Value> {
+pub fn feed(client: &Client, limit: usize) -> Vec<Value> {
     let (mut events, mut page) = (Vec::new(), client.get(&format!("/api/v1/events?limit={limit}")).ok());
     loop {
         events.extend(items(&page).iter().cloned());

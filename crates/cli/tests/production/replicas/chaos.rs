@@ -1,12 +1,11 @@
 //! Three replicas under load, while things around them fail.
 
-use std::collections::BTreeMap;
 use std::thread;
 use std::time::Duration;
 
 use paraf_testkit::{Client, Kafka, Postgres, Proxy, Server, eventually, free_port};
 
-use super::load::Load;
+use crate::load::Load;
 use crate::office::*;
 use crate::outbox::kafka::assert_all_events_reach;
 use crate::program::binary;
@@ -74,20 +73,7 @@ fn nothing_is_lost_or_repeated_while_replicas_postgres_and_kafka_fail() {
     });
     assert!(acknowledged.repeats > 0);
     acknowledged.assert_kept(&admin(&replicas.servers[1]));
-    let events = assert_all_events_reach(&kafka, &admin(&replicas.servers[2]));
-    let mut stories = BTreeMap::<_, Vec<_>>::new();
-    for event in &events {
-        stories
-            .entry(event["subject"].as_str().unwrap())
-            .or_default()
-            .push(&event["type"].as_str().unwrap()["paraf.".len()..]);
-    }
-    assert_eq!(stories.len(), 2 * acknowledged.instances.len());
-    for (instance, request) in acknowledged.instances.iter().zip(&acknowledged.requests) {
-        let [created, completed] = ["task.created", "task.completed"];
-        assert_eq!(stories[id(instance)], ["process.started", created, created, completed, completed, "process.ended"]);
-        assert_eq!(stories[id(request)][..4], ["request.submitted", created, "decision.recorded", completed]);
-    }
+    acknowledged.assert_told_once(&assert_all_events_reach(&kafka, "paraf.events", &admin(&replicas.servers[2])));
     assert_verified(&replicas.database);
 }
 

@@ -3,4 +3,3 @@
 mod chaos;
 mod connecting;
 mod executor;
-mod load;

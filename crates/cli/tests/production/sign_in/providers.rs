@@ -129,6 +129,30 @@ fn people_are_provisioned_and_kept_in_line() {
 }
 
 #[test]
+fn what_the_id_token_leaves_out_is_asked_for_and_never_taken_to_be_empty() {
+    let site = Site::start(Backend::Sqlite);
+    let here = site.pair.both()[0];
+    let arrive = |claims| {
+        let (browser, callback) = site.depart(BEGIN, "s-1", claims);
+        browser.get(&callback)
+    };
+    let first = arrive(json!({ "userinfo": { "preferred_username": "ann", "groups": ["checkers"] } }));
+    assert_eq!(first.status, 303, "{}", first.text);
+    let elsewhere = json!({ "far": { "endpoint": site.provider.issuer() } });
+    for (mut claims, status) in [
+        (json!({ "userinfo": "fails" }), 503),
+        (json!({ "userinfo": "fails", "groups": ["checkers"] }), 303),
+        (json!({ "userinfo": { "groups": [] }, "groups": ["checkers"] }), 303),
+        (json!({ "_claim_names": { "groups": "far" }, "_claim_sources": elsewhere }), 401),
+    ] {
+        claims["preferred_username"] = "ann".into();
+        assert_eq!(arrive(claims.clone()).status, status, "{claims}");
+        let me = browser(here, &first).get(ME).ok();
+        assert_eq!(json!([me["id"], me["groups"]]), json!(["ann", ["finance"]]), "{claims}");
+    }
+}
+
+#[test]
 fn services_sign_in_through_rotation_and_outage() {
     let mut site = Site::start(Backend::Sqlite);
     let url = site.pair.both()[0].url().to_owned();

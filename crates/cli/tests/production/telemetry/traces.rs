@@ -51,7 +51,7 @@ fn it_goes_on_to_the_delivery_of_the_events() {
     let (spans, _) = traced(&variables, |stage| {
         stage.admin = stage.admin.with_header("traceparent", &format!("00-{TRACE}-{CALLER}-01"));
         stage.start("B-1", "accounting");
-        crate::outbox::kafka::assert_all_events_reach(&kafka, &stage.admin);
+        crate::outbox::kafka::assert_all_events_reach(&kafka, "paraf.events", &stage.admin);
     });
     let delivery = spans.iter().find(|span| span["name"] == "deliver").expect("a delivery's span");
     let lineage =

@@ -83,7 +83,8 @@ impl Game<'_> {
             }
             WaitKind::Signal(name) => {
                 let execution = self.rng.bool().then_some(token);
-                let signal = |variables| SendSignal { name: name.clone(), execution, variables, ..SendSignal::default() };
+                let signal =
+                    |variables| SendSignal { name: name.clone(), execution, variables, ..SendSignal::default() };
                 self.marked(Variables::new(), Reach::AllThatWait, signal, |_| {})
             }
             WaitKind::Condition => self.set(instance, [("flag".into(), true.into())].into()),

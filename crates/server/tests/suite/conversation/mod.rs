@@ -5,6 +5,7 @@ mod comparison;
 mod description;
 mod script;
 mod spoiling;
+mod stored;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -39,7 +40,8 @@ fn all_go_as_written(database: Database) {
     let mut faults = Vec::new();
     for (name, steps) in scripts() {
         let paraf = Paraf::start(Database::new(database.backend()));
-        let found = play(&paraf, camunda.as_deref(), description.as_ref(), steps);
+        let mut ours = Party::new(paraf.admin.clone(), false);
+        let found = play(&paraf, &mut ours, camunda.as_deref(), description.as_ref(), steps);
         faults.extend(found.into_iter().map(|(line, fault)| format!("{name}:{line}: {fault}")));
         paraf.verify();
     }
@@ -48,11 +50,11 @@ fn all_go_as_written(database: Database) {
 
 fn play(
     paraf: &Paraf,
+    ours: &mut Party,
     camunda: Option<&str>,
     description: Option<&Description>,
     steps: Vec<(usize, Step)>,
 ) -> Vec<(usize, String)> {
-    let mut ours = Party::new(paraf.admin.clone(), false);
     let mut theirs = camunda.map(|url| Party::new(Client::anonymous(url.trim_end_matches("/engine-rest")), true));
     let (mut faults, mut excused) = (Vec::new(), Vec::new());
     for (line, step) in steps {

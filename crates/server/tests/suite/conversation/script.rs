@@ -29,7 +29,7 @@ pub struct Exchange {
 /// A client, with the names that its replies have bound.
 pub struct Party {
     pub client: Client,
-    bound: BTreeMap<String, String>,
+    pub bound: BTreeMap<String, String>,
     deployments: Vec<String>,
     tidies: bool,
 }
@@ -101,8 +101,10 @@ impl Party {
 
     /// The reply, and how it is not as expected.
     pub fn ask(&mut self, exchange: &Exchange) -> (Reply, Vec<String>) {
-        let client =
-            exchange.headers.iter().fold(self.client.clone(), |client, (name, value)| client.with_header(name, value));
+        let client = exchange
+            .headers
+            .iter()
+            .fold(self.client.clone(), |client, (name, value)| client.with_header(name, &self.filled(value)));
         let base =
             if exchange.path.starts_with("/api/") || exchange.path.starts_with("/rest/") { "" } else { "/engine-rest" };
         let (path, body) = (format!("{base}{}", self.filled(&exchange.path)), self.filled(&exchange.body));
@@ -130,7 +132,7 @@ impl Party {
         (reply, Vec::from_iter(fault))
     }
 
-    fn filled(&self, text: &str) -> String {
+    pub fn filled(&self, text: &str) -> String {
         // In reverse, so that a name is replaced before any that it begins with.
         self.bound.iter().rev().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
     }

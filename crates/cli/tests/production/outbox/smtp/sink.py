@@ -1,5 +1,6 @@
 """An SMTP server on the given loopback port. It adds each mail to the given file as a line of JSON."""
 
+import asyncio
 import json
 import ssl
 import threading
@@ -15,6 +16,7 @@ parser.add_argument("port", type=int)
 parser.add_argument("mails", type=Path)
 parser.add_argument("--refuse", choices=["greeting", "EHLO", "MAIL"], help="the step that gets 554")
 parser.add_argument("--login", help="USER:PASSWORD, required after STARTTLS with certificate.pem and key.pem")
+parser.add_argument("--linger", type=int, default=0, help="seconds between taking a mail and saying so")
 options = parser.parse_args()
 
 
@@ -25,11 +27,12 @@ class Sink:
         envelope.rcpt_tos.append(to)
         return "250 OK"
 
-    async def handle_DATA(self, _server: SMTP, _session: Session, envelope: Envelope) -> str:
+    async def handle_DATA(self, _server: SMTP, session: Session, envelope: Envelope) -> str:
         message = message_from_bytes(envelope.original_content or b"", policy=policy.default)
         mail = {"to": envelope.rcpt_tos, "headers": dict(message.items()), "text": message.get_content()}
         with options.mails.open("a") as mails:
-            mails.write(json.dumps(mail) + "\n")
+            mails.write(json.dumps(mail | {"client": session.host_name}) + "\n")
+        await asyncio.sleep(options.linger)
         return "250 OK"
 
 
