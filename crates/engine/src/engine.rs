@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use jiff::tz::TimeZone;
-use paraf_kernel::access::{Access, Caller, Permission};
+use paraf_expr::Name;
+use paraf_kernel::access::{Access, Caller, Permission, Right};
 use paraf_kernel::commands::Repeatable;
 use paraf_kernel::{Code, Command, Decided, Error, Tx};
 use paraf_store::Store;
@@ -141,6 +142,10 @@ impl Engine {
 
     pub async fn authorize(&self, caller: &Caller, permission: Permission) -> Result<(), Error> {
         self.with_access(caller, move |access| access.require(permission)).await
+    }
+
+    pub async fn authorize_on(&self, caller: &Caller, right: Right, process: Name) -> Result<(), Error> {
+        self.with_access(caller, move |access| access.require_on(right, &process)).await
     }
 }
 

@@ -14,6 +14,14 @@ use crate::program::binary;
 const WRITING: &str = r#"paraf_requests_in_progress{lane="writes"}"#;
 const QUEUED: &str = r#"paraf_requests_queued{lane="writes"}"#;
 
+const PAYMENT: &str = "
+code: PAYMENT
+submitters: role('requester')
+document: { type: payment }
+nodes: [{ key: CHECK, candidateRule: role('checker') }]
+execution: { executors: user('admin') }
+";
+
 fn with_slots(database: &Database, slots: &str) -> Server {
     Server::start(binary(), database.location(), &["--request-slots", slots, "--job-executor=off"])
 }
@@ -92,11 +100,12 @@ fn long_polls_and_slow_senders_hold_no_slot() {
     let office = Office::set_up(&server);
     let admin = admin(&server);
     let request = office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
+    publish(&admin, PAYMENT);
     let slow_sender = begin(&server, START, &token(&admin, "admin"), 2, b"{");
     let topics = json!([{ "name": "none", "lockSeconds": 1 }]);
     let polls = [
-        ("POST", "/external-tasks/fetch".to_owned(), json!({ "worker": "w", "topics": topics, "waitSeconds": 60 })),
-        ("POST", "/executions/fetch".to_owned(), json!({ "definitions": ["EXPENSE"], "waitSeconds": 60 })),
+        ("POST", "/external-tasks/fetch".to_owned(), json!({ "worker": "w", "topics": topics, "waitSeconds": 30 })),
+        ("POST", "/executions/fetch".to_owned(), json!({ "definitions": ["PAYMENT"], "waitSeconds": 60 })),
         ("GET", format!("/requests/{}/outcome?waitSeconds=60", id(&request)), json!({})),
         ("GET", "/events?cursor=now&types=paraf.process.ended&wait=60".to_owned(), json!({})),
     ];

@@ -9,6 +9,7 @@ use super::rewiring::Rewiring;
 use super::{
     AdjustWork, Adjustment, CancelInstance, Control, ControlDefinition, SendMessage, SetVariables, SuspendInstance,
 };
+use crate::access::Right;
 use crate::process::{Skip, Variables};
 use crate::{Code, Command, Decided, Id, Leased, Stop, Tx};
 
@@ -52,6 +53,10 @@ impl Command for ApplyToAll {
     type Reply = ();
 
     fn decide(&self, tx: &mut Tx<'_>) -> Decided<()> {
+        // Each target is checked by itself, so without one nobody would be refused.
+        if self.targets.is_empty() {
+            tx.access.bounds(Right::Operate)?;
+        }
         tx.load(&self.targets.iter().map(|id| id.root).collect::<Vec<_>>())?;
         for &target in &self.targets {
             if !self.lenient || self.action.finds(tx, target)? {

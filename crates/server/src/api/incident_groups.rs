@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use paraf_engine::access::Right;
 use paraf_engine::commands::{Adjustment, Bulk, Control, CreateBatch};
 use paraf_engine::process::{ExternalTask, Incident};
 use paraf_engine::rows::{DefinitionRow, IncidentRow};
@@ -138,6 +139,7 @@ async fn resume_incident_group(call: Call, Named(id): Named, _: Body<Nothing>) -
     let found = call.engine.list(&call.caller, Query::of(DefinitionRow::id().is(place.definition))).await?.pop();
     let definition =
         found.and_then(|(_, definition)| definition).ok_or_else(|| Error::not_found("incident group", &id))?;
+    call.engine.authorize_on(&call.caller, Right::Operate, definition.info.key.clone()).await?;
     let controls = call.engine.controls(vec![definition]).await?.into_values().flat_map(|controls| controls.jobs);
     let work = async {
         for paused in controls.filter(|control| control.node == place.node && control.suspended) {

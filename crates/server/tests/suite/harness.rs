@@ -1,15 +1,18 @@
 //! A server in this process whose clock stands still, and a way to compare parts of JSON.
 
+use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use paraf_engine::outbox::{Delivery, Event, Fate, Receiver};
 use paraf_engine::rows::JobRow;
 use paraf_engine::seal::{SealFiles, Sealer};
 use paraf_engine::store::{Call, Moment, StoreError};
 use paraf_engine::{Clock, Engine, Query, Store, Time, TimeZone, Verification};
-use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Client, Database};
+use paraf_testkit::{ADMIN_PASSWORD, ADMIN_USER, Backend, Client, Database, eventually};
 use serde_json::Value;
+use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
@@ -25,6 +28,7 @@ pub struct Paraf {
     read_only: Arc<AtomicBool>,
     runtime: Runtime,
     database: Database,
+    audit_folder: TempDir,
 }
 
 impl Paraf {
@@ -33,6 +37,30 @@ impl Paraf {
     }
 
     pub fn start_at(time: Time, database: Database) -> Self {
+        let paraf = Self::serve(time, database);
+        paraf.runtime.block_on(paraf.engine.ensure_admin(Some(ADMIN_PASSWORD))).unwrap();
+        paraf
+    }
+
+    /// Another server, on a copy of this one's SQLite file.
+    pub fn copy(&self) -> Self {
+        let copy = Database::new(Backend::Sqlite);
+        for ending in ["", "-wal"] {
+            let [from, to] = [&self.database, &copy].map(|database| format!("{}{ending}", database.location()));
+            fs::copy(from, to).unwrap();
+        }
+        let copy = Self::serve(self.now(), copy);
+        let files: Vec<_> = fs::read_dir(&self.audit_folder).unwrap().map(Result::unwrap).collect();
+        for file in &files {
+            fs::copy(file.path(), copy.audit_folder.path().join(file.file_name())).unwrap();
+        }
+        if !files.is_empty() {
+            copy.use_sealer();
+        }
+        copy
+    }
+
+    fn serve(time: Time, database: Database) -> Self {
         let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let read_only = Arc::new(AtomicBool::new(false));
         let refusing = read_only.clone();
@@ -44,14 +72,14 @@ impl Paraf {
         let (engine, url) = runtime.block_on(async {
             let store = Store::open(database.location(), clock.clone()).await.unwrap();
             let engine = Engine::new(store.with_faults(faults), TimeZone::UTC);
-            engine.ensure_admin(Some(ADMIN_PASSWORD)).await.unwrap();
+
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let url = format!("http://{}", listener.local_addr().unwrap());
             tokio::spawn(paraf_server::serve(listener, engine.clone(), std::future::pending()));
             (engine, url)
         });
         let admin = Client::basic(&url, ADMIN_USER, ADMIN_PASSWORD);
-        Self { url, admin, engine, clock, read_only, runtime, database }
+        Self { url, admin, engine, clock, read_only, runtime, database, audit_folder: TempDir::new().unwrap() }
     }
 
     /// Closes all connections.
@@ -72,6 +100,22 @@ impl Paraf {
     /// While it is set, a request that would have written gets 503 at the last moment.
     pub fn set_read_only(&self, read_only: bool) {
         self.read_only.store(read_only, Ordering::SeqCst);
+    }
+
+    /// From now on an export seals what is new.
+    pub fn use_sealer(&self) {
+        let opening = Sealer::open(self.engine.store(), SealFiles::in_folder(self.audit_folder.path()));
+        self.engine.use_sealer(self.runtime.block_on(opening).unwrap().unwrap());
+    }
+
+    /// Lets a receiver of that name refuse the events so far.
+    pub fn park_events_for(&self, name: &str) {
+        self.runtime.block_on(self.engine.start_deliveries(name, Refusing)).unwrap();
+        let backlog = || self.runtime.block_on(self.engine.outbox_backlog()).unwrap();
+        eventually("the events are parked", || {
+            backlog().iter().any(|it| it.parked > 0 && it.pending == 0).then_some(())
+        });
+        self.runtime.block_on(self.engine.stop_deliveries());
     }
 
     pub fn end_long_polls(&self) {
@@ -106,6 +150,20 @@ impl Paraf {
         self.clock.set(self.clock.now().plus(by));
         self.runtime.block_on(self.engine.run_due_jobs()).unwrap();
         while self.runtime.block_on(self.engine.work_inbox()).unwrap() {}
+    }
+}
+
+struct Refusing;
+
+impl Receiver for Refusing {
+    const PAGE: u64 = 1000;
+
+    fn wants(&self, _: &Event) -> bool {
+        true
+    }
+
+    async fn deliver(&self, _: &Engine, deliveries: &[Delivery]) -> Vec<Fate> {
+        vec![Fate::Refused { reason: "it takes none".into(), left: Vec::new(), in_part: false }; deliveries.len()]
     }
 }
 

@@ -1,6 +1,7 @@
 //! Plays the files in `tests/conversations`, whose README has the format. Each reply is checked against Camunda's
 //! description of its API, and with `PARAF_CAMUNDA` against the reply of a running Camunda.
 
+mod access;
 mod comparison;
 mod description;
 mod script;
@@ -59,9 +60,9 @@ fn play(
     let (mut faults, mut excused) = (Vec::new(), Vec::new());
     for (line, step) in steps {
         match step {
-            Step::As(user) => ours.client = if user == "admin" { paraf.admin.clone() } else { paraf.user(&user) },
-            Step::Wait(seconds) => {
-                paraf.advance(Duration::from_secs(seconds));
+            Step::As(_) | Step::Receiver(_) | Step::Sealing => drop(take(ours, paraf, &step)),
+            Step::Wait(_) => {
+                take(ours, paraf, &step);
                 theirs.iter().for_each(|_| thread::sleep(Duration::from_secs(3)));
             }
             Step::Differs(fields) => excused.extend(fields),
@@ -80,6 +81,19 @@ fn play(
     }
 
     faults
+}
+
+/// Takes a step on Paraf's side alone, and says how a reply is not as expected.
+fn take(party: &mut Party, paraf: &Paraf, step: &Step) -> Vec<String> {
+    match step {
+        Step::As(user) => party.client = if user == "admin" { paraf.admin.clone() } else { paraf.user(user) },
+        Step::Wait(seconds) => paraf.advance(Duration::from_secs(*seconds)),
+        Step::Sealing => paraf.use_sealer(),
+        Step::Receiver(name) => paraf.park_events_for(name),
+        Step::Exchange(exchange) => return party.ask(exchange).1,
+        Step::Differs(_) | Step::OnlyParaf => {}
+    }
+    Vec::new()
 }
 
 #[test]

@@ -11,6 +11,8 @@ const BOUNDARY: &str = "conversation-boundary";
 pub enum Step {
     As(String),
     Wait(u64),
+    Receiver(String),
+    Sealing,
     Differs(Vec<String>),
     OnlyParaf,
     Exchange(Exchange),
@@ -52,6 +54,8 @@ pub fn read(text: &str) -> Vec<(usize, Step)> {
             }
             ("as", user) => Step::As(user.to_owned()),
             ("wait", seconds) => Step::Wait(seconds.parse().unwrap()),
+            ("receiver", name) => Step::Receiver(name.to_owned()),
+            ("sealing", "on") => Step::Sealing,
             ("differs", fields) => Step::Differs(fields.split(' ').map(str::to_owned).collect()),
             ("paraf", "only") => Step::OnlyParaf,
             ("paraf", rest) => Step::Exchange(exchange(rest, true, std::mem::take(&mut headers))),
@@ -97,6 +101,11 @@ impl Exchange {
 impl Party {
     pub fn new(client: Client, tidies: bool) -> Self {
         Self { client, bound: BTreeMap::new(), deployments: Vec::new(), tidies }
+    }
+
+    /// Another client with the same names.
+    pub fn played_by(&self, client: Client) -> Self {
+        Self { client, bound: self.bound.clone(), deployments: Vec::new(), tidies: false }
     }
 
     /// The reply, and how it is not as expected.

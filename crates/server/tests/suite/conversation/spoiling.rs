@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 
 use paraf_testkit::{Backend, Database};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -69,7 +68,7 @@ fn no_bad_value_breaks_the_server_and_both_databases_agree() {
                     faults.push(format!("{name}:{line}: {operation}, {place}: {fault}"));
                 }
             }
-            let strayed = sides.iter_mut().flat_map(|(party, paraf)| take(party, paraf, &step));
+            let strayed = sides.iter_mut().flat_map(|(party, paraf)| super::take(party, paraf, &step));
             faults.extend(strayed.map(|fault| format!("{name}:{line}: after the variants, {fault}")));
         }
     }
@@ -93,16 +92,6 @@ fn answer(party: &mut Party, paraf: &Paraf, variant: &Exchange) -> Result<u16, S
         Some(_) => reply.text.len() <= LONGEST_REFUSAL,
     };
     if is_sound { Ok(reply.status) } else { Err(format!("{} {:.300}", reply.status, reply.text)) }
-}
-
-fn take(party: &mut Party, paraf: &Paraf, step: &Step) -> Vec<String> {
-    match step {
-        Step::As(user) => party.client = if user == "admin" { paraf.admin.clone() } else { paraf.user(user) },
-        Step::Wait(seconds) => paraf.advance(Duration::from_secs(*seconds)),
-        Step::Exchange(exchange) => return party.ask(exchange).1,
-        Step::Differs(_) | Step::OnlyParaf => {}
-    }
-    Vec::new()
 }
 
 /// A path without its query and its ids.
