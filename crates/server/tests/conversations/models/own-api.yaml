@@ -2,5 +2,5 @@ code: TOUR
 submitters: role('requester')
 document: { type: tour, unit: unit, amount: total, currency: currency, summary: title }
 nodes:
-  - { key: FIRST, candidateRule: role('checker'), guard: amountIn('EUR') > 1, sla: { dueAfter: P1D } }
+  - { key: FIRST, candidateRule: role('checker'), sla: { dueAfter: P1D } }
 execution: { executors: role('worker') }

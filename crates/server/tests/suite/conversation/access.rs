@@ -26,43 +26,49 @@ const CALLERS: [(&str, &[&str]); 9] = [
 /// They sign people in, need a provider, and are tested with one.
 const OF_SIGN_IN: &str = "/api/v1/session/oidc";
 
-/// For each operation, the places in `CALLERS` of those whom it has served.
-type Matrix = BTreeMap<(String, String), BTreeSet<usize>>;
+/// For each operation, as the file names it, the callers whom it serves.
+type Matrix = BTreeMap<String, BTreeSet<String>>;
 
 #[test]
 fn each_operation_serves_only_those_whom_the_matrix_names() {
-    let (operations, mut matrix) = (operations(), Matrix::new());
+    let (path, rewrites) = (super::folder().with_file_name("access.txt"), env::var_os("PARAF_WRITE_DOCS").is_some());
+    let wanted = if rewrites { Matrix::new() } else { read(&fs::read_to_string(&path).unwrap()) };
+    let (operations, mut found) = (operations(), Matrix::new());
     for (_, steps) in super::scripts() {
         let paraf = Paraf::start(Database::new(Backend::Sqlite));
         let (tokens, mut party) = (enrol(&paraf), Party::new(paraf.admin.clone(), false));
         for (_, step) in steps {
-            match &step {
-                Step::Exchange(exchange) if exchange.status < 300 => {
-                    let operation = exchange.operation(&operations);
-                    let known = operation.and_then(|it| matrix.get(it)).cloned().unwrap_or_default();
-                    let open = (0..CALLERS.len()).filter(|place| operation.is_some() && !known.contains(place));
-                    let served: Vec<_> = open.filter(|&at| is_served(&paraf, &party, &tokens[at], exchange)).collect();
-                    // The further users and their tenant change some replies, so only the status is held against it.
-                    let reply = party.ask(exchange).0;
-                    if let Some(operation) = operation.filter(|_| gives_something(&reply) || !served.is_empty()) {
-                        matrix.entry(operation.clone()).or_default().extend(served);
-                    }
+            if let Step::Exchange(exchange) = &step
+                && exchange.status < 300
+                && let Some(operation) = exchange.operation(&operations).map(name)
+            {
+                let names = |matrix: &Matrix, caller| matrix.get(&operation).is_some_and(|it| it.contains(caller));
+                let open = CALLERS.iter().zip(&tokens).filter(|((caller, _), _)| !names(&found, *caller));
+                let served = open
+                    .filter(|((caller, _), token)| is_served(&paraf, &party, token, exchange, names(&wanted, *caller)));
+                let served: Vec<_> = served.map(|((caller, _), _)| caller.to_string()).collect();
+                // The further users and their tenant change some replies, so these are not held against the script.
+                if gives_something(&party.ask(exchange).0) || !served.is_empty() {
+                    found.entry(operation).or_default().extend(served);
                 }
-                _ => drop(super::take(&mut party, &paraf, &step)),
+            } else {
+                super::take(&mut party, &paraf, &step);
             }
         }
     }
-    let path = super::folder().with_file_name("access.txt");
-    if env::var_os("PARAF_WRITE_DOCS").is_some() {
-        fs::write(&path, written(&matrix)).unwrap();
-    }
     let untried: Vec<_> =
-        operations.iter().filter(|it| !matrix.contains_key(it) && !it.1.starts_with(OF_SIGN_IN)).collect();
+        operations.iter().map(name).filter(|it| !found.contains_key(it) && !it.starts_with(OF_SIGN_IN)).collect();
     assert!(untried.is_empty(), "no conversation gets anything from {untried:?}");
-    let (found, wanted) = (written(&matrix), fs::read_to_string(path).unwrap());
-    let (found, wanted) = (BTreeSet::from_iter(found.lines()), BTreeSet::from_iter(wanted.lines()));
-    let changed: Vec<_> = found.symmetric_difference(&wanted).collect();
-    assert!(changed.is_empty(), "if this is meant, run the test with PARAF_WRITE_DOCS=1: {changed:#?}");
+    if rewrites {
+        return fs::write(path, written(&found)).unwrap();
+    }
+    let changed = found.iter().filter(|(operation, callers)| wanted.get(*operation) != Some(callers));
+    let changed = written(&changed.map(|(operation, callers)| (operation.clone(), callers.clone())).collect());
+    assert!(found == wanted, "if this is meant, run the test with PARAF_WRITE_DOCS=1:\n{changed}");
+}
+
+fn name((method, path): &(String, String)) -> String {
+    format!("{}{path} {method}", if path.starts_with("/api/") { "" } else { "/engine-rest" })
 }
 
 fn operations() -> Vec<(String, String)> {
@@ -91,16 +97,25 @@ fn enrol(paraf: &Paraf) -> [Option<String>; CALLERS.len()] {
     })
 }
 
-/// A call that would write is made on a copy of the database, because a refusal can be written too.
-fn is_served(paraf: &Paraf, party: &Party, token: &Option<String>, exchange: &Exchange) -> bool {
+/// A refusal can be written too. So a call that would write against expectation is made on a copy of the database.
+fn is_served(paraf: &Paraf, party: &Party, token: &Option<String>, exchange: &Exchange, is_expected: bool) -> bool {
     let ask = |paraf: &Paraf| {
         let client = token.as_ref().map_or(Client::anonymous(&paraf.url), |token| Client::bearer(&paraf.url, token));
-        party.played_by(client).ask(&exchange.variant(exchange.path.clone(), exchange.body.clone())).0
+        party
+            .played_by(client.with_header("Paraf-Csrf", "1"))
+            .ask(&exchange.variant(exchange.path.clone(), exchange.body.clone()))
+            .0
     };
     paraf.set_read_only(true);
     let reply = ask(paraf);
     paraf.set_read_only(false);
-    let reply = if reply.status == 503 { ask(&paraf.copy()) } else { reply };
+    let reply = match reply.status {
+        503 if is_expected => return true,
+        503 => ask(&paraf.copy()),
+        // As where Camunda's API deletes what does not exist.
+        204 if exchange.method != "GET" => return false,
+        _ => reply,
+    };
     assert!(reply.status != 401 || token.is_none(), "a caller can no longer sign in at {}", exchange.path);
     assert!(reply.status != 503, "{} {}", exchange.path, reply.text);
     gives_something(&reply)
@@ -113,11 +128,17 @@ fn gives_something(reply: &Reply) -> bool {
     reply.status < 400 && !nothing.contains(&body) && body["items"] != json!([])
 }
 
+fn read(text: &str) -> Matrix {
+    let lines = text.lines().map(|line| line.split_once(':').unwrap());
+    lines
+        .map(|(operation, callers)| (operation.into(), callers.split_whitespace().map(String::from).collect()))
+        .collect()
+}
+
 fn written(matrix: &Matrix) -> String {
-    let line = |((method, path), served): (&(String, String), &BTreeSet<usize>)| {
-        let base = if path.starts_with("/api/") { "" } else { "/engine-rest" };
-        let names: Vec<_> = served.iter().map(|&place| CALLERS[place].0).collect();
-        format!("{base}{path} {method}: {}\n", names.join(" "))
+    let line = |(operation, served): (&String, &BTreeSet<String>)| {
+        let in_order = CALLERS.iter().filter(|(caller, _)| served.contains(*caller));
+        format!("{operation}:{}\n", in_order.map(|(caller, _)| format!(" {caller}")).collect::<String>())
     };
-    BTreeSet::from_iter(matrix.iter().map(line)).into_iter().collect()
+    matrix.iter().map(line).collect()
 }

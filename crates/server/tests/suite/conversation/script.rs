@@ -128,7 +128,7 @@ impl Party {
             self.deployments.extend(reply.json()["id"].as_str().map(str::to_owned));
         }
         let fits = match exchange.expected.strip_prefix("text ") {
-            Some(text) => reply.text.contains(text),
+            Some(text) => reply.text.contains(&self.filled(text)),
             None if exchange.expected.is_empty() => true,
             None => {
                 let expected =
