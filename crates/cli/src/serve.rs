@@ -55,11 +55,13 @@ pub async fn run(settings: Settings) -> Result<ExitCode> {
         writeln!(stdout(), "The password of '{FIRST_USER}' is {random}")?;
         writeln!(stdout(), "It is shown only this once. To replace it, start with PARAF_ADMIN_PASSWORD set.")?;
     }
+    // Before the jobs, because the sealer knows whether executions may begin.
+    sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
     if settings.runs_jobs {
         engine.notice_pause().await?;
         engine.start_jobs();
     }
-    sealer.into_iter().for_each(|sealer| engine.start_sealing(sealer));
+
     let inbox = Intake::start(&engine, settings.kafka.as_ref(), settings.inbox)?;
     announce(&listener)?;
 

@@ -15,6 +15,7 @@ use crate::Engine;
 use crate::admission::Place;
 use crate::engine::{compute, crashed};
 use crate::idempotency::{Once, Replied};
+use crate::seal::Sealer;
 use crate::subject::Subject;
 use crate::supply::Knowledge;
 use crate::trace;
@@ -214,7 +215,9 @@ impl Engine {
     }
 
     fn decide(&self, caller: &Caller, command: &dyn AnyCommand, facts: &Facts) -> Result<Decision, Need> {
-        let environment = Environment { now: self.0.store.now(), zone: &self.0.zone, entropy: &self.0.entropy };
+        let went_back = self.0.sealer.get().is_some_and(Sealer::has_seen_a_loss);
+        let environment =
+            Environment { now: self.0.store.now(), zone: &self.0.zone, entropy: &self.0.entropy, went_back };
         let decided = Tx::begin(facts, caller, environment).and_then(|mut tx| match command.decide(&mut tx) {
             Ok(reply) => Ok((Ok(reply), Some(tx.finish()))),
             Err(Stop::Refuse(refusal)) => Ok((Err(refusal), Some(tx.finish()))),

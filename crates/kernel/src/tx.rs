@@ -55,6 +55,8 @@ pub struct Tx<'a> {
     pub(crate) migration: Option<Rc<Mapped<'a>>>,
     /// Set by what may change a suspended instance, such as cancelling it.
     pub(crate) overrides_suspension: bool,
+    /// As in [`Environment`].
+    pub(crate) went_back: bool,
     /// Set for what is left out of the operation log.
     pub(crate) unlogged: bool,
 }
@@ -65,6 +67,8 @@ pub struct Environment<'a> {
     pub now: Time,
     pub zone: &'a TimeZone,
     pub entropy: &'a dyn Entropy,
+    /// The database has lost commits, and no operator has said so yet.
+    pub went_back: bool,
 }
 
 pub trait Entropy {
@@ -83,7 +87,7 @@ struct Draft {
 
 impl<'a> Tx<'a> {
     pub fn begin(facts: &'a Facts, caller: &Caller, environment: Environment<'a>) -> Decided<Self> {
-        let Environment { now, zone, entropy } = environment;
+        let Environment { now, zone, entropy, went_back } = environment;
         let access = Access::of(caller, facts, now)?;
         Ok(Self {
             now,
@@ -91,6 +95,7 @@ impl<'a> Tx<'a> {
             access,
             facts,
             entropy,
+            went_back,
             drafts: BTreeMap::new(),
             change: Change::default(),
             sealed: BTreeMap::new(),
@@ -111,7 +116,8 @@ impl<'a> Tx<'a> {
     /// A workspace on the same facts in a user's name, which is dropped and never committed.
     pub(crate) fn rehearsal(&self, user: &Name) -> Decided<Self> {
         let caller = Caller::User { tenant: self.access.home.tenant.clone(), id: user.clone(), proof: Proof::Vouched };
-        Self::begin(self.facts, &caller, Environment { now: self.now, zone: self.zone, entropy: self.entropy })
+        let Self { now, zone, entropy, went_back, .. } = *self;
+        Self::begin(self.facts, &caller, Environment { now, zone, entropy, went_back })
     }
 
     /// The same in the caller's own name, with no more than their credentials allow.

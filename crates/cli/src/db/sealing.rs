@@ -29,7 +29,8 @@ pub async fn advise(database: &str, files: SealFiles) -> Result<()> {
         Some(sealer) => match sealer.obstacle().await? {
             None => format!("Sealing goes on with the key {key}, which every replica needs."),
             Some(obstacle) => format!(
-                "Sealing has stopped: {obstacle}. To go on, run with the same options:\n  \
+                "Sealing has stopped, and no execution begins: {obstacle}. Cancel the approved requests that were \
+                 executed since the backup. Then run with the same options:\n  \
                  paraf audit resume --by NAME --reason TEXT"
             ),
         },

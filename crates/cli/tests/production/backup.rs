@@ -110,6 +110,41 @@ fn a_backup_under_load_is_restored_to_either_database(database: Database) {
 }
 
 #[test]
+fn after_a_restore_nothing_is_executed_again_until_an_operator_says_so() {
+    let (folder, database) = (Folder::with(&[]), Database::new(Backend::Sqlite));
+    let paraf = |args: &[&str]| exits_with(0, folder.paraf(args).args(["--database", database.location()]));
+    let server = serve(&database);
+    let office = Office::set_up(&server);
+    publish(&admin(&server), PAYMENT);
+    let [paid, unpaid] = ["paid", "unpaid"].map(|document| {
+        let payment = json!({ "definition": "PAYMENT", "documentId": document, "document": {} });
+        let request = office.client(&server, "requester").post("/api/v1/requests", payment).ok();
+        office
+            .client(&server, CHECKERS[0])
+            .post(&format!("{}/approve", last_task(&request)), json!({ "revision": 1 }))
+            .ok();
+        format!("/api/v1/requests/{}", id(&request))
+    });
+    let begin =
+        |server: &Server, request: &str| admin(server).post(&format!("{request}/begin"), json!({ "document": {} }));
+    paraf(&["db", "backup", "copy.db"]);
+    begin(&server, &paid).ok();
+    await_sealed(&database);
+    drop(server);
+    for end in ["", "-wal", "-shm"] {
+        fs::remove_file(format!("{}{end}", database.location())).unwrap();
+    }
+    assert_says(&paraf(&["db", "restore", "copy.db"]), &["no execution begins"]);
+
+    let server = serve(&database);
+    assert_eq!([&paid, &unpaid].map(|request| begin(&server, request).json()["code"].take()), ["NOT_SEALED"; 2]);
+    office.client(&server, "requester").post(&format!("{paid}/cancel"), json!({ "reason": "It has been paid" })).ok();
+    paraf(&["audit", "resume", "--by", "operator", "--reason", "restored"]);
+    eventually("executions go on", || (begin(&server, &unpaid).status == 200).then_some(()));
+    assert_eq!(begin(&server, &paid).json()["code"], "NOT_EXECUTABLE");
+}
+
+#[test]
 fn a_stopped_sqlite_database_moves_to_postgres_and_goes_on_sealing() {
     let [from, to] = [Backend::Sqlite, Backend::Postgres].map(Database::new);
     let (folder, server) = (Folder::with(&[]), serve(&from));

@@ -14,14 +14,6 @@ use crate::program::binary;
 const WRITING: &str = r#"paraf_requests_in_progress{lane="writes"}"#;
 const QUEUED: &str = r#"paraf_requests_queued{lane="writes"}"#;
 
-const PAYMENT: &str = "
-code: PAYMENT
-submitters: role('requester')
-document: { type: payment }
-nodes: [{ key: CHECK, candidateRule: role('checker') }]
-execution: { executors: user('admin') }
-";
-
 fn with_slots(database: &Database, slots: &str) -> Server {
     Server::start(binary(), database.location(), &["--request-slots", slots, "--job-executor=off"])
 }

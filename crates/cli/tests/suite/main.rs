@@ -9,6 +9,7 @@ mod demo;
 mod directory;
 mod exec;
 mod executors;
+mod links;
 mod migration;
 mod office;
 mod once;

@@ -1,6 +1,8 @@
 //! Signs checkpoints. It trusts nothing in the database that its own signature does not lead to.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use paraf_kernel::chain::Head;
 use paraf_kernel::{Code, Error, RootId};
@@ -22,6 +24,7 @@ pub struct Sealer {
     pub(super) key: SigningKey,
     /// The copy as it was last written, so that losing its file loses nothing. Held for a whole round.
     pub(super) kept: Mutex<Option<Signed>>,
+    went_back: AtomicBool,
 }
 
 /// What one round did.
@@ -39,14 +42,23 @@ impl Sealer {
             files.make_key()?;
         }
         let sealer = Self::with_existing_key(store, files)?;
-        // Shows at once whether the folder can be written to.
-        sealer.iter().try_for_each(|sealer| sealer.files.publish(sealer.public_key()))?;
+        if let Some(sealer) = &sealer {
+            // Shows at once whether the folder can be written to, and whether executions may begin.
+            sealer.files.publish(sealer.public_key())?;
+            sealer.obstacle().await?;
+        }
         Ok(sealer)
     }
 
     /// Writes no file.
     pub fn with_existing_key(store: &Store, files: SealFiles) -> Result<Option<Self>, Error> {
-        Ok(files.signing_key()?.map(|key| Self { store: store.clone(), files, key, kept: None.into() }))
+        Ok(files.signing_key()?.map(|key| Self {
+            store: store.clone(),
+            files,
+            key,
+            kept: None.into(),
+            went_back: false.into(),
+        }))
     }
 
     pub fn public_key(&self) -> PublicKey {
@@ -99,16 +111,26 @@ impl Sealer {
 
     /// Why it could not go on sealing, if it could not. Writes nothing.
     pub async fn obstacle(&self) -> Result<Option<String>, Error> {
-        let copy = self.copy(&None).await?;
+        Ok(self.survey(&None).await?.1)
+    }
+
+    /// Whether the database, when last looked at, lacked what had been sealed.
+    pub(crate) fn has_seen_a_loss(&self) -> bool {
+        self.went_back.load(Relaxed)
+    }
+
+    async fn survey(&self, kept: &Option<Signed>) -> Result<(Lineage, Option<String>), Error> {
+        let copy = self.copy(kept).await?;
         let lineage = Lineage::trace(&self.store, self.public_key(), copy.as_ref(), Back::ToTheCopy).await?;
-        Ok(obstacle(&lineage, copy.as_ref(), self.public_key()))
+        self.went_back.store(ends_with_own_key(&lineage) && copy.is_some() && !lineage.honours_copy, Relaxed);
+        let obstacle = obstacle(&lineage, copy.as_ref(), self.public_key());
+        Ok((lineage, obstacle))
     }
 
     /// The checkpoint to go on from. If another replica has made it, it becomes this one's copy.
     async fn latest(&self, kept: &mut Option<Signed>) -> Result<Option<(Checkpoint, Signed)>, Error> {
-        let copy = self.copy(kept).await?;
-        let lineage = Lineage::trace(&self.store, self.public_key(), copy.as_ref(), Back::ToTheCopy).await?;
-        if let Some(obstacle) = obstacle(&lineage, copy.as_ref(), self.public_key()) {
+        let (lineage, obstacle) = self.survey(kept).await?;
+        if let Some(obstacle) = obstacle {
             return Err(Code::NotSealed.because(format!("sealing has stopped: {obstacle}. See 'paraf audit resume'")));
         }
         if let Some((_, signed)) = lineage.latest.as_ref().filter(|(_, signed)| kept.as_ref() != Some(signed)) {
@@ -155,10 +177,14 @@ impl Sealer {
 
 /// Why nothing may be signed until an operator says so.
 pub(super) fn obstacle(lineage: &Lineage, copy: Option<&Signed>, key: PublicKey) -> Option<String> {
-    if lineage.last_number != lineage.latest.as_ref().map_or(0, |(latest, _)| latest.number) {
+    if !ends_with_own_key(lineage) {
         return Some(format!("checkpoint {} was not signed with this server's key, {key}", lineage.last_number));
     }
     copy.filter(|_| !lineage.honours_copy).map(|copy| lineage.departure_from(copy))
+}
+
+fn ends_with_own_key(lineage: &Lineage) -> bool {
+    lineage.last_number == lineage.latest.as_ref().map_or(0, |(latest, _)| latest.number)
 }
 
 #[derive(Default)]

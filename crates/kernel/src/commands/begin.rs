@@ -96,6 +96,11 @@ impl Tx<'_> {
 
     /// For a request that is executable. An objection of the business system is refused on the record.
     pub(super) fn begin_attempt(&mut self, id: Id, manual: bool, comment: Option<Sealed>) -> Decided<Permit> {
+        if self.went_back {
+            let cause = "the database has gone back in time, so this may have been executed already; \
+             nothing begins until an operator runs 'paraf audit resume'";
+            return Err(Code::NotSealed.because(cause).into());
+        }
         let by = self.access.user().map(|user| user.id.clone());
         let operation_id = self.request(id)?.1.submission.operation_id;
         let occasion = json!({ "before": "execution", "operationId": operation_id, "actor": by });
