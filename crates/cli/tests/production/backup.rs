@@ -115,7 +115,7 @@ fn after_a_restore_nothing_is_executed_again_until_an_operator_says_so() {
     let paraf = |args: &[&str]| exits_with(0, folder.paraf(args).args(["--database", database.location()]));
     let server = serve(&database);
     let office = Office::set_up(&server);
-    publish(&admin(&server), PAYMENT);
+    publish(&admin(&server), include_str!("../models/payment.yaml"));
     let [paid, unpaid] = ["paid", "unpaid"].map(|document| {
         let payment = json!({ "definition": "PAYMENT", "documentId": document, "document": {} });
         let request = office.client(&server, "requester").post("/api/v1/requests", payment).ok();

@@ -92,7 +92,7 @@ fn long_polls_and_slow_senders_hold_no_slot() {
     let office = Office::set_up(&server);
     let admin = admin(&server);
     let request = office.client(&server, "requester").post("/api/v1/requests", expense("E-1", 1)).ok();
-    publish(&admin, PAYMENT);
+    publish(&admin, include_str!("../models/payment.yaml"));
     let slow_sender = begin(&server, START, &token(&admin, "admin"), 2, b"{");
     let topics = json!([{ "name": "none", "lockSeconds": 1 }]);
     let polls = [

@@ -14,14 +14,6 @@ pub const RELAY: &str = include_str!("../models/relay.bpmn");
 pub const CHECKERS: [&str; 4] = ["checker-1", "checker-2", "checker-3", "checker-4"];
 pub const START: &str = "/engine-rest/process-definition/key/relay/start";
 
-pub const PAYMENT: &str = "
-code: PAYMENT
-submitters: role('requester')
-document: { type: payment }
-nodes: [{ key: CHECK, candidateRule: role('checker') }]
-execution: { executors: user('admin') }
-";
-
 /// Holds each user's API token.
 pub struct Office(BTreeMap<&'static str, String>);
 

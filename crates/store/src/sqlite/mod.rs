@@ -27,6 +27,7 @@ use crate::table::Table;
 use crate::{Cell, Commit, Driver, Durability, Outcome, PoolStatus, Rows, StoreError, migrations};
 use writer::{Work, Writer};
 
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const READERS: usize = 4;
 const BATCHES: usize = 16;
 /// "Para", which marks a file as Paraf's.
@@ -202,7 +203,7 @@ impl ToSql for Cell {
 
 pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(5))?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(128);
     connection.execute_batch("PRAGMA case_sensitive_like = ON")?;
     rusqlite::vtab::array::load_module(&connection)?;

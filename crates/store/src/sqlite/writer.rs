@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::commit::{self, Texts};
-use super::log::Log;
+use super::log::{self, Log};
 use super::query;
 use crate::query::Sql;
 use crate::{Commit, Outcome, Rows, StoreError};
@@ -82,7 +82,7 @@ fn transact(connection: &Connection, texts: &mut Texts, jobs: &[Job]) -> Result<
         drop(execute("ROLLBACK"));
     } else if jobs.iter().any(erases) {
         // The log has earlier states of the pages. If a reader keeps it from being emptied, it is overwritten later.
-        drop(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+        log::empty(connection);
     }
     results
 }

@@ -49,7 +49,8 @@ async fn each_of_postgresqls_errors_says_what_the_caller_may_do() {
     };
     fail_with("internal_error");
     sql(database.location(), "CREATE TRIGGER fail BEFORE INSERT ON paraf.roots EXECUTE FUNCTION fail()");
-    let meanings: [(fn(String) -> StoreError, &[&str]); 4] = [
+    type Meaning = fn(String) -> StoreError;
+    let meanings: [(Meaning, &[&str]); 4] = [
         (
             StoreError::Conflict,
             &["unique_violation", "serialization_failure", "deadlock_detected", "lock_not_available"],

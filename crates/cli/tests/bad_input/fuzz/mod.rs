@@ -58,7 +58,7 @@ fn run(name: &str, samples: Vec<String>, target: fn(&[u8]) -> bool, inputs: usiz
     for seed in seeds.clone().unwrap_or(0..1) {
         if seeds.is_some() {
             // Past the test's capture, which an overflowing stack would take with it.
-            writeln!(stderr(), "{name}: seed {seed}").unwrap();
+            stderr().write_all(format!("{name}: seed {seed}\n").as_bytes()).unwrap();
         }
         let mut random = fastrand::Rng::with_seed(seed);
         for _ in 0..inputs {

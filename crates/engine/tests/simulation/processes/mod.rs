@@ -40,8 +40,10 @@ struct Game<'w> {
 /// A command, and what goes into the book if it is accepted.
 struct Order {
     letter: Letter,
-    then: Box<dyn FnOnce(&mut Book, Reply)>,
+    then: Entry,
 }
+
+type Entry = Box<dyn FnOnce(&mut Book, Reply)>;
 
 pub async fn play(cluster: Cluster<'_>) {
     let (rng, (book, definitions, versions)) = (Rng::with_seed(0), Default::default());
